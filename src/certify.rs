@@ -45,6 +45,7 @@ pub fn kernel_claim(problem: &Problem) -> Kernel {
             .map(|(other, coefficient)| (*other, coefficient.to_string()))
             .collect(),
     };
+    let relations = if problem.integrals() == 0 { &[] } else { problem.relations() };
     Kernel {
         rank: reduction.rank(),
         integrals: problem.integrals(),
@@ -54,7 +55,7 @@ pub fn kernel_claim(problem: &Problem) -> Kernel {
         adjugate: (0..adjugate.rows())
             .map(|row| adjugate.row(row).iter().map(ToString::to_string).collect())
             .collect(),
-        relations: reduction.relations().iter().map(relation).collect(),
+        relations: relations.iter().map(relation).collect(),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Chart, Flow, Guarded, NormalEquations, VectorField};
 use crate::data::{Column, TrainingSet};
 use crate::error::{Result, require};
-use crate::kernel::{Reduction, Subspace};
+use crate::kernel::{Reduction, Relation, Subspace};
 use crate::limits::MAGNITUDE;
 use crate::matrix::{View, Write};
 use crate::network::{Network, Samples, Shape};
@@ -59,6 +59,11 @@ impl Problem {
     /// The exact rank and its proof.
     pub fn reduction(&self) -> &Reduction {
         &self.reduction
+    }
+
+    /// Each dependent feature in terms of the independent ones. On wide data this is costly.
+    pub fn relations(&self) -> &[Relation] {
+        self.reduction.relations(&self.set.rows())
     }
 
     /// The dimension of Ker G, N - rank: the number of first integrals of each first-layer unit.

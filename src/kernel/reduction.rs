@@ -12,6 +12,7 @@ use crate::matrix::Matrix;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Zero};
+use std::sync::OnceLock;
 
 /// A feature as a combination of others, on the integers of [`crate::data::TrainingSet::rows`]:
 /// `multiple` · feature = Σ coefficient · other.
@@ -32,7 +33,7 @@ pub struct Reduction {
     features: Vec<usize>,
     /// The same features in the order of the pivots that they were matched with.
     pub(crate) matched: Vec<usize>,
-    relations: Vec<Relation>,
+    relations: OnceLock<Vec<Relation>>,
     pub(super) prime: u64,
 }
 
@@ -52,23 +53,11 @@ impl Reduction {
     /// `None` if the prime hid part of the rank.
     fn attempt(rows: &[&Integers], prime: Prime) -> Option<Self> {
         let scan = scan(rows, prime);
-        let mut relations = Vec::new();
+        let relations = OnceLock::new();
+        // A rank of N bounds itself, so the relations can wait until they are asked for.
         if scan.pivots.len() < rows.first().map_or(0, |row| row.len()) {
-            let guess = |(feature, multiples): &(usize, Vec<u64>)| {
-                guess_relation(*feature, &scan.features, multiples, prime)
-                    .filter(|guess| hold(std::slice::from_ref(guess), rows))
-                    .ok_or(*feature)
-            };
-            let guesses: Vec<Result<Relation, usize>> = scan.cancelled.iter().map(guess).collect();
-            let hard: Vec<usize> =
-                guesses.iter().filter_map(|guess| guess.as_ref().err().copied()).collect();
-            relations = solve_relations(&hard, &scan, rows);
-            if !hold(&relations, rows) {
-                return None;
-            }
-            relations.extend(guesses.into_iter().flatten());
-            relations.sort_by_key(|relation| relation.feature);
-            relations.iter_mut().for_each(|relation| relation.terms.sort());
+            let found = find_relations(&scan, rows, prime)?;
+            relations.get_or_init(|| found);
         }
         let Scan { pivots, features: matched, .. } = scan;
         let mut features = matched.clone();
@@ -91,9 +80,14 @@ impl Reduction {
         &self.features
     }
 
-    /// Every other feature in terms of those. Empty when r = N, which bounds the rank by itself.
-    pub fn relations(&self) -> &[Relation] {
-        &self.relations
+    /// Every other feature in terms of those, for the `rows` that were reduced.
+    pub fn relations(&self, rows: &[&Integers]) -> &[Relation] {
+        if let Some(known) = self.relations.get() {
+            return known;
+        }
+        let prime = Prime(self.prime);
+        let found = find_relations(&scan(rows, prime), rows, prime).expect("the rank is proved");
+        self.relations.get_or_init(|| found)
     }
 
     /// The independent rows, in the order of the block.
@@ -105,6 +99,26 @@ impl Reduction {
     pub(crate) fn block(&self, rows: &[&Integers]) -> Vec<Integers> {
         self.kept(rows).iter().map(|row| row.select(&self.pivots)).collect()
     }
+}
+
+/// The relation of each feature outside the block. `None` if one does not hold on every sample.
+fn find_relations(scan: &Scan, rows: &[&Integers], prime: Prime) -> Option<Vec<Relation>> {
+    let guess = |(feature, multiples): &(usize, Vec<u64>)| {
+        guess_relation(*feature, &scan.features, multiples, prime)
+            .filter(|guess| hold(std::slice::from_ref(guess), rows))
+            .ok_or(*feature)
+    };
+    let guesses: Vec<Result<Relation, usize>> = scan.cancelled.iter().map(guess).collect();
+    let hard: Vec<usize> =
+        guesses.iter().filter_map(|guess| guess.as_ref().err().copied()).collect();
+    let mut relations = solve_relations(&hard, scan, rows);
+    if !hold(&relations, rows) {
+        return None;
+    }
+    relations.extend(guesses.into_iter().flatten());
+    relations.sort_by_key(|relation| relation.feature);
+    relations.iter_mut().for_each(|relation| relation.terms.sort());
+    Some(relations)
 }
 
 /// Real dependences, such as one-hot columns that sum to the bias, have small coefficients, and

@@ -94,11 +94,11 @@ impl Space {
     /// Without the directions in which E is constant, where no box could ever be ruled out.
     pub fn reduced(problem: &Problem, radius: &BigRational) -> Self {
         let (features, reduction) = (problem.set().features(), problem.reduction());
-        if reduction.relations().is_empty() || reduction.rank() == 0 {
+        if problem.integrals() == 0 || problem.relations().is_empty() || reduction.rank() == 0 {
             return Self::whole(problem, radius);
         }
         let mut reach = vec![radius.clone(); features.len()];
-        for relation in reduction.relations() {
+        for relation in problem.relations() {
             for (other, coefficient) in &relation.terms {
                 reach[*other] += BigRational::new(coefficient.abs(), relation.multiple.clone())
                     * features[relation.feature].unit()

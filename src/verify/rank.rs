@@ -20,7 +20,8 @@ pub fn explain_rank(problem: &Problem) -> Report {
     let (mut report, features, reduction) =
         (problem.report("kernel"), problem.set().features(), problem.reduction());
     let (rank, samples) = (reduction.rank(), problem.set().samples());
-    let upper = match reduction.relations().len() {
+    let relations = if rank == samples { &[] } else { problem.relations() };
+    let upper = match relations.len() {
         _ if rank == samples => "there are only that many samples, so the kernel is {0} and overfly is plain backpropagation".into(),
         0 => "there are only that many features".into(),
         count => format!("on every sample, {} zero or a combination of the rest", if count == 1 { "1 column is".into() } else { format!("{count} columns are") }),
@@ -33,7 +34,7 @@ pub fn explain_rank(problem: &Problem) -> Report {
     let zero: Vec<&str> =
         features.iter().filter(|column| column.integers().is_zero()).map(Column::name).collect();
     let dependent: Vec<&Relation> =
-        reduction.relations().iter().filter(|relation| !relation.terms.is_empty()).collect();
+        relations.iter().filter(|relation| !relation.terms.is_empty()).collect();
     let equations: Vec<[String; 2]> = dependent
         .iter()
         .map(|relation| [features[relation.feature].name().into(), combination(features, relation)])
@@ -124,7 +125,8 @@ fn compare_with_floats(problem: &Problem, report: &mut Report) {
                 !features[feature].unit().is_integer() || features[feature].integers().bits() > 53
             })
     };
-    if problem.reduction().relations().iter().any(involved) && rank.pow(4) <= FLOAT_WORK / 10 {
+    if rank < samples && problem.relations().iter().any(involved) && rank.pow(4) <= FLOAT_WORK / 10
+    {
         let rounded: Vec<Column> = features
             .par_iter()
             .filter_map(|column| Column::of_floats("", column.to_f64()).ok())

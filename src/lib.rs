@@ -52,6 +52,7 @@ pub mod flow;
 pub mod kernel;
 pub mod limits;
 pub mod matrix;
+pub mod memory;
 pub mod minima;
 pub mod network;
 pub mod number;

@@ -2,10 +2,13 @@
 
 use super::{Column, npy, source};
 use crate::error::{Error, Result, in_file, refuse, require};
-use crate::limits;
+use crate::{limits, memory};
 use serde_json::Value;
 use std::io::{self, Seek, Write};
 use std::path::Path;
+
+/// A number of a JSON array is held in a list that doubles, and once more as it is converted.
+const JSON_VALUE_BYTES: u64 = 2 * size_of::<Value>() as u64 + 24;
 
 /// The entries of an array, in the precision of their file.
 #[derive(Clone, Debug, PartialEq)]
@@ -128,6 +131,7 @@ impl Array {
         let offsets = (0..self.shape[0]).map(|row| self.offset(&[row, column]));
         match &self.values {
             Values::Whole(values) => {
+                let _room = memory::claim(8 * self.shape[0] as u64, "the exact values")?;
                 Ok(Column::of_integers(name, offsets.map(|offset| values[offset]).collect()))
             }
             Values::Text(_) => refuse!("column {name} holds text where numbers are needed"),
@@ -189,6 +193,7 @@ impl Arrays {
 
     /// Reads a JSON object of nested lists.
     pub fn from_json(bytes: &[u8]) -> Result<Self> {
+        source::claim_json(bytes, JSON_VALUE_BYTES)?;
         let object: serde_json::Map<String, Value> = serde_json::from_str(&source::decode(bytes)?)
             .map_err(|cause| {
                 Error::new(format_args!(
@@ -209,6 +214,9 @@ impl Arrays {
 
     /// Writes a JSON object of nested lists.
     pub fn write_json(&self, writer: impl Write) -> io::Result<()> {
+        let entries = self.iter().map(|(_, array)| array.shape.iter().product::<usize>() as u64);
+        memory::claim(entries.sum::<u64>() * JSON_VALUE_BYTES, "these arrays as JSON")
+            .map_err(io::Error::other)?;
         let object: serde_json::Map<_, _> =
             self.iter().map(|(name, array)| (name.into(), array.to_json())).collect();
         Ok(serde_json::to_writer(writer, &object)?)

@@ -2,8 +2,8 @@
 
 use super::cell::{Digits, Exact};
 use crate::error::{Result, require};
-use crate::limits;
 use crate::number::{Ring, decimal};
+use crate::{limits, memory};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
@@ -26,6 +26,11 @@ impl From<Vec<BigInt>> for Integers {
             .collect::<Option<_>>()
             .map_or(Self::Big(values), Self::Small)
     }
+}
+
+/// The bytes of a `BigInt` of this many bits, with the allocator's share.
+fn big_bytes(bits: u64) -> u64 {
+    size_of::<BigInt>() as u64 + (bits / 8 + 24).max(32)
 }
 
 impl Integers {
@@ -70,6 +75,22 @@ impl Integers {
         }
     }
 
+    /// The bits of one absolute value.
+    pub(crate) fn bits_at(&self, index: usize) -> u64 {
+        match self {
+            Self::Small(values) => (64 - values[index].unsigned_abs().leading_zeros()).into(),
+            Self::Big(values) => values[index].bits(),
+        }
+    }
+
+    /// About how much memory they take.
+    pub(crate) fn bytes(&self) -> u64 {
+        match self {
+            Self::Small(values) => size_of_val(&values[..]) as u64,
+            Self::Big(values) => values.iter().map(|value| big_bytes(value.bits())).sum(),
+        }
+    }
+
     /// Those at these places.
     pub fn select(&self, indices: &[usize]) -> Self {
         match self {
@@ -98,15 +119,18 @@ impl Integers {
     }
 
     /// `factor * x - offset` for each x.
-    fn affine(&self, factor: &BigInt, offset: &BigInt) -> Self {
+    fn affine(&self, factor: &BigInt, offset: &BigInt) -> Result<Self> {
+        let claim = |each: u64| memory::claim(each * self.len() as u64, "standardising");
+        let _small = claim(2 * size_of::<i64>() as u64)?;
         if let (Self::Small(values), Some(factor), Some(offset)) =
             (self, factor.to_i64(), offset.to_i64())
             && let Some(moved) =
                 values.iter().map(|x| x.checked_mul(factor)?.checked_sub(offset)).collect()
         {
-            return Self::Small(moved);
+            return Ok(Self::Small(moved));
         }
-        self.iter().map(|x| x * factor - offset).collect::<Vec<_>>().into()
+        let _big = claim(big_bytes(offset.bits().max(self.bits() + factor.bits()) + 64))?;
+        Ok(self.iter().map(|x| x * factor - offset).collect::<Vec<_>>().into())
     }
 
     /// The sum, and the sum of squares.
@@ -158,8 +182,12 @@ impl Column {
         name: impl Into<String>,
         values: impl IntoIterator<Item = f64>,
     ) -> Result<Self> {
-        let (name, mut builder) = (name.into(), Builder::new(2));
-        for (row, value) in values.into_iter().enumerate() {
+        let name = name.into();
+        let values = values.into_iter();
+        let cells = values.size_hint().0;
+        let room = memory::claim(Builder::CELL_BYTES * cells as u64, "the exact values")?;
+        let mut builder = Builder::with_capacity(2, cells);
+        for (row, value) in values.enumerate() {
             require!(
                 value.is_finite(),
                 "row {}, column {name}: {value} is not a finite number",
@@ -167,6 +195,7 @@ impl Column {
             );
             builder.push(Exact::of_float(value));
         }
+        drop(room);
         builder.finish(name, limits::INTEGER_BYTES)
     }
 
@@ -239,10 +268,10 @@ impl Column {
     }
 
     /// (x - centre) / divisor, for a positive divisor.
-    pub(crate) fn rescaled(&self, centre: &BigRational, divisor: &BigRational) -> Self {
+    pub(crate) fn rescaled(&self, centre: &BigRational, divisor: &BigRational) -> Result<Self> {
         let offset = centre / &self.unit;
-        let integers = self.integers.affine(offset.denom(), offset.numer());
-        Self { name: self.name.clone(), integers, unit: &self.unit / offset.denom() / divisor }
+        let integers = self.integers.affine(offset.denom(), offset.numer())?;
+        Ok(Self { name: self.name.clone(), integers, unit: &self.unit / offset.denom() / divisor })
     }
 
     /// The same values over the largest possible unit, which depends on the values alone.
@@ -274,8 +303,22 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
+    /// The memory of a cell whose digits fit a word.
+    pub const CELL_BYTES: u64 = (size_of::<i64>() + size_of::<i16>()) as u64;
+    /// What a longer one takes besides its digits: two boxed integers, in a list that doubles.
+    pub const LONG_CELL_BYTES: u64 = 192;
+
     pub fn new(radix: i64) -> Self {
-        Self { radix, digits: Vec::new(), exponents: Vec::new(), long: Vec::new() }
+        Self::with_capacity(radix, 0)
+    }
+
+    pub fn with_capacity(radix: i64, cells: usize) -> Self {
+        Self {
+            radix,
+            digits: Vec::with_capacity(cells),
+            exponents: Vec::with_capacity(cells),
+            long: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -328,6 +371,9 @@ impl Builder {
             "column {name}: its values span too many digits to hold within {} GiB; round the smallest to zero",
             limits::INTEGER_BYTES >> 30
         );
+        let longest = long.iter().map(|cell| cell.1.0.bits()).max().unwrap_or(0).max(64);
+        let cells = (digits.len() + shift(most)) as u64;
+        let _room = memory::claim(cells * big_bytes(8 * width + longest), "the exact values")?;
         let powers: Vec<BigInt> =
             std::iter::successors(Some(common.clone()), |power| Some(power * radix))
                 .take(shift(most) + 1)

@@ -3,7 +3,7 @@
 use super::arrays::{Array, Arrays, Values};
 use super::source::unreadable;
 use crate::error::{Result, refuse, require};
-use crate::limits;
+use crate::{limits, memory};
 use npyz::{DType, NpyFile, TypeChar, WriterBuilder};
 use std::io::{self, Read, Seek, Write};
 
@@ -49,6 +49,8 @@ pub fn read_array(reader: impl Read, bytes: u64) -> Result<Array> {
             Values::Whole(values)
         }
         (TypeChar::UnicodeStr | TypeChar::ByteStr, _) => {
+            // Each string is an allocation of its own.
+            let _texts = memory::claim(needed + 32 * file.len(), "its strings")?;
             Values::Text(entries(file, |text: String| text)?)
         }
         _ => {
@@ -90,8 +92,8 @@ fn entries<T: npyz::Deserialize, U>(
     file: NpyFile<impl Read>,
     convert: impl Fn(T) -> U,
 ) -> Result<Vec<U>> {
-    let mut values = Vec::new();
-    values.try_reserve_exact(file.len() as usize).map_err(unreadable)?;
+    memory::claim(file.len() * size_of::<U>() as u64, "its entries")?;
+    let mut values = Vec::with_capacity(file.len() as usize);
     for value in file.data::<T>().map_err(unreadable)? {
         values.push(convert(value.map_err(unreadable)?));
     }

@@ -1,13 +1,13 @@
 //! Training sets from tables, PROBEN1 files and `.npz`.
 
-use super::cell::{self, Unreadable, quoted};
+use super::cell::{self, Digits, Unreadable, quoted};
 use super::column::{Builder, Column};
 use super::table::{Numbers, Separator, Table, TableOptions};
 use super::targets::Outputs;
 use super::{Arrays, TrainingSet, source};
 use crate::error::{Error, Result, in_file, refuse, require};
-use crate::limits;
 use crate::words::{folded, listed};
+use crate::{limits, memory};
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -58,6 +58,20 @@ enum Role {
     Feature,
     Target(usize),
     LeftOut,
+}
+
+/// The least that the allocator takes for a string.
+const TEXT_BYTES: u64 = 32;
+
+impl Role {
+    /// The room that is reserved for each cell of such a column.
+    fn cell_bytes(self) -> u64 {
+        match self {
+            Self::Feature => Builder::CELL_BYTES,
+            Self::Target(_) => size_of::<(usize, String)>() as u64,
+            Self::LeftOut => 0,
+        }
+    }
 }
 
 fn find_column(names: &[String], wanted: &str, option: &str) -> Result<usize> {
@@ -132,25 +146,39 @@ fn roles(
 fn from_table(text: &str, options: &ReadOptions) -> Result<TrainingSet> {
     let table = Table::open(text, &options.table)?;
     let (roles, dropped) = roles(&table.layout.names, &table.layout.left_out, options)?;
-    let mut builders: Vec<Builder> = roles.iter().map(|_| Builder::new(10)).collect();
-    let mut targets = vec![(0, Vec::new()); options.targets.len().max(1)];
+    let rows = table.most_rows;
+    let row_bytes: u64 = roles.iter().map(|role| role.cell_bytes()).sum();
+    let cells = memory::claim(row_bytes * rows as u64, format_args!("a table of {rows} rows"))?;
+    let capacity = |role: &Role| if *role == Role::Feature { rows } else { 0 };
+    let mut builders: Vec<Builder> =
+        roles.iter().map(|role| Builder::with_capacity(10, capacity(role))).collect();
+    let mut targets: Vec<_> =
+        (0..options.targets.len().max(1)).map(|_| (0, Vec::with_capacity(rows))).collect();
+    drop(cells);
     let mut numbers = Numbers::new(&options.table);
     let mut notes = table.for_each_row(|record| {
+        // What the row takes beyond the room that was reserved for it.
+        let mut further = 0;
         for (column, ((cell, role), builder)) in
             record.cells().zip(&roles).zip(&mut builders).enumerate()
         {
             match *role {
                 Role::Feature => {
-                    builder.push(numbers.exact(&table, cell, (record.offset, column))?)
+                    let value = numbers.exact(&table, cell, (record.offset, column))?;
+                    if matches!(value.digits, Digits::Long(_)) {
+                        further += Builder::LONG_CELL_BYTES + cell.len() as u64;
+                    }
+                    builder.push(value);
                 }
                 Role::Target(order) => {
                     targets[order].0 = column;
                     targets[order].1.push((record.offset, String::from(cell)));
+                    further += TEXT_BYTES + cell.len() as u64;
                 }
                 Role::LeftOut => {}
             }
         }
-        Ok(())
+        memory::claim(further, "the table's cells").map(drop)
     })?;
     let room = limits::INTEGER_BYTES / roles.len() as u64;
     let mut outputs = Outputs::default();
@@ -165,12 +193,18 @@ fn from_table(text: &str, options: &ReadOptions) -> Result<TrainingSet> {
             .count()
             >= cells.len()
         {
-            let mut builder = Builder::new(10);
+            memory::claim(Builder::CELL_BYTES * cells.len() as u64, "the targets")?;
+            let mut builder = Builder::with_capacity(10, cells.len());
             for (offset, cell) in &cells {
-                builder.push(numbers.exact(&table, cell, (*offset, column))?);
+                let value = numbers.exact(&table, cell, (*offset, column))?;
+                if matches!(value.digits, Digits::Long(_)) {
+                    memory::claim(Builder::LONG_CELL_BYTES + cell.len() as u64, "the targets")?;
+                }
+                builder.push(value);
             }
             outputs.add_numbers(builder.finish(table.name(column), room)?, options)?;
         } else {
+            memory::claim((size_of::<&str>() * cells.len()) as u64, "the targets")?;
             outputs.add_text(
                 &table.name(column),
                 &cells.iter().map(|cell| cell.1.as_str()).collect::<Vec<_>>(),

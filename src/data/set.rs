@@ -116,10 +116,9 @@ impl TrainingSet {
         );
         require!(self.scaling.is_none(), "the training set is standardised already");
         let pairs = scaling.means.par_iter().zip(&scaling.scales);
-        self.features
-            .par_iter_mut()
-            .zip(pairs)
-            .for_each(|(column, (mean, scale))| *column = column.rescaled(mean, scale));
+        self.features.par_iter_mut().zip(pairs).try_for_each(|(column, (mean, scale))| {
+            column.rescaled(mean, scale).map(|moved| *column = moved)
+        })?;
         Ok(Self { scaling: Some(scaling), ..self })
     }
 
@@ -157,6 +156,23 @@ impl TrainingSet {
     /// N, the number of samples.
     pub fn samples(&self) -> usize {
         self.features[0].integers().len()
+    }
+
+    /// About how much memory its exact values take.
+    pub fn bytes(&self) -> u64 {
+        self.features.iter().chain(&self.targets).map(|column| column.integers().bytes()).sum()
+    }
+
+    /// About how much memory it takes to round them to `f64`: the columns, and their tiles.
+    pub fn float_bytes(&self) -> u64 {
+        let columns = self.features.len() + self.targets.len();
+        (2 * size_of::<f64>() * columns * self.samples()) as u64
+    }
+
+    /// About how much memory it takes to find an orthonormal basis of features of this rank.
+    pub fn subspace_bytes(&self, rank: usize) -> u64 {
+        let numbers = rank * (2 * self.samples() + 7 * self.features.len() + 12 * rank);
+        (size_of::<f64>() * numbers) as u64
     }
 
     /// The n features, with the bias last.

@@ -1,6 +1,7 @@
 //! From a path to bytes or text.
 
 use crate::error::{Error, Result, require};
+use crate::memory;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use std::borrow::Cow;
 use std::fs::File;
@@ -9,6 +10,8 @@ use std::path::Path;
 
 /// How much of a file the encoding detector sees; it is too slow for a whole large table.
 const DETECTED_BYTES: usize = 1 << 20;
+/// A short string in a list that doubles, which is what certificates consist of.
+const STRING_BYTES: u64 = 80;
 
 pub fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::new(format_args!("cannot be read: {cause}"))
@@ -45,21 +48,47 @@ pub fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
         Ok(())
     };
     within(size)?;
+    let mut content: Box<dyn Read> = match gzipped {
+        true => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+        false => Box::new(file),
+    };
+    // A pipe does not tell its size, so the room doubles until a read falls short of it.
     let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size as usize).map_err(unreadable)?;
-    match gzipped {
-        true => flate2::bufread::MultiGzDecoder::new(file).read_to_end(&mut bytes),
-        false => file.take(limit + 1).read_to_end(&mut bytes),
+    let mut room = size + 1;
+    loop {
+        memory::claim(room, "its content")?;
+        bytes.try_reserve_exact(room as usize).map_err(unreadable)?;
+        let read = content.by_ref().take(room).read_to_end(&mut bytes).map_err(unreadable)?;
+        let held = bytes.len() as u64;
+        within(held)?;
+        if (read as u64) < room {
+            return Ok(bytes);
+        }
+        room = held.min(limit + 1 - held);
     }
-    .map_err(unreadable)?;
-    within(bytes.len() as u64)?;
-    Ok(bytes)
+}
+
+/// Refuses JSON that would not fit in memory when parsed, with each value taking `value_bytes`.
+pub fn claim_json(bytes: &[u8], value_bytes: u64) -> Result<()> {
+    // The shortest list has room for four values, which is twice what doubling allows for.
+    let values = |byte: &u8| match byte {
+        b',' => 1,
+        b'[' | b'{' => 2,
+        _ => 0,
+    };
+    let values: u64 = bytes.iter().map(values).sum();
+    memory::claim(values * value_bytes + bytes.len() as u64, "its values").map(drop)
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[..bytes.len().min(DETECTED_BYTES)], bytes.len() <= DETECTED_BYTES);
-    let (text, encoding, damaged) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    let guess = detector.guess(None, Utf8Detection::Allow);
+    if guess != encoding_rs::UTF_8 || encoding_rs::Encoding::utf8_valid_up_to(bytes) < bytes.len() {
+        // The text is then a copy, in which one byte can become three.
+        memory::claim(3 * bytes.len() as u64, "its text")?;
+    }
+    let (text, encoding, damaged) = guess.decode(bytes);
     require!(!damaged, "is not valid {} text; save it again as CSV in UTF-8", encoding.name());
     require!(!text.contains('\0'), "is not a text file; save it as CSV in UTF-8");
     Ok(text)
@@ -84,6 +113,7 @@ pub fn versioned<T: serde::de::DeserializeOwned>(
         heading.format
     );
     known_version(heading.version.into(), version)?;
+    claim_json(bytes, STRING_BYTES)?;
     serde_json::from_slice(bytes).map_err(invalid)
 }
 

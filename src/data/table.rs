@@ -3,8 +3,8 @@
 use super::cell::{self, Exact, Unreadable, quoted};
 use super::layout::{self, Layout};
 use crate::error::{Error, Result, require};
-use crate::limits;
 use crate::words::counted;
+use crate::{limits, memory};
 use std::borrow::Cow;
 use std::fmt::Display;
 
@@ -142,6 +142,8 @@ pub(crate) struct Table<'a> {
     text: Cow<'a, str>,
     separator: Separator,
     pub layout: Layout,
+    /// The lines that are long enough to be rows.
+    pub most_rows: usize,
 }
 
 impl<'a> Table<'a> {
@@ -156,19 +158,22 @@ impl<'a> Table<'a> {
         let start = std::iter::once(0).chain(line_starts).nth(options.skip).unwrap_or(text.len());
         let separator = options.separator.map_or_else(|| layout::separator(text, start), Ok)?;
         let text = match separator == Separator::Blank && text.contains('\t') {
-            true => Cow::Owned(text.replace('\t', " ")),
+            true => {
+                memory::claim(text.len() as u64, "its text")?;
+                Cow::Owned(text.replace('\t', " "))
+            }
             false => Cow::Borrowed(text),
         };
         let layout = layout::decide(&text, start, separator, options)?;
-        // Counted before any is stored. A cell takes at least a byte, so a shorter text cannot pass the limit.
-        let rows =
-            || text.split(['\n', '\r']).filter(|line| line.len() >= layout.names.len()).count();
+        // Counted before any cell is stored. A row has a separator between each two, and a digit.
+        let lines = text.as_bytes().split(|byte| matches!(byte, b'\n' | b'\r'));
+        let most_rows = lines.filter(|line| line.len() >= layout.names.len()).count();
         require!(
-            text.len() <= limits::CELLS || rows() * layout.names.len() <= limits::CELLS,
+            most_rows * layout.names.len() <= limits::CELLS,
             "has more than the limit of {} cells",
             limits::CELLS
         );
-        Ok(Self { text, separator, layout })
+        Ok(Self { text, separator, layout, most_rows })
     }
 
     /// A column's name, or its number from 1.

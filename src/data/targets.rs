@@ -4,13 +4,15 @@ use super::cell::{parse_number, quoted};
 use super::column::Column;
 use super::read::ReadOptions;
 use crate::error::{Result, refuse, require};
-use crate::limits;
 use crate::words::{folded, listed};
+use crate::{limits, memory};
 use num_rational::BigRational;
 use std::collections::BTreeMap;
 
 /// Whole numbers with more different values than this are measurements, not labels.
 const NUMBERED_CLASSES: usize = 100;
+/// For each sample while its class is found: a place in a list that doubles, and one in the result.
+const CLASS_BYTES: u64 = 24;
 
 #[derive(Default)]
 pub struct Outputs {
@@ -38,6 +40,7 @@ fn classes<K: Ord + Clone>(
 
 impl Outputs {
     pub fn add_text(&mut self, name: &str, cells: &[&str], options: &ReadOptions) -> Result<()> {
+        memory::claim(CLASS_BYTES * cells.len() as u64, "the targets")?;
         let Some((examples, class)) =
             classes(cells.iter().map(|cell| folded(cell)), limits::CLASSES)
         else {
@@ -73,6 +76,7 @@ impl Outputs {
     }
 
     pub fn add_numbers(&mut self, column: Column, options: &ReadOptions) -> Result<()> {
+        memory::claim(CLASS_BYTES * column.integers().len() as u64, "the targets")?;
         let found =
             classes(column.integers().iter(), NUMBERED_CLASSES).filter(|_| !options.numeric_target);
         if let Some((examples, class)) = found {
@@ -134,6 +138,7 @@ impl Outputs {
             "column {name}: its outputs pass the limit of {} cells; give --positive",
             limits::CELLS
         );
+        memory::claim((size_of::<i64>() * chosen.len() * class.len()) as u64, "the outputs")?;
         for one in chosen {
             self.columns.push(Column::of_integers(
                 &labels[one],

@@ -2,9 +2,12 @@
 
 use crate::data::TrainingSet;
 use crate::error::{Result, require};
-use crate::limits;
+use crate::{limits, memory};
 use std::fmt;
 use std::ops::Range;
+
+/// Copies of the weights and activations in a run: the two passes, and the stages of a step.
+const STATE_COPIES: usize = 16;
 
 /// One layer. Its weights are `units` rows of `inputs` numbers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +56,16 @@ impl Shape {
             layers.push(Layer { units, inputs, bias, weights: start..end });
         }
         require!(!layers.is_empty(), "a network needs a layer");
-        Ok(Self(layers))
+        let shape = Self(layers);
+        let bytes = set.float_bytes() + shape.run_bytes(set);
+        memory::claim(bytes, format_args!("the network {shape} on {} samples", set.samples()))?;
+        Ok(shape)
+    }
+
+    /// About how much memory one run of the network on this set takes in `f64`, besides the set.
+    pub fn run_bytes(&self, set: &TrainingSet) -> u64 {
+        let activations = set.samples() * self.0.iter().map(|layer| layer.units).sum::<usize>();
+        (size_of::<f64>() * STATE_COPIES * (self.weights() + activations)) as u64
     }
 
     /// Every layer.

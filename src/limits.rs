@@ -20,6 +20,8 @@ pub const EXPONENT: i32 = 400;
 pub const DENOMINATOR_BITS: u64 = 8_192;
 /// Bytes in a training set's integers, and in a written-out kernel basis.
 pub const INTEGER_BYTES: u64 = 4 << 30;
+/// Bits in a determinant that is solved for. The small primes that find it run out soon after.
+pub const DETERMINANT_BITS: u64 = 500_000;
 /// Classes in a column of text labels.
 pub const CLASSES: usize = 1_000;
 /// Layers in a network.

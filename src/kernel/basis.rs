@@ -2,7 +2,7 @@
 
 use super::product::{Wide, product};
 use super::reduction::Reduction;
-use super::solve::{adjugate, identity, solve};
+use super::solve::{Size, adjugate, identity, solve};
 use crate::data::Integers;
 use crate::error::{Result, require};
 use crate::limits;
@@ -13,6 +13,9 @@ use num_rational::BigRational;
 use num_traits::{One, Zero};
 use rayon::prelude::*;
 use std::io::{self, Write};
+
+/// The bytes that one byte of an integer takes in a product: itself, and limbs of 13 bits or more in f64.
+const LIMB_GROWTH: u64 = 6;
 
 /// One kernel vector for each sample that is not a pivot: 1 there, and numerator / d at the pivots.
 #[derive(Clone, Debug)]
@@ -31,7 +34,7 @@ impl Basis {
         let (rank, samples) = (reduction.rank(), rows[0].len());
         let mut free: Vec<usize> = (0..samples).collect();
         free.retain(|sample| reduction.pivots().binary_search(sample).is_err());
-        let (kept, block) = (reduction.kept(rows), reduction.block(rows));
+        let kept = reduction.kept(rows);
         let bits: u64 = kept.iter().map(|row| row.bits() + u64::from(rank.ilog2()) / 2).sum();
         let bytes = bits / 8 * (rank * free.len()) as u64;
         require!(
@@ -40,6 +43,13 @@ impl Basis {
             bytes >> 30,
             limits::INTEGER_BYTES >> 30
         );
+        if !free.is_empty() {
+            let size = Size::of(kept.iter().map(|row| row.bits()), 0, free.len().min(rank));
+            // The last product holds its left factor as short limbs in f64, and its result in words.
+            let product = LIMB_GROWTH * size.result_bytes() + bytes + 16 * (rank * samples) as u64;
+            Size::require_room(&[size], product, "the basis")?;
+        }
+        let block = reduction.block(rows);
         let pivots = reduction.pivots().to_vec();
         let ((numerators, denominator), columns) = match free.len() {
             0 => ((product(&Matrix::new(0, 0, Vec::new()), &[], 0), BigInt::one()), Vec::new()),

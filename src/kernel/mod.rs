@@ -12,9 +12,11 @@
 //! ```
 
 mod basis;
+mod lines;
 mod primes;
 mod product;
 mod reduction;
+mod relations;
 mod scan;
 mod solve;
 mod subspace;
@@ -22,6 +24,7 @@ mod subspace;
 mod tests;
 
 pub use basis::Basis;
-pub use reduction::{Reduction, Relation};
+pub use reduction::Reduction;
+pub use relations::Relation;
 pub(crate) use solve::adjugate;
 pub use subspace::Subspace;

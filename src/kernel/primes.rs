@@ -9,6 +9,11 @@ pub fn below(bound: u64) -> impl Iterator<Item = Prime> + Send {
     (3..bound).rev().map(Prime).filter(Prime::is_prime)
 }
 
+/// `first`, and then the largest primes: enough to find one that does not divide a given minor.
+pub fn from(first: Prime) -> impl Iterator<Item = Prime> {
+    std::iter::once(first).chain(below(1 << 62))
+}
+
 /// An odd prime below 2^62.
 #[derive(Clone, Copy, Debug)]
 pub struct Prime(pub u64);

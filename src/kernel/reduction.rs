@@ -1,30 +1,21 @@
 //! The rank of D with its proof.
 //!
 //! A block whose determinant is not zero modulo a prime shows that the rank is at least r. Writing
-//! every other feature as a combination of the block's, on all samples, shows that it is at most r.
+//! every other feature as a combination of the block's shows that it is at most r, and so does the
+//! same for the samples. The proof takes the side that is cheaper.
 
+use super::lines::Lines;
 use super::primes::{self, Prime};
-use super::product::product;
-use super::scan::{Scan, scan};
-use super::solve::solve;
+use super::relations::{Plan, Relation};
+use super::scan::{self, Scan, scan};
+use super::solve::Size;
 use crate::data::Integers;
-use crate::matrix::Matrix;
-use num_bigint::BigInt;
-use num_integer::Integer;
-use num_traits::{One, Zero};
+use crate::error::Result;
+use crate::memory;
 use std::sync::OnceLock;
 
-/// A feature as a combination of others, on the integers of [`crate::data::TrainingSet::rows`]:
-/// `multiple` · feature = Σ coefficient · other.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Relation {
-    /// The dependent feature.
-    pub feature: usize,
-    /// Its multiple, which is positive.
-    pub multiple: BigInt,
-    /// Each independent feature that takes part, with its coefficient. Empty for a zero feature.
-    pub terms: Vec<(usize, BigInt)>,
-}
+/// Multiplications, about a second's worth, that are spent on relations that nothing depends on.
+const QUICK_WORK: f64 = 1e10;
 
 /// The exact rank of a matrix, with the rows and columns that show it.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,32 +28,95 @@ pub struct Reduction {
     pub(super) prime: u64,
 }
 
+/// How the search for a bound of the rank from above ended.
+enum Bound {
+    /// With the relations among the features, if they all came up on the way.
+    Proved(Option<Vec<Relation>>),
+    /// The prime hid part of the rank, or a coefficient.
+    Unlucky,
+}
+
 impl Reduction {
     /// Reduces the matrix with these rows, which must be equally long.
+    ///
+    /// Where [`Self::try_of`] refuses, this goes on in little memory, however long it takes.
     pub fn of(rows: &[&Integers]) -> Self {
         Self::with_primes_below(rows, 1 << 62)
     }
 
+    /// The same, unless the proof needs relations that pass the limits or the memory.
+    pub fn try_of(rows: &[&Integers]) -> Result<Self> {
+        Self::by_relations(rows, 1 << 62)
+    }
+
     pub(super) fn with_primes_below(rows: &[&Integers], bound: u64) -> Self {
+        Self::by_relations(rows, bound).unwrap_or_else(|_| Self::by_minors(rows, bound))
+    }
+
+    fn by_relations(rows: &[&Integers], bound: u64) -> Result<Self> {
+        let lines = shorter_side(rows);
+        let attempt = |prime| {
+            let scan = scan(lines, prime);
+            let Some(reduction) = Self::of_scan(rows, &scan, prime) else { return Ok(None) };
+            Ok(match bound_rank(lines, scan, prime)? {
+                Bound::Proved(None) => Some(reduction),
+                Bound::Proved(Some(found)) => Some(Self { relations: found.into(), ..reduction }),
+                Bound::Unlucky => None,
+            })
+        };
         let mut primes = primes::below(bound).chain(primes::below(1 << 62));
         primes
-            .find_map(|prime| Self::attempt(rows, prime))
+            .find_map(|prime| attempt(prime).transpose())
             .expect("only finitely many primes divide a minor")
     }
 
-    /// `None` if the prime hid part of the rank.
-    fn attempt(rows: &[&Integers], prime: Prime) -> Option<Self> {
-        let scan = scan(rows, prime);
-        let relations = OnceLock::new();
-        // A rank of N bounds itself, so the relations can wait until they are asked for.
-        if scan.pivots.len() < rows.first().map_or(0, |row| row.len()) {
-            let found = find_relations(&scan, rows, prime)?;
-            relations.get_or_init(|| found);
+    /// With no relation at all: a minor is zero if primes whose product passes its bound all divide it.
+    pub(super) fn by_minors(rows: &[&Integers], bound: u64) -> Self {
+        let lines = shorter_side(rows);
+        let mut bits: Vec<u64> = rows.iter().map(|row| row.bits()).collect();
+        bits.sort_unstable();
+        let mut best: Option<Self> = None;
+        let mut modulus_bits = 0;
+        for prime in primes::below(bound).chain(primes::below(1 << 62).take_while(|p| p.0 >= bound))
+        {
+            let scan = scan(lines, prime);
+            if !scan.is_complete(lines, prime) {
+                continue;
+            }
+            if best.as_ref().is_none_or(|best| best.rank() < scan.pivots.len()) {
+                best = Self::of_scan(rows, &scan, prime);
+                modulus_bits = 0;
+            }
+            modulus_bits += u64::from(prime.0.ilog2());
+            let order = best.as_ref().map_or(0, Self::rank) + 1;
+            let minor = Size::of(bits.iter().copied().rev().take(order), 1, 0);
+            let is_bounded = order > lines.count() || modulus_bits > minor.bits;
+            if let Some(proved) = best.take_if(|_| is_bounded) {
+                return proved;
+            }
         }
-        let Scan { pivots, features: matched, .. } = scan;
-        let mut features = matched.clone();
+        unreachable!("the primes below 2^62 pass every bound")
+    }
+
+    /// The block that a scan of the shorter side found, whose rank is yet to be bounded from above.
+    fn of_scan(rows: &[&Integers], found: &Scan, prime: Prime) -> Option<Self> {
+        let (pivots, matched) = if shorter_side(rows).are_samples() {
+            // The block is ordered by samples, which takes a scan of its own features.
+            let kept: Vec<&Integers> = found.pivots.iter().map(|&feature| rows[feature]).collect();
+            let block = scan(Lines::features(&kept), prime);
+            (block.pivots, block.matched.iter().map(|&index| found.pivots[index]).collect())
+        } else {
+            (found.pivots.clone(), found.matched.clone())
+        };
+        let mut features: Vec<usize> = Vec::clone(&matched);
         features.sort_unstable();
-        Some(Self { pivots, features, matched, relations, prime: prime.0 })
+        (pivots.len() == found.pivots.len()).then(|| Self {
+            pivots,
+            features,
+            matched,
+            relations: OnceLock::new(),
+            prime: prime.0,
+        })
     }
 
     /// The rank r.
@@ -81,13 +135,58 @@ impl Reduction {
     }
 
     /// Every other feature in terms of those, for the `rows` that were reduced.
+    ///
+    /// On wide data this takes gigabytes. Unless the data is known to be small, ask
+    /// [`Self::require_relations`] first.
     pub fn relations(&self, rows: &[&Integers]) -> &[Relation] {
         if let Some(known) = self.relations.get() {
             return known;
         }
-        let prime = Prime(self.prime);
-        let found = find_relations(&scan(rows, prime), rows, prime).expect("the rank is proved");
+        let mut plan = self.plan(rows);
+        let found = plan.solve().unwrap_or_else(|| {
+            plan.widen(&self.features);
+            plan.solve().expect("the rank is proved")
+        });
         self.relations.get_or_init(|| found)
+    }
+
+    /// Refuses data whose [`Self::relations`] would pass the limits or the memory.
+    pub fn require_relations(&self, rows: &[&Integers]) -> Result<()> {
+        if self.relations.get().is_some() {
+            return Ok(());
+        }
+        memory::claim(scan::bytes(Lines::features(rows), self.rank()), "the relations")?;
+        self.plan(rows).require_room()
+    }
+
+    /// Those of the [`Self::relations`] that take no more than moments, in order.
+    pub fn quick_relations(&self, rows: &[&Integers]) -> Vec<Relation> {
+        if let Some(known) = self.relations.get() {
+            return known.clone();
+        }
+        let lines = Lines::features(rows);
+        let affordable = QUICK_WORK.max(2.0 * scan::work(shorter_side(rows), self.rank()));
+        if scan::work(lines, self.rank()) > affordable
+            || memory::claim(scan::bytes(lines, self.rank()), "the relations").is_err()
+        {
+            return Vec::new();
+        }
+        let mut plan = self.plan(rows);
+        plan.keep_within(QUICK_WORK);
+        plan.require_room().ok().and_then(|()| plan.solve()).unwrap_or(plan.known)
+    }
+
+    /// The plan for the other features in terms of exactly the independent ones.
+    fn plan<'a>(&self, rows: &'a [&'a Integers]) -> Plan<'a> {
+        let lines = Lines::features(rows);
+        let (scan, prime) = primes::from(Prime(self.prime))
+            .map(|prime| (scan::scan_preferring(lines, &self.features, prime), prime))
+            .find(|(scan, _)| {
+                let is_independent = |line| self.features.binary_search(line).is_ok();
+                scan.pivots.len() == self.rank() && scan.matched.iter().all(is_independent)
+            })
+            .expect("only finitely many primes divide a minor");
+        Plan::new(lines, scan, prime)
     }
 
     /// The independent rows, in the order of the block.
@@ -101,98 +200,35 @@ impl Reduction {
     }
 }
 
-/// The relation of each feature outside the block. `None` if one does not hold on every sample.
-fn find_relations(scan: &Scan, rows: &[&Integers], prime: Prime) -> Option<Vec<Relation>> {
-    let guess = |(feature, multiples): &(usize, Vec<u64>)| {
-        guess_relation(*feature, &scan.features, multiples, prime)
-            .filter(|guess| hold(std::slice::from_ref(guess), rows))
-            .ok_or(*feature)
-    };
-    let guesses: Vec<Result<Relation, usize>> = scan.cancelled.iter().map(guess).collect();
-    let hard: Vec<usize> =
-        guesses.iter().filter_map(|guess| guess.as_ref().err().copied()).collect();
-    let mut relations = solve_relations(&hard, scan, rows);
-    if !hold(&relations, rows) {
-        return None;
-    }
-    relations.extend(guesses.into_iter().flatten());
-    relations.sort_by_key(|relation| relation.feature);
-    relations.iter_mut().for_each(|relation| relation.terms.sort());
-    Some(relations)
+/// The side with fewer lines: its scan is the quicker, and it has the fewer relations.
+fn shorter_side<'a>(rows: &'a [&'a Integers]) -> Lines<'a> {
+    let features = Lines::features(rows);
+    if features.count() <= features.length() { features } else { features.transposed() }
 }
 
-/// Real dependences, such as one-hot columns that sum to the bias, have small coefficients, and
-/// those can be read off their residues.
-fn guess_relation(
-    feature: usize,
-    features: &[usize],
-    multiples: &[u64],
-    prime: Prime,
-) -> Option<Relation> {
-    let used = features.iter().zip(multiples).filter(|term| *term.1 != 0);
-    let fractions: Vec<(usize, (i64, i64))> =
-        used.map(|(&other, &residue)| (other, prime.fraction(residue))).collect();
-    let multiple = fractions.iter().try_fold(1i64, |common, (_, (_, below))| {
-        (common / common.gcd(below)).checked_mul(*below)
-    })?;
-    let terms = fractions
-        .into_iter()
-        .map(|(other, (above, below))| (other, BigInt::from(-above) * (multiple / below)));
-    Some(Relation { feature, multiple: multiple.into(), terms: terms.collect() })
-}
-
-/// The only combinations that can be right: those that fit on the pivot samples.
-fn solve_relations(dependent: &[usize], scan: &Scan, rows: &[&Integers]) -> Vec<Relation> {
-    if dependent.is_empty() {
-        return Vec::new();
-    }
-    let by_sample = |features: &[usize]| -> Vec<Integers> {
-        let sample = |&pivot: &usize| {
-            features.iter().map(|&feature| rows[feature].get(pivot)).collect::<Vec<_>>().into()
-        };
-        scan.pivots.iter().map(sample).collect()
-    };
-    let solution = solve(&by_sample(&scan.features), &by_sample(dependent));
-    let relation = |(col, &feature): (usize, &usize)| {
-        let terms = scan
-            .features
-            .iter()
-            .enumerate()
-            .map(|(row, &other)| (other, solution.numerators[(row, col)].clone()));
-        let multiple =
-            if scan.pivots.is_empty() { BigInt::one() } else { solution.denominator.clone() };
-        Relation { feature, multiple, terms: terms.filter(|term| !term.1.is_zero()).collect() }
-    };
-    dependent.iter().enumerate().map(relation).collect()
-}
-
-/// Whether the relations hold on every sample.
-fn hold(relations: &[Relation], rows: &[&Integers]) -> bool {
-    let mut used: Vec<usize> =
-        relations.iter().flat_map(|relation| relation.terms.iter().map(|term| term.0)).collect();
-    if used.is_empty() {
-        return relations.iter().all(|relation| rows[relation.feature].is_zero());
-    }
-    used.sort_unstable();
-    used.dedup();
-    let samples = rows[0].len();
-    let used_rows: Vec<&Integers> = used.iter().map(|&feature| rows[feature]).collect();
-    // A few relations at a time, so that the products need little memory.
-    relations.chunks(16).all(|relations| {
-        let mut left =
-            Matrix::filled(relations.len(), used.len() + relations.len(), BigInt::zero());
-        for (row, relation) in relations.iter().enumerate() {
-            left[(row, used.len() + row)] = -&relation.multiple;
-            for (other, coefficient) in &relation.terms {
-                left[(row, used.partition_point(|feature| feature < other))] = coefficient.clone();
-            }
+/// Proves that the rank is no more than this scan of the shorter side found.
+fn bound_rank(lines: Lines, found: Scan, prime: Prime) -> Result<Bound> {
+    let rank = found.pivots.len();
+    let mut plan = Plan::new(lines, found, prime);
+    let mut has_all_features = !plan.drop_confined() && !lines.are_samples();
+    // The other side is worth a look only if solving this one costs more than the look.
+    let other = lines.transposed();
+    if plan.work() > scan::work(other, rank)
+        && memory::claim(scan::bytes(other, rank), "the rank").is_ok()
+    {
+        let found = scan(other, prime);
+        if found.pivots.len() != rank {
+            return Ok(Bound::Unlucky);
         }
-        let right: Vec<&Integers> = used_rows
-            .iter()
-            .copied()
-            .chain(relations.iter().map(|relation| rows[relation.feature]))
-            .collect();
-        let sums = product(&left, &right, samples);
-        (0..relations.len()).all(|row| (0..samples).all(|sample| sums.is_zero(row, sample)))
-    })
+        let mut other = Plan::new(other, found, prime);
+        other.drop_confined();
+        if other.work() < plan.work() {
+            plan = other;
+            has_all_features = false;
+        }
+    }
+    plan.require_room()?;
+    Ok(plan
+        .solve()
+        .map_or(Bound::Unlucky, |found| Bound::Proved(has_all_features.then_some(found))))
 }

@@ -3,8 +3,10 @@
 use super::primes::{self, Prime};
 use super::product::{ROUNDER, product};
 use crate::data::Integers;
+use crate::error::{Result, require};
 use crate::matrix::{Matrix, View, ViewMut, Write};
 use crate::number::{Ring, slices};
+use crate::{limits, memory};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::Signed;
@@ -15,6 +17,69 @@ use std::ops::Range;
 pub struct Solution {
     pub numerators: Matrix<BigInt>,
     pub denominator: BigInt,
+}
+
+/// The size of a system B X = C, from which its cost is known before it is built.
+#[derive(Clone, Copy)]
+pub struct Size {
+    unknowns: usize,
+    sides: usize,
+    /// A bound on the bits of its determinants.
+    pub bits: u64,
+}
+
+impl Size {
+    /// The least that a prime adds to the modulus, for any system within the limits.
+    const PRIME_BITS: f64 = 19.0;
+
+    /// From the bits of each row or of each column of B, and of the largest entry of C.
+    pub fn of(
+        block_bits: impl ExactSizeIterator<Item = u64>,
+        side_bits: u64,
+        sides: usize,
+    ) -> Self {
+        let unknowns = block_bits.len();
+        let growth = (unknowns as f64 * (unknowns as f64 + 1.0).log2() / 2.0) as u64;
+        Self { unknowns, sides, bits: block_bits.sum::<u64>() + side_bits + growth }
+    }
+
+    fn primes(self) -> f64 {
+        (self.bits as f64 / Self::PRIME_BITS).max(1.0)
+    }
+
+    /// Multiplications: an elimination for each prime, and then the Chinese remainders.
+    pub fn work(self) -> f64 {
+        let entries = (self.unknowns * self.sides) as f64;
+        let elimination = self.unknowns as f64 * (self.unknowns.pow(2) as f64 + entries);
+        self.primes() * (elimination + self.primes() * entries)
+    }
+
+    /// Bytes of X.
+    pub fn result_bytes(self) -> u64 {
+        (self.unknowns * self.sides) as u64 * (self.bits / 8 + 64)
+    }
+
+    /// Bytes on the way to X: its images, their packed sums, and a long factor for each prime.
+    fn working_bytes(self) -> u64 {
+        let images = 8.0 * self.primes() * (self.unknowns * self.sides) as f64;
+        let factors = 16.0 * self.primes() * self.primes();
+        let eliminations =
+            8 * rayon::current_num_threads() * self.unknowns * (self.unknowns + self.sides);
+        (images + factors) as u64 + 2 * eliminations as u64 + self.result_bytes()
+    }
+
+    /// Refuses to solve these in turn and keep their results, with `further` bytes besides.
+    pub fn require_room(sizes: &[Self], further: u64, what: &str) -> Result<()> {
+        let Some(bits) = sizes.iter().map(|size| size.bits).max() else { return Ok(()) };
+        require!(
+            bits <= limits::DETERMINANT_BITS,
+            "{what} would need determinants of about {bits} bits, past the limit of {}; round the data to fewer digits",
+            limits::DETERMINANT_BITS
+        );
+        let results: u64 = sizes.iter().map(|size| size.result_bytes()).sum();
+        let working = sizes.iter().map(|size| size.working_bytes()).max().unwrap_or(0);
+        memory::claim(results + working.max(further), what).map(drop)
+    }
 }
 
 /// A and d > 0 with B A = d I, for the rows of a block B whose leading minors are not zero.
@@ -61,13 +126,18 @@ pub fn solve(block: &[Integers], sides: &[Integers]) -> Solution {
     Solution { numerators: Matrix::new(size, count, values), denominator: determinant.abs() }
 }
 
-/// By Cramer's rule every result is a determinant, which the product of its rows' lengths bounds.
+/// By Cramer's rule every result is a determinant, which the product of its rows' lengths bounds, and
+/// so does that of its columns'. The two are far apart when a few features have many digits.
 fn hadamard_bits(block: &[Integers], sides: &[Integers]) -> f64 {
     let row_bits = |(row, side): (&Integers, &Integers)| {
         let square: BigInt = row.moments().1 + (BigInt::from(1) << (2 * side.bits()));
         square.bits() as f64 / 2.0
     };
-    block.iter().zip(sides).map(row_bits).sum()
+    let by_rows: f64 = block.iter().zip(sides).map(row_bits).sum();
+    let column_bits = |col| block.iter().map(|row| row.bits_at(col)).max().unwrap_or(0);
+    let side_bits = sides.iter().map(Integers::bits).max().unwrap_or(0);
+    let by_columns = Size::of((0..block.len()).map(column_bits), side_bits, 0).bits + 1;
+    by_rows.min(by_columns as f64)
 }
 
 /// Arithmetic modulo a prime on whole `f64` values, with residues on both sides of zero.

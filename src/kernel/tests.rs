@@ -57,6 +57,40 @@ fn plain_kernel(rows: &[Integers]) -> Vec<Vec<BigRational>> {
         .collect()
 }
 
+/// Each feature outside the block has a relation in the block's features, by plain arithmetic.
+fn assert_relations_hold(reduction: &Reduction, rows: &[&Integers]) {
+    let quick = reduction.quick_relations(rows);
+    let relations = reduction.relations(rows);
+    let dependent = (0..rows.len()).filter(|feature| !reduction.features().contains(feature));
+    assert!(relations.iter().map(|relation| relation.feature).eq(dependent));
+    for Relation { feature, multiple, terms } in relations.iter().chain(&quick) {
+        assert!(*multiple > BigInt::zero());
+        assert!(terms.iter().all(|term| reduction.features().contains(&term.0)));
+        for sample in 0..rows[0].len() {
+            let terms = terms.iter().map(|(other, factor)| factor * rows[*other].get(sample));
+            assert_eq!(terms.sum::<BigInt>(), multiple * rows[*feature].get(sample));
+        }
+    }
+}
+
+#[test]
+fn sparse_matrices_have_the_rank_of_rational_elimination_either_way_round() {
+    let mut random = Random::new(3, 0);
+    for case in 0..200 {
+        let features = 2 + case % 13;
+        let samples = 2 + case % 11;
+        let mut entry = || integer(&mut random, 70) * u8::from(random.bits().is_multiple_of(6));
+        let matrix: Vec<Integers> = (0..features)
+            .map(|_| (0..samples).map(|_| entry()).collect::<Vec<_>>().into())
+            .collect();
+        let rows: Vec<&Integers> = matrix.iter().collect();
+        for reduction in [Reduction::of(&rows), Reduction::with_primes_below(&rows, 8)] {
+            assert_eq!(reduction.rank(), samples - plain_kernel(&matrix).len(), "case {case}");
+            assert_relations_hold(&reduction, &rows);
+        }
+    }
+}
+
 #[test]
 fn the_basis_equals_rational_elimination_even_from_unlucky_primes() {
     on_each_level(|| {
@@ -71,8 +105,14 @@ fn the_basis_equals_rational_elimination_even_from_unlucky_primes() {
                 planted(&mut random, features, samples, rank, [1, 3, 20, 70][case / 7 % 4]);
             let (rows, plain): (Vec<&Integers>, _) =
                 (matrix.iter().collect(), plain_kernel(&matrix));
-            for reduction in [Reduction::of(&rows), Reduction::with_primes_below(&rows, 8)] {
+            let reductions = [
+                Reduction::of(&rows),
+                Reduction::with_primes_below(&rows, 8),
+                Reduction::by_minors(&rows, 8),
+            ];
+            for reduction in reductions {
                 assert_eq!(reduction.rank(), samples - plain.len());
+                assert_relations_hold(&reduction, &rows);
                 let basis = Basis::of(&rows, &reduction).unwrap();
                 assert_eq!(
                     (0..basis.dimension()).map(|vector| basis.vector(vector)).collect::<Vec<_>>(),

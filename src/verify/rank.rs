@@ -1,8 +1,10 @@
 //! Why the rank is what it is.
 
 use crate::data::{Column, Integers};
+use crate::error::Result;
 use crate::flow::Problem;
 use crate::kernel::{Reduction, Relation};
+use crate::memory;
 use crate::number::{decimal, slices};
 use crate::report::{Check, Figure, Report, Style, Verdict};
 use crate::words::{counted, listed};
@@ -14,14 +16,17 @@ use rayon::prelude::*;
 const FLOAT_WORK: usize = 50_000_000_000;
 /// Bits up to which a relation is worth reading.
 const READABLE_BITS: u64 = 100;
+/// What a column equals when its coefficients would take long to find.
+const UNSOLVED: &str = "a combination of the independent columns";
 
 /// The report of `kernel`: the exact rank, the columns that lower it, and what floats would say.
 pub fn explain_rank(problem: &Problem) -> Report {
     let (mut report, features, reduction) =
         (problem.report("kernel"), problem.set().features(), problem.reduction());
     let (rank, samples) = (reduction.rank(), problem.set().samples());
-    let relations = if rank == samples { &[] } else { problem.relations() };
-    let upper = match relations.len() {
+    let relations =
+        if rank == samples { Vec::new() } else { reduction.quick_relations(&problem.set().rows()) };
+    let upper = match features.len() - rank {
         _ if rank == samples => "there are only that many samples, so the kernel is {0} and overfly is plain backpropagation".into(),
         0 => "there are only that many features".into(),
         count => format!("on every sample, {} zero or a combination of the rest", if count == 1 { "1 column is".into() } else { format!("{count} columns are") }),
@@ -39,18 +44,36 @@ pub fn explain_rank(problem: &Problem) -> Report {
         .iter()
         .map(|relation| [features[relation.feature].name().into(), combination(features, relation)])
         .collect();
+    let unsolved: Vec<&str> = match rank == samples {
+        true => Vec::new(),
+        false => unsolved(problem, &relations).map(Column::name).collect(),
+    };
     report.set("zero_columns", &zero);
     report.set(
         "dependent_columns",
         equations
             .iter()
-            .map(|[name, equals]| serde_json::json!({"name": name, "equals": equals}))
+            .map(|[name, equals]| (name.as_str(), equals.as_str()))
+            .chain(unsolved.iter().map(|&name| (name, UNSOLVED)))
+            .map(|(name, equals)| serde_json::json!({"name": name, "equals": equals}))
             .collect::<Vec<_>>(),
     );
     let rows = zero.iter().map(|name| [name.to_string(), "0".into()]).chain(equations);
+    let rows = rows.chain((!unsolved.is_empty()).then(|| [listed(&unsolved), UNSOLVED.into()]));
     report.add_table("Columns that add nothing to the rank", ["column", "equals"], rows);
-    compare_with_floats(problem, &mut report);
+    compare_with_floats(problem, &relations, &mut report);
     report
+}
+
+/// The dependent columns that are not zero and have none of these relations.
+fn unsolved<'a>(problem: &'a Problem, relations: &[Relation]) -> impl Iterator<Item = &'a Column> {
+    let is_unsolved = |feature: &usize| {
+        problem.reduction().features().binary_search(feature).is_err()
+            && relations.binary_search_by_key(feature, |relation| relation.feature).is_err()
+    };
+    let features = problem.set().features();
+    let columns = (0..features.len()).filter(is_unsolved).map(|feature| &features[feature]);
+    columns.filter(|column| !column.integers().is_zero())
 }
 
 fn combination(features: &[Column], relation: &Relation) -> String {
@@ -83,11 +106,12 @@ fn combination(features: &[Column], relation: &Relation) -> String {
     relation.terms.iter().map(term).collect::<String>().trim_start_matches(" +").trim_start().into()
 }
 
-fn compare_with_floats(problem: &Problem, report: &mut Report) {
+fn compare_with_floats(problem: &Problem, relations: &[Relation], report: &mut Report) {
     let (features, samples, rank) =
         (problem.set().features(), problem.set().samples(), problem.reduction().rank());
     if problem.require_floats().is_err()
         || rank * features.len() * (samples + 200 * rank) > FLOAT_WORK * 4
+        || memory::claim(problem.set().subspace_bytes(rank), "the singular values").is_err()
     {
         return report.notes.push(
             "The floating-point rank is not computed for data of this size or magnitude.".into(),
@@ -119,20 +143,21 @@ fn compare_with_floats(problem: &Problem, report: &mut Report) {
         [(1.0, cutoff), (rank.max(2) as f64, cutoff)],
     ));
     // Rounding can raise the rank only by breaking a relation, and only between columns that it changes.
+    let changes = |column: &Column| !column.unit().is_integer() || column.integers().bits() > 53;
     let involved = |relation: &Relation| {
+        let others = relation.terms.iter().map(|term| term.0);
         !relation.terms.is_empty()
-            && relation.terms.iter().map(|term| term.0).chain([relation.feature]).any(|feature| {
-                !features[feature].unit().is_integer() || features[feature].integers().bits() > 53
-            })
+            && others.chain([relation.feature]).any(|feature| changes(&features[feature]))
     };
-    if rank < samples && problem.relations().iter().any(involved) && rank.pow(4) <= FLOAT_WORK / 10
-    {
-        let rounded: Vec<Column> = features
-            .par_iter()
-            .filter_map(|column| Column::of_floats("", column.to_f64()).ok())
-            .collect();
-        let as_doubles =
-            Reduction::of(&rounded.iter().map(Column::integers).collect::<Vec<&Integers>>()).rank();
+    let may_rise = relations.iter().any(involved)
+        || unsolved(problem, relations).next().is_some() && features.iter().any(changes);
+    if rank < samples && may_rise && rank.pow(4) <= FLOAT_WORK / 10 {
+        let rounded: Result<Vec<Column>> =
+            features.par_iter().map(|column| Column::of_floats("", column.to_f64())).collect();
+        let reduced = rounded.and_then(|columns| {
+            Reduction::try_of(&columns.iter().map(Column::integers).collect::<Vec<&Integers>>())
+        });
+        let Ok(as_doubles) = reduced.map(|reduction| reduction.rank()) else { return };
         report.set("rank_as_doubles", as_doubles);
         if as_doubles != rank {
             report.notes.push(format!("The floating-point rank differs: rounded to doubles, the data would have the exact rank {as_doubles}."));

@@ -96,15 +96,13 @@ fn users_text_stays_text() {
 fn outputs_are_tried_first_and_never_replace_an_input() {
     let folder = Folder::new();
     folder.refuses("verify missing.csv --out nowhere/report.txt", &["nowhere/report.txt"]);
-    folder.refuses(
-        "verify examples/iris.csv --out ./examples/../examples/iris.csv",
-        &["is an input"],
-    );
+    folder.write("iris.txt", folder.read("examples/iris.csv"));
+    folder.refuses("verify iris.txt --out ./examples/../iris.txt", &["is an input"]);
     folder.refuses("kernel examples/iris.csv --out twice --basis twice", &["two outputs"]);
     folder.write("kept.txt", "kept");
     folder.refuses("verify missing.csv --out kept.txt", &["missing.csv"]);
     assert_eq!(
-        (folder.read("kept.txt"), folder.read("examples/iris.csv").lines().count()),
+        (folder.read("kept.txt"), folder.read("iris.txt").lines().count()),
         ("kept".into(), 151)
     );
 }

@@ -5,7 +5,7 @@ use super::files::Destination;
 use super::inputs::positive;
 use anyhow::{Context, Result};
 use overfly::flow::Problem;
-use overfly::report::{Baseline, Report};
+use overfly::report::{Baseline, Report, Verdict};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -14,7 +14,7 @@ pub struct Baselines {
     /// Fail if drift or error grew since this baseline
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Keep this run's drift and error as a baseline
+    /// Keep this run's drift and error as a baseline, if it passes
     #[arg(long, value_name = "FILE")]
     save_baseline: Option<PathBuf>,
     /// The growth that --baseline allows
@@ -30,7 +30,7 @@ pub struct Opened {
 
 impl Baselines {
     pub fn open(&self, job: &mut Job) -> Result<Opened> {
-        let destination = job.files.claim(&self.save_baseline, &[])?;
+        let destination = job.files.claim_text(&self.save_baseline, &["json"])?;
         let read = |path: &PathBuf| {
             anyhow::Ok((Baseline::read(job.files.input(path)?)?, path.display().to_string()))
         };
@@ -62,8 +62,14 @@ impl Opened {
             let check = earlier.compare(&report, &digest, self.ratio).context(name)?;
             report.checks.push(check);
         }
-        if let Some(destination) = self.destination {
-            destination.write_text(&Baseline::of(&report, &digest).to_json())?;
+        match self.destination {
+            Some(destination) if report.verdict() == Verdict::Passed => {
+                destination.write_text(&Baseline::of(&report, &digest).to_json())?;
+            }
+            Some(_) => {
+                report.notes.push("No baseline was written, as this run did not pass.".into());
+            }
+            None => {}
         }
         Ok(report)
     }

@@ -1,12 +1,17 @@
 //! Output files: tried before the work starts, never an input, and written whole or not at all.
 
+use super::sink::Sink;
 use anyhow::{Context, Result, ensure};
 use overfly::data::Arrays;
 use overfly::limits;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
+
+/// Endings that promise a format. No other content is written under one of them.
+const FORMAT_ENDINGS: &str = "7z arff arrow bin bz2 csv doc docx dt eps feather gif gz h5 hdf5 htm html \
+    ipynb jpeg jpg json mat md npy npz ods onnx parquet pdf pickle pkl png ps pt pth py rds rtf \
+    safetensors svg tar tex tgz tif tiff toml tsv v webp xls xlsx xml xz yaml yml zip zst";
 
 /// The files that a command will write. Claim them all before reading any input.
 #[derive(Default)]
@@ -14,35 +19,66 @@ pub struct Files(Vec<PathBuf>);
 
 pub struct Destination {
     given: PathBuf,
-    /// With links followed; `None` for a device or a pipe, which is written directly.
-    resolved: Option<PathBuf>,
+    sink: Sink,
+}
+
+/// What a name ends in, in lower case.
+pub fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 impl Files {
-    /// Makes sure that `path` can be written. If `extensions` lists any, it must end in one.
+    /// Makes sure that `path` can be written. If `endings` lists any, a file must end in one.
     pub fn claim(
         &mut self,
         path: &Option<PathBuf>,
-        extensions: &[&str],
+        endings: &[&str],
     ) -> Result<Option<Destination>> {
-        let Some(given) = path.clone() else { return Ok(None) };
-        let name = given.display().to_string();
-        let mut destination = Destination { given, resolved: None };
-        let known = extensions.is_empty() || extensions.contains(&destination.extension().as_str());
-        ensure!(known, "{name}: the name must end in .{}", extensions.join(" or ."));
+        let Some(path) = path else { return Ok(None) };
+        let destination = self.reserve(path)?;
+        let ending = ending(path);
+        let is_bare_stream = ending.is_empty() && destination.is_stream();
         ensure!(
-            !destination.given.is_dir() && !name.ends_with('/'),
-            "{name}: is a folder; name a file"
+            endings.is_empty() || endings.contains(&ending.as_str()) || is_bare_stream,
+            "{}: the name must end in .{}",
+            path.display(),
+            endings.join(" or .")
         );
-        if !destination.given.exists() || destination.given.is_file() {
-            let resolved = resolve(&destination.given)
-                .and_then(|resolved| beside(&resolved).map(|_| resolved));
-            let resolved = resolved.with_context(|| format!("{name}: cannot be written"))?;
-            ensure!(!self.0.contains(&resolved), "{name}: is named as two outputs");
-            self.0.push(resolved.clone());
-            destination.resolved = Some(resolved);
-        }
         Ok(Some(destination))
+    }
+
+    /// The same for text whose format has these endings. Any name will do that promises no other.
+    pub fn claim_text(
+        &mut self,
+        path: &Option<PathBuf>,
+        endings: &[&str],
+    ) -> Result<Option<Destination>> {
+        let Some(path) = path else { return Ok(None) };
+        let ending = ending(path);
+        let promises = FORMAT_ENDINGS.split(' ').any(|known| known == ending);
+        ensure!(
+            !promises || endings.contains(&ending.as_str()),
+            "{}: this output is not written as .{ending}; end the name in .{}",
+            path.display(),
+            endings.join(" or .")
+        );
+        self.reserve(path).map(Some)
+    }
+
+    fn reserve(&mut self, path: &Path) -> Result<Destination> {
+        let name = path.display().to_string();
+        ensure!(!path.is_dir() && !name.ends_with('/'), "{name}: is a folder; name a file");
+        let sink = Sink::at(path).with_context(|| format!("{name}: cannot be written"))?;
+        match &sink {
+            Sink::File(resolved) => {
+                ensure!(!self.0.contains(resolved), "{name}: is named as two outputs");
+                self.0.push(resolved.clone());
+            }
+            // Outputs may follow each other on a stream, but not onto the end of an input.
+            Sink::Open(_) if path.is_file() => self.0.extend(path.canonicalize()),
+            Sink::Open(_) | Sink::Device(_) => {}
+        }
+        Ok(Destination { given: path.into(), sink })
     }
 
     /// `path`, unless an output would replace it.
@@ -57,29 +93,9 @@ impl Files {
     }
 }
 
-fn resolve(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|missing| {
-        let path = std::path::absolute(path)?;
-        let (folder, name) = path.parent().zip(path.file_name()).ok_or(missing)?;
-        Ok(folder.canonicalize()?.join(name))
-    })
-}
-
-/// A temporary file in the same folder, with the permissions that `path` has or would get.
-fn beside(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().unwrap_or(path);
-    let file = tempfile::Builder::new()
-        .prefix(".overfly")
-        .make_in(folder, |path| File::create_new(path))?;
-    if let Ok(existing) = fs::metadata(path) {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    Ok(file)
-}
-
 impl Destination {
-    pub fn extension(&self) -> String {
-        self.given.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    fn is_stream(&self) -> bool {
+        !matches!(self.sink, Sink::File(_))
     }
 
     pub fn write(
@@ -90,14 +106,7 @@ impl Destination {
             let mut writer = BufWriter::with_capacity(1 << 16, file);
             content(&mut writer).and_then(|()| writer.flush())
         };
-        let written = match &self.resolved {
-            None => File::create(&self.given).and_then(|file| fill(&file)),
-            Some(path) => beside(path).and_then(|file| {
-                fill(file.as_file())?;
-                Ok(file.persist(path).map(drop)?)
-            }),
-        };
-        match written {
+        match self.sink.write(fill) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             outcome => {
                 outcome.with_context(|| format!("{}: cannot be written", self.given.display()))
@@ -111,13 +120,19 @@ impl Destination {
 
     /// The most numbers that a file of arrays by this name may hold.
     pub fn room(&self) -> usize {
-        if self.extension() == "json" { limits::JSON_NUMBERS } else { limits::CELLS }
+        if ending(&self.given) == "json" { limits::JSON_NUMBERS } else { limits::CELLS }
     }
 
     pub fn write_arrays(&self, arrays: &Arrays) -> Result<()> {
         self.write(|writer| {
-            if self.extension() == "json" {
+            if ending(&self.given) == "json" {
                 arrays.write_json(writer)
+            } else if self.is_stream() {
+                // An archive goes back to fill in its headers, which a stream cannot do.
+                let mut spool = tempfile::tempfile()?;
+                arrays.write_npz(&mut spool)?;
+                spool.rewind()?;
+                io::copy(&mut spool, writer).map(drop)
             } else {
                 arrays.write_npz(writer)
             }

@@ -5,9 +5,11 @@ mod baseline;
 mod commands;
 mod files;
 mod inputs;
+mod signals;
+mod sink;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use commands::Command;
 use files::Files;
 use overfly::Progress;
@@ -46,6 +48,26 @@ struct Output {
     timings: bool,
 }
 
+impl Output {
+    /// The format that was asked for, or else the one that the name of --out promises.
+    fn format(&self) -> Format {
+        let ending = self.out.as_deref().map(files::ending).unwrap_or_default();
+        let mut formats = Format::value_variants().iter().copied();
+        let promised = formats.find(|&format| endings(format).contains(&ending.as_str()));
+        self.format.or(promised).unwrap_or_default()
+    }
+}
+
+fn endings(format: Format) -> &'static [&'static str] {
+    match format {
+        Format::Text => &["txt"],
+        Format::Json => &["json"],
+        Format::Junit => &["xml"],
+        Format::Markdown => &["md"],
+        Format::Html => &["html", "htm"],
+    }
+}
+
 /// What a command is given besides its arguments.
 pub struct Job {
     progress: Progress,
@@ -56,10 +78,7 @@ pub struct Job {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    // As a member of the pool, this thread hands out work without going to sleep.
-    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
-    match run(arguments) {
+    match run(Arguments::parse()) {
         Ok(Verdict::Failed) => ExitCode::from(1),
         Ok(Verdict::Inconclusive) => ExitCode::from(3),
         Ok(_) => ExitCode::SUCCESS,
@@ -78,13 +97,17 @@ fn run(Arguments { command, output }: Arguments) -> Result<Verdict> {
         }
         Command::Manual => return print(&commands::manual_page()?).map(|()| Verdict::Passed),
     };
+    signals::watch().context("cannot watch for signals")?;
+    // As a member of the pool, this thread hands out work without going to sleep.
+    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     let mut job = Job {
         progress: Progress::default(),
         files: Files::default(),
         timings: output.timings,
         notes: Vec::new(),
     };
-    let out = job.files.claim(&output.out, &[])?;
+    let format = output.format();
+    let out = job.files.claim_text(&output.out, endings(format))?;
     let plot = job.files.claim(&output.plot, &["svg"])?;
     let bar = bar::show(&job.progress);
     let outcome = command.run(&mut job);
@@ -94,15 +117,6 @@ fn run(Arguments { command, output }: Arguments) -> Result<Verdict> {
     if output.timings {
         report.timings = job.progress.timings();
     }
-    let format = output.format.unwrap_or_else(|| {
-        match out.as_ref().map(files::Destination::extension).as_deref() {
-            Some("json") => Format::Json,
-            Some("xml") => Format::Junit,
-            Some("md") => Format::Markdown,
-            Some("html" | "htm") => Format::Html,
-            _ => Format::Text,
-        }
-    });
     match out {
         Some(out) => out.write_text(&report.render(format))?,
         None if format == Format::Text => print(report.render_coloured().as_bytes())?,

@@ -6,7 +6,7 @@ use crate::cli::inputs::{Data, positive};
 use anyhow::Result;
 use overfly::kernel::Basis;
 use overfly::report::Report;
-use overfly::{paper, verify};
+use overfly::{memory, paper, verify};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -50,6 +50,11 @@ impl Verify {
         let proofs = self.proofs.claim(job)?;
         let (problem, _) = self.data.load(self.init.as_deref(), job)?;
         proofs.admit(&problem)?;
+        // The proofs run the network on dual numbers, which doubles it.
+        let set = problem.set();
+        let runs =
+            set.subspace_bytes(problem.reduction().rank()) + 2 * problem.shape().run_bytes(set);
+        memory::claim(set.float_bytes() + runs, "verifying")?;
         proofs.write(&problem, &[], job)?;
         Ok(verify::verify(
             &problem,
@@ -71,27 +76,17 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
-        let destination = job.files.claim(&self.basis, &[])?;
+        let destination = job.files.claim_text(&self.basis, &["json"])?;
         let proofs = self.proofs.claim(job)?;
         let (problem, _) = self.data.load(None, job)?;
         proofs.admit(&problem)?;
-        // The kernel's timing is that of the whole basis, whether or not it is written.
-        let basis = (destination.is_some() || job.timings)
-            .then(|| Basis::of(&problem.set().rows(), problem.reduction()));
-        job.progress.begin("explain", 0);
-        let mut report = verify::explain_rank(&problem);
-        match (basis, destination) {
-            (Some(basis), Some(destination)) => {
-                job.progress.begin("write", 0);
-                let basis = basis?;
-                destination.write(|writer| basis.write_json(writer))?;
-            }
-            (Some(Err(_)), None) => report.notes.push(
-                "The basis is too large to hold, so the kernel's timing covers only the rank."
-                    .into(),
-            ),
-            _ => {}
+        if let Some(destination) = destination {
+            let basis = Basis::of(&problem.set().rows(), problem.reduction())?;
+            job.progress.begin("write", 0);
+            destination.write(|writer| basis.write_json(writer))?;
         }
+        job.progress.begin("explain", 0);
+        let report = verify::explain_rank(&problem);
         proofs.write(&problem, &[], job)?;
         Ok(report)
     }

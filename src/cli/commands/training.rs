@@ -1,18 +1,20 @@
 //! `train`, `compare` and `plateau`.
 
-use crate::cli::Job;
 use crate::cli::inputs::{Data, number, positive, weights};
+use crate::cli::{Job, signals};
 use anyhow::{Result, ensure};
 use overfly::data::TrainingSet;
 use overfly::flow::Problem;
-use overfly::plateau;
 use overfly::report::Report;
 use overfly::state::state_arrays;
 use overfly::train::{self, Comparison, Goal, Method, Settings};
+use overfly::{memory, plateau};
 use std::path::{Path, PathBuf};
 
 /// The goal on a PROBEN1 file: a squared error percentage, 200 E / (samples x outputs), of 2.
 const PROBEN_GOAL: f64 = 2.0 / 200.0;
+/// The 20 pairs that L-BFGS remembers, and the points of its line search.
+const WEIGHT_COPIES: usize = 48;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Aid {
@@ -83,11 +85,15 @@ fn load(
 ) -> Result<Loaded> {
     let whole = data.reading.read(&data.path, job)?;
     let samples = whole.samples();
-    let (training, mut held_out) = train::split(whole, validation, data.seed)?;
-    let (problem, start) = data.problem(training, init, job)?;
-    for (_, set) in &mut held_out {
-        *set = set.clone().prepared_like(problem.set())?;
+    if validation.is_some() || whole.split().is_some() {
+        memory::claim(whole.bytes(), "splitting the samples")?;
     }
+    let (training, held_out) = train::split(whole, validation, data.seed)?;
+    let (problem, start) = data.problem(training, init, job)?;
+    let held_out = held_out
+        .into_iter()
+        .map(|(name, set)| Ok((name, set.prepared_like(problem.set())?)))
+        .collect::<Result<Vec<_>>>()?;
     if !held_out.is_empty() {
         job.notes.push(format!("These are the training samples; the file has {samples} in all."));
     }
@@ -96,6 +102,19 @@ fn load(
         problem,
         held_out,
     })
+}
+
+/// Refuses a network of which this many trainings at once would not fit in memory.
+/// No method stands for all.
+fn claim_trainers(problem: &Problem, methods: &[Method], trainers: usize) -> Result<()> {
+    let history = (WEIGHT_COPIES * size_of::<f64>() * problem.shape().weights()) as u64;
+    let network = problem.shape().run_bytes(problem.set());
+    let leaves_manifold = methods.is_empty() || methods.contains(&Method::Overfly);
+    let subspace =
+        if leaves_manifold { problem.set().subspace_bytes(problem.reduction().rank()) } else { 0 };
+    let bytes = problem.set().float_bytes() + subspace + trainers as u64 * (history + network);
+    memory::claim(bytes, format_args!("training the network {}", problem.shape()))?;
+    Ok(())
 }
 
 #[derive(clap::Args)]
@@ -143,10 +162,8 @@ impl Train {
             save.as_ref().is_none_or(|save| problem.shape().weights() <= save.room()),
             "these weights pass the limit for JSON; save them as .npz"
         );
-        let progress = job.progress.clone();
-        ctrlc::set_handler(move || {
-            if progress.interrupted() { std::process::exit(130) } else { progress.interrupt() }
-        })?;
+        claim_trainers(&problem, &[self.method], 1)?;
+        signals::stop_gently(&job.progress);
         let trained = train::train(&problem, &settings)?;
         if let Some(save) = save {
             save.write_arrays(&state_arrays(problem.set(), problem.shape(), &trained.weights))?;
@@ -179,6 +196,7 @@ impl Compare {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
         let Loaded { problem, start, held_out } =
             load(&self.data, self.shared.init.as_deref(), None, job)?;
+        claim_trainers(&problem, &self.method, rayon::current_num_threads())?;
         let mut shared = self.shared.settings(&self.data, start, self.epochs, job);
         if !held_out.is_empty() {
             shared.goal.get_or_insert(Goal::Cost(

@@ -80,7 +80,7 @@ pub struct Kernel {
     pub denominator: String,
     /// A, with B A = d I.
     pub adjugate: Vec<Vec<String>>,
-    /// Each other feature in terms of those of B, unless the rank is N.
+    /// Each other feature in terms of those of B. With a rank of N they may all be left out.
     pub relations: Vec<Relation>,
 }
 
@@ -205,6 +205,13 @@ pub enum Node {
     },
     /// The derivative of E in this direction has one sign.
     Slope(Vec<f64>),
+    /// The same, once the exponential that one saturated sample fades with is divided out.
+    Tail {
+        /// That sample.
+        sample: usize,
+        /// The direction, in which E rises.
+        direction: Vec<f64>,
+    },
     /// The leaf lies in the region of this point.
     Near(usize),
     /// Nothing is claimed.
@@ -243,12 +250,15 @@ pub struct BoxPoints {
 pub struct Point {
     /// The features that the network sees.
     pub features: Vec<usize>,
-    /// The units of each layer, and for those above the first whether they have biases.
+    /// The units of each layer, and whether they have biases. The first has none: its bias is a feature.
     pub layers: Vec<(usize, bool)>,
     /// The point: its weights unit after unit, each unit's bias last.
     pub point: CriticalPoint,
     /// There is no other critical point this near to the box, in any weight.
     pub margin: f64,
+    /// If given, a positive factor of the margin for each weight.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scales: Vec<f64>,
     /// Nearly the inverse of the Hessian.
     pub inverse: Vec<Vec<f64>>,
     /// Directions, one in each row, in which the Hessian is nearly diagonal.

@@ -1,6 +1,7 @@
 //! Making certificates, and reporting on their check.
 
-use crate::certificate::{self, Certificate, Claim, Data, FORMAT, Kernel, Kind, VERSION, Values};
+use crate::certificate::{self, Certificate, Claim, Data, FORMAT, Kernel, VERSION, Values};
+use crate::check::{Answer, Finding, Question};
 use crate::data::{Column, TrainingSet, source};
 use crate::error::{Error, Result, in_file, require};
 use crate::flow::Problem;
@@ -34,6 +35,16 @@ pub fn require_room(problem: &Problem) -> Result<()> {
 
 /// The rank of the problem's data, with its witnesses.
 pub fn kernel_claim(problem: &Problem) -> Kernel {
+    // A rank of N needs no relations, and on wide data they are costly.
+    rank_claim(problem, if problem.integrals() == 0 { &[] } else { problem.relations() })
+}
+
+/// The same with every relation, which a search on the independent features rests on.
+pub(crate) fn reduction_claim(problem: &Problem) -> Kernel {
+    rank_claim(problem, problem.relations())
+}
+
+fn rank_claim(problem: &Problem, relations: &[kernel::Relation]) -> Kernel {
     let reduction = problem.reduction();
     let (adjugate, denominator) = kernel::adjugate(&reduction.block(&problem.set().rows()));
     let relation = |relation: &kernel::Relation| certificate::Relation {
@@ -45,7 +56,6 @@ pub fn kernel_claim(problem: &Problem) -> Kernel {
             .map(|(other, coefficient)| (*other, coefficient.to_string()))
             .collect(),
     };
-    let relations = if problem.integrals() == 0 { &[] } else { problem.relations() };
     Kernel {
         rank: reduction.rank(),
         integrals: problem.integrals(),
@@ -73,18 +83,26 @@ pub fn certificate(set: &TrainingSet, claims: Vec<Claim>) -> Certificate {
 }
 
 /// The text of a certificate file: indented if it is short enough to be read, and else compact.
+/// `Err` if `check` would refuse it.
 pub fn to_json(certificate: &Certificate) -> Result<String> {
     let compact = serde_json::to_string(certificate).map_err(Error::new)?;
     require!(
         compact.len() as u64 <= limits::JSON_BYTES,
-        "the certificate passes the limit of {} MiB; give a smaller --box or a wider --gap",
+        "it would take {} MiB, and the limit is {}",
+        compact.len().div_ceil(1 << 20),
         limits::JSON_BYTES >> 20
     );
+    check::admit(certificate, check::WORK).map_err(Error::new)?;
     Ok(if compact.len() < 1 << 20 {
         serde_json::to_string_pretty(certificate).map_err(Error::new)?
     } else {
         compact
     } + "\n")
+}
+
+/// The check that a report gains when the proof file `id` was asked for and could not be written.
+pub fn not_written(id: &str, cause: impl std::fmt::Display) -> Check {
+    Check::new(id, Verdict::Inconclusive, format!("the file was not written: {cause}"))
 }
 
 /// Reads a certificate file.
@@ -96,8 +114,31 @@ pub fn read(path: impl AsRef<Path>) -> Result<Certificate> {
 
 /// The report of `check`. With `expected`, also whether the claims are about that set.
 pub fn report(certificate: &Certificate, expected: Option<&TrainingSet>) -> Result<Report> {
-    let (outcomes, mut report) =
-        (check::check(certificate).map_err(Error::new)?, Report::new("check"));
+    report_within(certificate, expected, check::WORK)
+}
+
+fn check_of(finding: Finding) -> Check {
+    let id = match finding.question {
+        Question::Kernel => "kernel",
+        Question::CriticalPoints => "critical-points",
+        Question::Global => "global",
+        Question::Point => "point",
+    };
+    match finding.answer {
+        Answer::Settled(statement) => Check::new(id, Verdict::Proved, statement),
+        Answer::Open(statement) => Check::new(id, Verdict::Inconclusive, statement),
+        Answer::Rejected(reason) => Check::new(id, Verdict::Failed, reason),
+    }
+}
+
+/// The same report, refused past so many operations.
+pub fn report_within(
+    certificate: &Certificate,
+    expected: Option<&TrainingSet>,
+    work: f64,
+) -> Result<Report> {
+    let findings = check::check_within(certificate, work).map_err(Error::new)?;
+    let mut report = Report::new("check");
     let columns = check::columns(&certificate.data).map_err(Error::new)?;
     let [features, targets] = columns.map(|columns| {
         columns
@@ -114,35 +155,14 @@ pub fn report(certificate: &Certificate, expected: Option<&TrainingSet>) -> Resu
     report.notes.push(format!("Its digest: {digest}"));
     let mut data =
         serde_json::json!({"samples": sizes[0], "features": sizes[1], "outputs": sizes[2]});
-    for (claim, outcome) in certificate.claims.iter().zip(outcomes) {
-        let id = match claim {
-            Claim::Kernel(_) => "kernel",
-            Claim::Line(_) | Claim::BoxPoints(_) => "critical-points",
-            Claim::BoxMinimum(_) => "global",
-            Claim::Point(_) => "point",
-        };
-        // What such a claim says is true, but it leaves part of its question open.
-        let is_open = match claim {
-            Claim::Line(line) => {
-                line.critical_points.iter().any(|point| point.kind == Kind::Undecided)
-            }
-            Claim::BoxPoints(points) => !points.complete,
-            Claim::BoxMinimum(minimum) => minimum.gap.is_none(),
-            Claim::Kernel(_) | Claim::Point(_) => false,
-        };
-        if let (Claim::Kernel(kernel), Ok(_)) = (claim, &outcome) {
-            (data["rank"], data["integrals"]) = (kernel.rank.into(), kernel.integrals.into());
+    for finding in findings {
+        if let (Claim::Kernel(kernel), Answer::Settled(_)) =
+            (&certificate.claims[finding.claim], &finding.answer)
+        {
+            data["rank"] = kernel.rank.into();
+            data["integrals"] = kernel.integrals.into();
         }
-        report.checks.push(outcome.map_or_else(
-            |reason| Check::new(id, Verdict::Failed, reason),
-            |statement| {
-                Check::new(
-                    id,
-                    if is_open { Verdict::Inconclusive } else { Verdict::Proved },
-                    statement,
-                )
-            },
-        ));
+        report.checks.push(check_of(finding));
     }
     report.checks.extend(expected.map(|expected| match expected.digest() {
         same if same == digest => Check::new("data", Verdict::Proved, format!("the claims are about {}", expected.name())),

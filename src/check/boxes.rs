@@ -1,13 +1,16 @@
 //! Claims about a whole box of perceptron weights, leaf by leaf.
 
 use super::range::{Range, dot, sum};
-use super::{Checked, Outcome, Set, ensure, exact, integer, kernel, point, shown};
+use super::{Answer, Checked, Set, ensure, exact, integer, kernel, point, precision, shown, tail};
 use crate::certificate::{BoxMinimum, BoxPoints, Cover, Node};
-use num_rational::BigRational;
 use num_traits::Signed;
 use rayon::prelude::*;
 
 const BITS: u32 = 63;
+/// Leaves that are held at once.
+const BATCH: usize = 4096;
+/// Parts that may wait to be cut. A search stops cutting a side after some 400 cuts, and has at most 64.
+const DEPTH: usize = 1 << 16;
 
 /// Each sample's features and target.
 type Rows = [(Vec<Range>, Vec<Range>)];
@@ -22,24 +25,25 @@ fn searched(set: &Set, cover: &Cover) -> Checked<Vec<usize>> {
         set.targets.len() == 1 && radius.is_positive(),
         "a box needs one output and a positive radius"
     );
-    let mut reach = vec![radius.clone(); set.features.len()];
+    let mut reach = vec![Range::of(&radius, 128); set.features.len()];
     if let Some(reduction) = &cover.reduction {
         kernel::check(set, reduction)?;
         features.retain(|feature| {
             reduction.relations.iter().all(|relation| relation.feature != *feature)
         });
         for relation in &reduction.relations {
+            let whole = |text| Checked::Ok(Range::of(&integer(text)?.into(), 128));
+            let unit = |feature: usize| Range::of(&set.features[feature].unit, 128);
+            let scale = &(&unit(relation.feature) * &Range::of(&radius, 128))
+                * &whole(&relation.multiple)?.reciprocal();
             for (other, coefficient) in &relation.terms {
-                let share = BigRational::new(integer(coefficient)?, integer(&relation.multiple)?)
-                    * &set.features[relation.feature].unit
-                    / &set.features[*other].unit;
-                reach[*other] += share.abs() * &radius;
+                let share = &(&whole(coefficient)? * &scale) * &unit(*other).reciprocal();
+                reach[*other] = &reach[*other] + &share.either_way();
             }
         }
     }
-    let wide_enough = |(&feature, &side): (&usize, &f64)| {
-        side.is_finite() && Range::float(side, BITS).at_least(&reach[feature])
-    };
+    let wide_enough =
+        |(&feature, &side): (&usize, &f64)| side.is_finite() && reach[feature].high <= side;
     ensure!(
         cover.sides.len() == features.len() && features.iter().zip(&cover.sides).all(wide_enough),
         "the leaves do not fill the box"
@@ -51,7 +55,17 @@ fn searched(set: &Set, cover: &Cover) -> Checked<Vec<usize>> {
 fn each_leaf(cover: &Cover, settled: impl Fn(&Leaf, &Node) -> bool + Sync) -> Checked {
     let (mut waiting, mut leaves): (Vec<Vec<[f64; 2]>>, _) =
         (vec![cover.sides.iter().map(|&side| [-side, side]).collect()], Vec::new());
+    let settle = |leaves: &mut Vec<(usize, Vec<[f64; 2]>)>| {
+        leaves
+            .par_drain(..)
+            .find_first(|(index, sides)| !settled(sides, &cover.tree[*index]))
+            .map_or(Ok(()), |leaf| Err(format!("the leaf at node {} is not settled", leaf.0)))
+    };
     for (index, node) in cover.tree.iter().enumerate() {
+        ensure!(waiting.len() <= DEPTH, "the tree is more than {DEPTH} cuts deep");
+        if leaves.len() == BATCH {
+            settle(&mut leaves)?;
+        }
         let mut sides = waiting.pop().ok_or("the tree has too many nodes")?;
         if let Node::Cut(axis, at) = *node {
             ensure!(
@@ -66,10 +80,7 @@ fn each_leaf(cover: &Cover, settled: impl Fn(&Leaf, &Node) -> bool + Sync) -> Ch
         }
     }
     ensure!(waiting.is_empty(), "the tree leaves part of the box out");
-    leaves
-        .par_iter()
-        .find_first(|(index, sides)| !settled(sides, &cover.tree[*index]))
-        .map_or(Ok(()), |leaf| Err(format!("the leaf at node {} is not settled", leaf.0)))
+    settle(&mut leaves)
 }
 
 /// The centre of a leaf, and the steps from it to all its points.
@@ -141,7 +152,7 @@ fn floor(rows: &Rows, leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<Range> {
     Some(value)
 }
 
-pub fn check_minimum(set: &Set, claim: &BoxMinimum) -> Outcome {
+pub fn check_minimum(set: &Set, claim: &BoxMinimum) -> Checked<Answer> {
     let (rows, radius, low) = (
         set.rows(&searched(set, &claim.cover)?, BITS)?,
         exact(&claim.cover.radius)?,
@@ -167,18 +178,25 @@ pub fn check_minimum(set: &Set, claim: &BoxMinimum) -> Outcome {
         claim.gap.as_deref().map(exact).transpose()?.is_none_or(|gap| width <= gap),
         "the bounds are further apart than the gap"
     );
+    let needed = Range::of(&low, 128);
     each_leaf(&claim.cover, |leaf, node| match node {
-        _ if !low.is_positive() => true,
+        // E is a sum of squares.
+        Node::Bound { .. } | Node::Open if !low.is_positive() => true,
         Node::Bound { flat, shift } => {
-            floor(&rows, leaf, flat, shift).is_some_and(|floor| floor.at_least(&low))
+            floor(&rows, leaf, flat, shift).is_some_and(|floor| floor.low >= needed.high)
         }
         _ => false,
     })?;
-    Ok(format!(
-        "the least E with every weight in [-{0}, {0}] is in {1}",
+    let gap = match &claim.gap {
+        Some(gap) => format!("within a gap of {gap}"),
+        None => "and no gap is claimed".into(),
+    };
+    let statement = format!(
+        "the least E with every weight in [-{0}, {0}] is in {1}, {gap}",
         claim.cover.radius,
         shown(&claim.cost)
-    ))
+    );
+    Ok(Answer::new(statement, claim.gap.is_some()))
 }
 
 /// Whether the derivative of E along `direction` keeps one sign: as it stands, or by the mean value form.
@@ -197,27 +215,27 @@ fn slopes(rows: &Rows, leaf: &Leaf, direction: &[f64]) -> bool {
     sums[0].sign().or((&sums[1] + &dot(&sums[2..], &steps)).sign()).is_some()
 }
 
-pub fn check_points(set: &Set, claim: &BoxPoints) -> Outcome {
+pub fn check_points(set: &Set, claim: &BoxPoints) -> Checked<Answer> {
     let (features, mut listed, mut regions) =
         (searched(set, &claim.cover)?, Vec::new(), Vec::<Vec<Range>>::new());
     let rows = set.rows(&features, BITS)?;
+    ensure!(
+        claim.complete != claim.cover.tree.iter().any(|node| matches!(node, Node::Open)),
+        "`complete` does not say whether a leaf is open"
+    );
+    let mut enclosures = Vec::new();
     for point in &claim.points {
         ensure!(
             point.features == features && point.layers.len() == 1,
             "a point belongs to another network"
         );
         listed.push(point::check(set, point)?);
-        let (own, earlier) =
-            (point::region(point, 0.0, 96)?, claim.points.iter().take(regions.len()));
-        for other in earlier {
-            ensure!(
-                point::region(other, 0.0, 96)?
-                    .iter()
-                    .zip(&own)
-                    .any(|(a, b)| (a - b).sign().is_some()),
-                "a point is listed twice"
-            );
-        }
+        let own = point::region(point, 0.0, precision(point.bits)?)?;
+        let is_apart = |other: &Vec<Range>| {
+            other.iter().zip(&own).any(|(a, b)| a.high < b.low || b.high < a.low)
+        };
+        ensure!(enclosures.iter().all(is_apart), "a point is listed twice");
+        enclosures.push(own);
         regions.push(point::region(point, point.margin, 96)?);
     }
     each_leaf(&claim.cover, |leaf, node| match node {
@@ -225,19 +243,28 @@ pub fn check_points(set: &Set, claim: &BoxPoints) -> Outcome {
         Node::Near(index) => regions.get(*index).is_some_and(|region| {
             region.iter().zip(leaf).all(|(side, leaf)| side.low <= leaf[0] && side.high >= leaf[1])
         }),
-        _ => !claim.complete,
+        Node::Tail { sample, direction } => {
+            let enclosed = |&x: &f64| Range::float(x, BITS);
+            let weights: Vec<Range> =
+                leaf.iter().map(|[low, high]| enclosed(low).hull(&enclosed(high))).collect();
+            let direction: Vec<Range> = direction.iter().map(enclosed).collect();
+            direction.len() == leaf.len() && tail::rises(&rows, &weights, *sample, &direction)
+        }
+        Node::Open => true,
+        Node::Cut(..) | Node::Bound { .. } => false,
     })?;
     let scope = if claim.complete {
-        "no critical point but"
+        " no critical point but"
     } else {
-        "undecided parts, and outside them no critical point but"
+        ", outside the undecided parts, no critical point but"
     };
     let families =
         if features.len() < set.features.len() { "the flat families through " } else { "" };
-    Ok(format!(
-        "with every weight in [-{0}, {0}] there is {scope} {families}these {1}: {2}",
+    let statement = format!(
+        "with every weight in [-{0}, {0}] there is{scope} {families}these {1}: {2}",
         claim.cover.radius,
         listed.len(),
         listed.join("; ")
-    ))
+    );
+    Ok(Answer::new(statement, claim.complete))
 }

@@ -1,10 +1,11 @@
 //! One weight: every critical point on the line, and the infimum.
 
 use super::range::{Range, sum};
-use super::{Checked, Outcome, Set, ensure, exact, precision, shown, within};
+use super::{Answer, Checked, Question, Set, ensure, exact, precision, shown, within};
 use crate::certificate::{Course, CriticalPoint, Kind, Line};
 use num_rational::BigRational;
 use num_traits::{One, Signed, Zero};
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 /// An end of a stretch; `None` is infinitely far out.
@@ -14,6 +15,22 @@ type End<'a> = Option<&'a BigRational>;
 struct Curve {
     constant: BigRational,
     terms: Vec<[BigRational; 3]>,
+    /// The terms of the slope away from 0 on the left and on the right, the slowest first.
+    tails: [OnceCell<Vec<Fading>>; 2],
+}
+
+/// e^(-rate x) (c₀ + c₁u + c₂u²) / (1 + u)³ at u = e^(-a x).
+struct Fading {
+    rate: BigRational,
+    a: BigRational,
+    c: [BigRational; 3],
+}
+
+/// A sign is first sought at this precision, so that asking for more than is needed costs nothing.
+const QUICK_BITS: u32 = 128;
+
+fn cheaply(bits: u32, sign: impl Fn(u32) -> Option<bool>) -> Option<bool> {
+    (bits > 2 * QUICK_BITS).then(|| sign(QUICK_BITS)).flatten().or_else(|| sign(bits))
 }
 
 fn whole(value: i32) -> BigRational {
@@ -38,7 +55,7 @@ impl Curve {
             squares += count * if a.is_zero() { whole(2).recip().pow(2) - p } else { -(p * p) };
         }
         terms.retain(|term| !term[0].is_zero());
-        Self { constant: squares / whole(2), terms }
+        Self { constant: squares / whole(2), terms, tails: Default::default() }
     }
 
     /// E and its first four derivatives.
@@ -67,52 +84,64 @@ impl Curve {
         over[order].meet(&sum([at[order].clone(), &at[order + 1] * &step, bent]))
     }
 
-    /// The sign of E' from `low` to `high`.
-    fn slope(&self, low: End, high: End, bits: u32) -> Option<bool> {
-        let x = Range::span(low, high, bits);
-        let far = || {
-            x.sign().and_then(|right| {
-                self.far_slope(&if right { x.clone() } else { -&x }, right)
-                    .map(|sign| sign == right)
-            })
-        };
-        self.enclose(1, low, high, bits).sign().or_else(far)
+    /// The sign of the derivative of this order (1 or 2) from `low` to `high`.
+    fn sign(&self, order: usize, low: End, high: End, bits: u32) -> Option<bool> {
+        cheaply(bits, |bits| {
+            let far = || self.far_sign(order, &Range::span(low, high, bits));
+            self.enclose(order, low, high, bits).sign().or_else(far)
+        })
     }
 
-    /// The sign of the slope away from 0 at distance x, with the slowest exponential divided out.
-    /// Each term of it is e^(-rate x) (c₀ + c₁u + c₂u²) / (1 + u)³ at u = e^(-a x).
-    fn far_slope(&self, x: &Range, right: bool) -> Option<bool> {
-        let start = |[a, p, count]: &[BigRational; 3]| {
-            let p = if right { p.clone() } else { whole(1) - p };
-            (a.clone(), a.clone(), [(whole(1) - &p) * a * count, -p * a * count, whole(0)])
-        };
-        let mut terms: Vec<_> = self.terms.iter().map(start).collect();
-        for _ in 0..64 + 2 * terms.len() {
-            let slowest = terms.iter().map(|term| &term.0).min()?.clone();
-            if !terms
-                .iter()
-                .filter(|term| term.0 == slowest)
-                .map(|term| &term.2[0])
-                .sum::<BigRational>()
-                .is_zero()
-            {
-                let value = |(rate, a, c): &(BigRational, BigRational, [BigRational; 3])| {
-                    let [excess, a, c0, c1, c2] = [&(&slowest - rate), &-a, &c[0], &c[1], &c[2]]
-                        .map(|value| Range::of(value, x.bits()));
-                    let u = (&a * x).exp();
-                    let below = (&u + &x.like(1.0)).reciprocal();
-                    &(&(&excess * x).exp() * &(&c0 + &(&u * &(&c1 + &(&u * &c2)))))
-                        * &(&below.square() * &below)
-                };
-                return sum(terms.iter().map(value)).sign();
+    /// The same on one side of 0, with the slowest exponential divided out.
+    fn far_sign(&self, order: usize, x: &Range) -> Option<bool> {
+        let right = x.sign()?;
+        let x = if right { x.clone() } else { -x };
+        let terms = self.tails[usize::from(right)].get_or_init(|| self.tail(right));
+        let slowest = &terms.first()?.rate;
+        let value = |Fading { rate, a, c }: &Fading| {
+            // Left unreduced, which saves a gcd for each term of each piece.
+            let excess = BigRational::new_raw(
+                slowest.numer() * rate.denom() - rate.numer() * slowest.denom(),
+                slowest.denom() * rate.denom(),
+            );
+            let [excess, rate, a, c0, c1, c2] =
+                [&excess, rate, a, &c[0], &c[1], &c[2]].map(|value| Range::of(value, x.bits()));
+            let u = (&-&a * &x).exp();
+            let below = (&u + &x.like(1.0)).reciprocal();
+            let mut above = &c0 + &(&u * &(&c1 + &(&u * &c2)));
+            if order == 2 {
+                // The product rule, with u' = -a u.
+                let of_numerator = &c1 + &(&(&x.like(2.0) * &c2) * &u);
+                let of_denominator = &(&x.like(3.0) * &above) * &below;
+                above = &(&(&a * &u) * &(&of_denominator - &of_numerator)) - &(&rate * &above);
             }
+            &(&(&excess * &x).exp() * &above) * &(&below.square() * &below)
+        };
+        // Mirroring turns the slope around, and leaves the curvature as it is.
+        sum(terms.iter().map(value)).sign().map(|sign| sign == (right || order == 2))
+    }
+
+    fn tail(&self, right: bool) -> Vec<Fading> {
+        let mut by_rate = BTreeMap::<BigRational, Vec<Fading>>::new();
+        for [a, p, count] in &self.terms {
+            let p = if right { p.clone() } else { whole(1) - p };
+            let c = [(whole(1) - &p) * a * count, -p * a * count, whole(0)];
+            by_rate.insert(a.clone(), vec![Fading { rate: a.clone(), a: a.clone(), c }]);
+        }
+        let cancel =
+            |terms: &[Fading]| terms.iter().map(|term| &term.c[0]).sum::<BigRational>().is_zero();
+        for _ in 0..63 + 2 * self.terms.len() {
+            let Some(slowest) = by_rate.first_entry().filter(|entry| cancel(entry.get())) else {
+                break;
+            };
             // The leading coefficients cancel, so they are taken out of their terms.
-            for (rate, a, c) in terms.iter_mut().filter(|term| term.0 == slowest) {
-                (*rate, *c) =
-                    (&*rate + &*a, [&c[1] - &c[0] * whole(3), &c[2] - &c[0] * whole(3), -&c[0]]);
+            for Fading { rate, a, c } in slowest.remove() {
+                let rate = rate + &a;
+                let c = [&c[1] - &c[0] * whole(3), &c[2] - &c[0] * whole(3), -&c[0]];
+                by_rate.entry(rate.clone()).or_default().push(Fading { rate, a, c });
             }
         }
-        None
+        by_rate.into_values().flatten().collect()
     }
 
     /// The limit of E at +∞ or -∞.
@@ -141,14 +170,27 @@ fn placed(curve: &Curve, point: &CriticalPoint, bits: u32) -> Checked<[Option<Bi
     Ok([from, to])
 }
 
-pub fn check(set: &Set, claim: &Line) -> Outcome {
-    ensure!(set.features.len() == 1 && set.targets.len() == 1, "the data has more than one weight");
+/// The critical points, and the infimum, which rests on them.
+pub fn check(set: &Set, claim: &Line) -> Vec<(Question, Checked<Answer>)> {
+    if set.features.len() != 1 || set.targets.len() != 1 {
+        return vec![(Question::CriticalPoints, Err("the data has more than one weight".into()))];
+    }
+    let curve = Curve::of(set);
+    let points = critical_points(&curve, claim);
+    let global = match points {
+        Ok(_) => infimum(&curve, claim),
+        Err(_) => Err("the infimum rests on the critical points".into()),
+    };
+    vec![(Question::CriticalPoints, points), (Question::Global, global)]
+}
+
+fn critical_points(curve: &Curve, claim: &Line) -> Checked<Answer> {
     ensure!(
         claim.pieces.last().is_some_and(|piece| piece.to == "inf"),
         "the pieces stop short of infinity"
     );
-    let (curve, fine, mut points) =
-        (Curve::of(set), precision(claim.bits)?, claim.critical_points.iter());
+    let fine = precision(claim.bits)?;
+    let mut points = claim.critical_points.iter();
     let mut from: Option<BigRational> = None;
     for (index, piece) in claim.pieces.iter().enumerate() {
         let (to, bits) = (end(&piece.to, "inf")?, precision(piece.bits)?);
@@ -157,13 +199,13 @@ pub fn check(set: &Set, claim: &Line) -> Outcome {
             high.map_or(index + 1 == claim.pieces.len(), |high| low < Some(high)),
             "piece {index} is out of order"
         );
-        let sign_at = |x: End| x.and_then(|x| curve.slope(Some(x), Some(x), fine));
+        let sign_at = |x: End| x.and_then(|x| curve.sign(1, Some(x), Some(x), fine));
         let up = matches!(piece.shape, Course::Rises | Course::Convex);
         let kind = match piece.shape {
             Course::Undecided => Some(Kind::Undecided),
             Course::Rises | Course::Falls => {
                 ensure!(
-                    curve.slope(low, high, bits) == Some(up),
+                    curve.sign(1, low, high, bits) == Some(up),
                     "E' does not keep its sign on piece {index}"
                 );
                 None
@@ -171,8 +213,7 @@ pub fn check(set: &Set, claim: &Line) -> Outcome {
             Course::Convex | Course::Concave => {
                 let (before, after) = (sign_at(low), sign_at(high));
                 ensure!(
-                    curve.enclose(2, low, high, bits).sign() == Some(up)
-                        && before.and(after).is_some(),
+                    curve.sign(2, low, high, bits) == Some(up) && before.and(after).is_some(),
                     "E'' does not keep its sign on piece {index}"
                 );
                 (before != after).then_some(if up { Kind::Minimum } else { Kind::Maximum })
@@ -182,7 +223,7 @@ pub fn check(set: &Set, claim: &Line) -> Outcome {
             let point = points.next().filter(|point| point.kind == kind).ok_or(format!(
                 "the critical point on piece {index} is not listed as what it is"
             ))?;
-            let [start, stop] = placed(&curve, point, fine)?;
+            let [start, stop] = placed(curve, point, fine)?;
             let (start, stop) = (start.as_ref(), stop.as_ref());
             let (inner_low, inner_high) = (start.max(low), stop.into_iter().chain(high).min());
             let holds = match kind {
@@ -209,15 +250,13 @@ pub fn check(set: &Set, claim: &Line) -> Outcome {
         .iter()
         .map(|point| format!("{:?} in {}", point.kind, shown(&point.x[0])).to_lowercase())
         .collect();
-    Ok(format!(
-        "all critical points on the line: {}; {}",
-        if listed.is_empty() { "none".into() } else { listed.join(", ") },
-        infimum(&curve, claim)?
-    ))
+    let listed = if listed.is_empty() { "none".into() } else { listed.join(", ") };
+    let is_settled = claim.critical_points.iter().all(|point| point.kind != Kind::Undecided);
+    Ok(Answer::new(format!("all critical points on the line: {listed}"), is_settled))
 }
 
 /// The infimum is the least of the minima and of the limits that E falls toward.
-fn infimum(curve: &Curve, claim: &Line) -> Outcome {
+fn infimum(curve: &Curve, claim: &Line) -> Checked<Answer> {
     let mut candidates: Vec<(Option<usize>, [BigRational; 2])> = Vec::new();
     for (index, point) in
         claim.critical_points.iter().enumerate().filter(|point| point.1.kind != Kind::Maximum)
@@ -260,8 +299,9 @@ fn infimum(curve: &Curve, claim: &Line) -> Outcome {
         ),
         (Some(true), None) => (beats(&bounded), ", and attained".into()),
         (Some(false), None) => (beats(&|index| index.is_none()), ", and not attained".into()),
-        (_, point) => (point.is_none(), String::new()),
+        (_, point) => (point.is_none(), "; whether it is attained is left open".into()),
     };
     ensure!(holds, "where the infimum is attained is not as claimed");
-    Ok(format!("the infimum of E is in {}{how}", shown(&global.cost)))
+    let statement = format!("the infimum of E is in {}{how}", shown(&global.cost));
+    Ok(Answer::new(statement, global.attained.is_some()))
 }

@@ -9,6 +9,10 @@ mod kernel;
 mod line;
 mod point;
 mod range;
+mod tail;
+mod work;
+
+pub use work::{WORK, admit};
 
 use crate::certificate::{Certificate, Claim, Data, Ends, FORMAT, VERSION, Values};
 use num_bigint::BigInt;
@@ -16,8 +20,49 @@ use num_rational::BigRational;
 use num_traits::{Signed, Zero};
 use range::Range;
 
+/// What a claim answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Question {
+    /// The rank of D.
+    Kernel,
+    /// Which critical points there are.
+    CriticalPoints,
+    /// The least cost.
+    Global,
+    /// One critical point.
+    Point,
+}
+
+/// What became of a claim's answer to one question.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// This statement holds, and settles the question.
+    Settled(String),
+    /// This statement holds, and leaves part of the question open.
+    Open(String),
+    /// Why the claim is not established.
+    Rejected(String),
+}
+
+impl Answer {
+    fn new(statement: String, is_settled: bool) -> Self {
+        if is_settled { Self::Settled(statement) } else { Self::Open(statement) }
+    }
+}
+
+/// The checker's result on one question of one claim.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// The claim's place in the certificate.
+    pub claim: usize,
+    /// What was asked.
+    pub question: Question,
+    /// What was found.
+    pub answer: Answer,
+}
+
 /// What a claim says, or why it is not established.
-pub type Outcome = Result<String, String>;
+type Outcome = Checked<String>;
 type Checked<T = ()> = Result<T, String>;
 
 /// Rejects the claim with this reason unless the condition holds.
@@ -33,23 +78,48 @@ use ensure;
 
 /// Characters in one number.
 const LONGEST: usize = 100_000;
+/// The bits that a claim may ask for.
+const PRECISIONS: std::ops::RangeInclusive<u32> = 24..=1 << 16;
 
-/// Checks each claim. `Err` if the certificate's data cannot be read or it claims nothing.
-pub fn check(certificate: &Certificate) -> Result<Vec<Outcome>, String> {
+/// Checks each claim. `Err` if the certificate cannot be read, claims nothing, or is not admitted.
+pub fn check(certificate: &Certificate) -> Result<Vec<Finding>, String> {
+    check_within(certificate, WORK)
+}
+
+/// The same, with another limit on the work than [`WORK`].
+pub fn check_within(certificate: &Certificate, work: f64) -> Result<Vec<Finding>, String> {
     ensure!(
         certificate.format == FORMAT && certificate.version == VERSION,
         "this is not a certificate of version {VERSION}"
     );
     ensure!(!certificate.claims.is_empty(), "the certificate claims nothing");
+    admit(certificate, work)?;
     let set = Set::read(&certificate.data)?;
-    let outcome = |claim: &Claim| match claim {
-        Claim::Kernel(claim) => kernel::check(&set, claim),
-        Claim::Line(claim) => line::check(&set, claim),
-        Claim::BoxMinimum(claim) => boxes::check_minimum(&set, claim),
-        Claim::BoxPoints(claim) => boxes::check_points(&set, claim),
-        Claim::Point(claim) => point::check(&set, claim),
-    };
-    Ok(certificate.claims.iter().map(outcome).collect())
+    let mut findings = Vec::new();
+    for (index, claim) in certificate.claims.iter().enumerate() {
+        findings.extend(answers(&set, claim).into_iter().map(|(question, answer)| Finding {
+            claim: index,
+            question,
+            answer: answer.unwrap_or_else(Answer::Rejected),
+        }));
+    }
+    Ok(findings)
+}
+
+fn answers(set: &Set, claim: &Claim) -> Vec<(Question, Checked<Answer>)> {
+    match claim {
+        Claim::Kernel(claim) => {
+            vec![(Question::Kernel, kernel::check(set, claim).map(Answer::Settled))]
+        }
+        Claim::Line(claim) => line::check(set, claim),
+        Claim::BoxMinimum(claim) => vec![(Question::Global, boxes::check_minimum(set, claim))],
+        Claim::BoxPoints(claim) => {
+            vec![(Question::CriticalPoints, boxes::check_points(set, claim))]
+        }
+        Claim::Point(claim) => {
+            vec![(Question::Point, point::check(set, claim).map(Answer::Settled))]
+        }
+    }
 }
 
 /// The certificate's features and targets, as the checker reads them.
@@ -80,7 +150,7 @@ fn exact(text: &str) -> Checked<BigRational> {
 }
 
 fn precision(bits: u32) -> Checked<u32> {
-    ensure!((24..=1 << 16).contains(&bits), "the precision {bits} is out of range");
+    ensure!(PRECISIONS.contains(&bits), "the precision {bits} is out of range");
     // A little more than the prover had, so that these enclosures lie inside its.
     Ok(bits + 32)
 }
@@ -105,6 +175,12 @@ pub struct Column {
 impl Column {
     fn value(&self, sample: usize) -> BigRational {
         &self.unit * &self.integers[sample]
+    }
+
+    /// The same, enclosed without the cost of a gcd.
+    fn range(&self, sample: usize, bits: u32) -> Range {
+        let above = self.unit.numer() * &self.integers[sample];
+        Range::of(&BigRational::new_raw(above, self.unit.denom().clone()), bits)
     }
 }
 
@@ -147,7 +223,7 @@ impl Set {
             && features.last().is_some_and(|last| *last < self.features.len());
         ensure!(ordered, "the features must exist and be in order");
         let row = |sample| {
-            let range = |column: &Column| Range::of(&column.value(sample), bits);
+            let range = |column: &Column| column.range(sample, bits);
             (
                 features.iter().map(|&feature| range(&self.features[feature])).collect(),
                 self.targets.iter().map(range).collect(),

@@ -94,12 +94,14 @@ fn cost(set: &Set, claim: &Point, weights: &[Range], with_hessian: bool) -> Chec
 
 /// The point's box, widened by `margin`.
 pub fn region(claim: &Point, margin: f64, bits: u32) -> Checked<Vec<Range>> {
-    let side = |[low, high]: &[String; 2]| {
+    let side = |(j, [low, high]): (usize, &[String; 2])| {
         let (low, high) = (exact(low)?, exact(high)?);
         ensure!(low < high, "the ends of a weight are out of order");
-        Ok(&Range::span(Some(&low), Some(&high), bits) + &Range::float(margin, bits).either_way())
+        let scale = Range::float(claim.scales.get(j).copied().unwrap_or(1.0), bits);
+        let margin = &Range::float(margin, bits) * &scale;
+        Ok(&Range::span(Some(&low), Some(&high), bits) + &margin.either_way())
     };
-    claim.point.x.iter().map(side).collect()
+    claim.point.x.iter().enumerate().map(side).collect()
 }
 
 pub fn check(set: &Set, claim: &Point) -> Outcome {
@@ -108,11 +110,13 @@ pub fn check(set: &Set, claim: &Point) -> Outcome {
         |matrix: &Vec<Vec<f64>>| matrix.len() == size && matrix.iter().all(|row| row.len() == size);
     let layered = !claim.layers.is_empty() && claim.layers.iter().all(|layer| layer.0 > 0);
     ensure!(
-        (1..=256).contains(&size)
+        size > 0
             && square(&claim.inverse)
             && square(&claim.frame)
             && layered
-            && claim.margin >= 0.0,
+            && claim.margin >= 0.0
+            && [0, size].contains(&claim.scales.len())
+            && claim.scales.iter().all(|scale| *scale > 0.0),
         "the sizes do not fit"
     );
     let [inverse, frame] = [&claim.inverse, &claim.frame].map(|matrix| {

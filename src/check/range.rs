@@ -1,9 +1,12 @@
 //! Intervals on MPFR's directed rounding, and the derivatives of one sample's cost over them.
 
+use num_bigint::BigInt;
 use num_rational::BigRational;
+use num_traits::Signed;
 use rug::float::Round::{self, Down, Up};
+use rug::integer::Order;
 use rug::ops::AssignRound;
-use rug::{Float, Rational};
+use rug::{Float, Integer};
 use std::ops::{Add, Mul, Neg, Sub};
 
 /// Holds the exact result of the operations that made it. Where that is undefined it is the whole line.
@@ -20,8 +23,16 @@ where
     Float::with_val_round(bits, value, direction).0
 }
 
-fn rational(value: &BigRational) -> Rational {
-    value.to_string().parse().expect("a fraction reads back")
+fn integer(value: &BigInt) -> Integer {
+    let size = Integer::from_digits(&value.magnitude().to_u64_digits(), Order::Lsf);
+    if value.is_negative() { -size } else { size }
+}
+
+/// A fraction, rounded once.
+fn quotient(bits: u32, value: &BigRational, direction: Round) -> Float {
+    let above = integer(value.numer());
+    let above = Float::with_val(above.significant_bits().max(1), above);
+    rounded(bits, &above / &integer(value.denom()), direction)
 }
 
 impl Range {
@@ -32,7 +43,7 @@ impl Range {
     /// From `low` to `high`, where `None` is infinitely far out.
     pub fn span(low: Option<&BigRational>, high: Option<&BigRational>, bits: u32) -> Self {
         let end = |end: Option<&BigRational>, far: f64, direction| {
-            end.map_or(Float::with_val(bits, far), |end| rounded(bits, rational(end), direction))
+            end.map_or(Float::with_val(bits, far), |end| quotient(bits, end, direction))
         };
         Self::new(end(low, f64::NEG_INFINITY, Down), end(high, f64::INFINITY, Up))
     }
@@ -85,7 +96,7 @@ impl Range {
     }
 
     pub fn at_least(&self, bound: &BigRational) -> bool {
-        self.low >= rational(bound)
+        self.low >= quotient(self.low.prec(), bound, Up)
     }
 
     /// From minus to plus the largest absolute value.
@@ -187,23 +198,20 @@ impl Sub for &Range {
 impl Mul for &Range {
     type Output = Range;
     fn mul(self, other: Self) -> Range {
-        let pairs = [
-            (&self.low, &other.low),
-            (&self.low, &other.high),
-            (&self.high, &other.low),
-            (&self.high, &other.high),
-        ];
         // An infinite end is not a member, so its product with zero is zero.
-        let products = |direction| {
-            pairs.map(|(a, b)| {
-                if a.is_zero() || b.is_zero() {
-                    Float::new(self.bits())
-                } else {
-                    rounded(self.bits(), a * b, direction)
-                }
-            })
+        let product = |a: &Float, b: &Float, direction| {
+            if a.is_zero() || b.is_zero() {
+                Float::new(self.bits())
+            } else {
+                rounded(self.bits(), a * b, direction)
+            }
         };
-        let ([a, b, c, d], [e, f, g, h]) = (products(Down), products(Up));
-        Range::new(a.min(&b).min(&c).min(&d), e.max(&f).max(&g).max(&h))
+        // For a fixed factor the product is monotone in the other, in the direction of its sign.
+        let least = |b: &Float| product(if *b < 0 { &self.high } else { &self.low }, b, Down);
+        let most = |b: &Float| product(if *b < 0 { &self.low } else { &self.high }, b, Up);
+        Range::new(
+            least(&other.low).min(&least(&other.high)),
+            most(&other.low).max(&most(&other.high)),
+        )
     }
 }

@@ -15,6 +15,10 @@ use std::fmt::Display;
 
 const MOST_SAMPLES: usize = 200;
 const MOST_FEATURES: usize = 20;
+/// Coq-Interval adds e^-z to 1 exactly, so its time and memory grow with the logit z.
+const LARGEST_LOGIT: i64 = 100_000;
+/// Taylor models are the quicker up to about this logit, and stall by 200. Derivatives serve beyond it.
+const TAYLOR_LOGIT: i64 = 50;
 
 /// Refuses a set that Coq could not check in reasonable time.
 pub fn require_small(problem: &Problem) -> Result<()> {
@@ -105,11 +109,18 @@ fn one_weight(problem: &Problem, line: &Line) -> Result<String> {
     let samples = (0..problem.set().samples()).map(|sample| {
         format!("({}, {})", real(&feature.value(sample)), real(&target.value(sample)))
     });
+    let curve = Curve::of(problem.set());
+    let steepest = curve.scales().map_or(ratio(1, 1), |[_, steepest]| steepest);
     let mut script = filled(include_str!("cost.v.in"), &[("samples", matrix(samples))]);
     for (point, number) in
         line.critical_points.iter().zip(1..).filter(|point| point.0.kind != Kind::Undecided)
     {
         let [low, high] = [finite(&point.x[0][0])?, finite(&point.x[0][1])?];
+        if low.abs() * &steepest > ratio(LARGEST_LOGIT, 1) {
+            script +=
+                &format!("\n(* Critical point {number} lies too far out for Coq-Interval. *)\n");
+            continue;
+        }
         let (kind, side) =
             if point.kind == Kind::Minimum { ("minimum", "left") } else { ("maximum", "right") };
         let values = [
@@ -123,19 +134,21 @@ fn one_weight(problem: &Problem, line: &Line) -> Result<String> {
         script += &filled(include_str!("root.v.in"), &values);
     }
     if let Some(index) = line.global.point {
-        script += &lowest(&Curve::of(problem.set()), line, index)?.unwrap_or_default();
+        script += &lowest(&curve, &steepest, line, index)?.unwrap_or_default();
     }
     Ok(script)
 }
 
 /// That nowhere is E lower than near the global minimum. A level separates the two.
-fn lowest(curve: &Curve, line: &Line, index: usize) -> Result<Option<String>> {
+fn lowest(
+    curve: &Curve,
+    steepest: &BigRational,
+    line: &Line,
+    index: usize,
+) -> Result<Option<String>> {
     let (point, bits) = (&line.critical_points[index], line.bits);
-    let (costs, steepest) = (
-        curve.over::<Interval>(&bits),
-        curve.scales().map_or(ratio(1, 1), |scales| scales[1].clone()),
-    );
-    let places = 6 + f64::from_ratio(&steepest, &()).log10().clamp(-300.0, 300.0).ceil() as i32;
+    let costs = curve.over::<Interval>(&bits);
+    let places = 6 + f64::from_ratio(steepest, &()).log10().clamp(-300.0, 300.0).ceil() as i32;
     let centre = decimal::floor(&finite(&point.x[0][0])?, places + 3);
     let (from, to) = (
         decimal::floor(&centre, places) - power_of_ten(-places),
@@ -163,26 +176,36 @@ fn lowest(curve: &Curve, line: &Line, index: usize) -> Result<Option<String>> {
         (decimal::ceiling(&(&least + &room), digits), decimal::floor(&(least - room), digits));
     // Far enough out, E as it stands is above the level all the way to infinity.
     let clears = |x: Interval| costs.derivatives(&x)[0].low().is_some_and(|low| low > level);
+    // In the units of the steepest sigmoid: Coq's Taylor models cannot span thousands of its widths.
+    let nearest = decimal::ceiling(&(from.abs().max(to.abs()) * ratio(2, 1)), places - 6);
     let mut distances =
-        std::iter::successors(Some((from.abs().max(to.abs()) * ratio(2, 1)).ceil()), |far| {
-            Some(far * ratio(2, 1))
-        })
-        .take(200);
+        std::iter::successors(Some(nearest), |far| Some(far * ratio(2, 1))).take(200);
     let Some(far) = distances.find(|far| {
         clears(Interval::between(Some(far), None, bits))
             && clears(Interval::between(None, Some(&-far), bits))
     }) else {
         return Ok(None);
     };
+    let far = far * ratio(2, 1);
+    let logit = &far * steepest;
+    if logit > ratio(LARGEST_LOGIT, 1) {
+        return Ok(None);
+    }
+    let method =
+        if logit <= ratio(TAYLOR_LOGIT, 1) { "i_taylor x, i_degree 8" } else { "i_autodiff x" };
     let values = [
         ("centre", &centre),
         ("from", &from),
         ("to", &to),
         ("level", &level),
         ("floor", &floor),
-        ("far", &(far * ratio(2, 1))),
+        ("far", &far),
     ]
     .map(|(name, value)| (name, real(value)));
-    let settings = [("number", (index + 1).to_string()), ("bits", (digits * 4 + 40).to_string())];
+    let settings = [
+        ("number", (index + 1).to_string()),
+        ("bits", (digits * 4 + 40).to_string()),
+        ("method", method.into()),
+    ];
     Ok(Some(filled(include_str!("lowest.v.in"), &[&values[..], &settings].concat())))
 }

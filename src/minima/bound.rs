@@ -15,6 +15,16 @@ use crate::number::{Bounds, Enclosure, Real, Ring, Sigmoid, slices};
 const MOST_BEND: f64 = 0.096226;
 const BEND_PLACE: [f64; 2] = [1.3169, 1.317];
 const SWEEPS: usize = 12;
+/// A logit's rounding error up to this is charged to its output as a share, far below a usual gap.
+const SLIGHT_ERROR: f64 = 1e-9;
+/// A logit this far out, or a reach this long, leaves a parabola no better than a constant.
+const FLAT_LOGIT: f64 = 40.0;
+
+/// Whether a sample gets a constant only, and its logit's error widens its range and not its outputs.
+#[inline(always)]
+fn is_blurred(logit: f64, reach: f64, error: f64) -> bool {
+    (error > SLIGHT_ERROR) & (logit.abs() + reach + error > FLAT_LOGIT) | (error > 1.0)
+}
 
 pub struct Bounder<'a> {
     perceptron: &'a Perceptron,
@@ -59,6 +69,8 @@ fn minorant(
     summing: f64,
 ) -> [f64; 5] {
     let (point, radius) = (Bounds::point, Bounds::point(reach));
+    let blurred = is_blurred(z[1], reach, error);
+    let error = if blurred { 0.0 } else { error };
     let enclosed = |place: usize| Bounds::around_activation(outputs[place], slopes[place], error);
     let ((y_low, s_low), (y, s), (y_high, s_high)) = (enclosed(0), enclosed(1), enclosed(2));
     let residual = y - &target;
@@ -77,7 +89,7 @@ fn minorant(
     let value = (cost - &((slope - &slope.lower()) * &radius)).low;
     let level = ((y_low.hull(&y_high) - &target).square() * &point(0.5)).low;
     // Whichever lies higher on average over the box's corners.
-    let [value, slope, curvature] = if level >= value + 0.5 * curvature * variance {
+    let [value, slope, curvature] = if blurred | (level >= value + 0.5 * curvature * variance) {
         [level, 0.0, 0.0]
     } else {
         [value, slope.low, curvature]
@@ -166,8 +178,10 @@ impl<'a> Bounder<'a> {
         let coupled = if level < enough { self.coupled(value, enough) } else { f64::NEG_INFINITY };
         self.all_flat = level > coupled;
         if self.all_flat {
-            // Any positive multipliers will do, and these cost nothing.
-            self.shift.fill(1e-100);
+            // Any positive multipliers will do, and these cost nothing however wide the cell.
+            for (shift, radius) in self.shift.iter_mut().zip(self.vectors.row(0)) {
+                *shift = 1e-100 / (radius * radius).max(1.0);
+            }
         }
         (if self.all_flat { level } else { coupled }, centre)
     }
@@ -198,7 +212,10 @@ impl<'a> Bounder<'a> {
         for i in 0..samples {
             reach[i] = reach[i] * (1.0 + short) + f64::MIN_POSITIVE;
             error[i] = short * (error[i] + reach[i]);
-            (below[i], above[i]) = (at[i] - reach[i], at[i] + reach[i]);
+            // Twice the error also covers the rounding of these sums.
+            let blur = if is_blurred(at[i], reach[i], error[i]) { 2.0 * error[i] } else { 0.0 };
+            below[i] = at[i] - (reach[i] + blur);
+            above[i] = at[i] + (reach[i] + blur);
         }
         f64::activate(&self.logits, &mut self.outputs, &mut self.slopes);
         let [z, y, s] = [

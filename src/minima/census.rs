@@ -3,13 +3,14 @@
 use super::curve::sample_derivatives;
 use super::local::Prover;
 use super::perceptron::Perceptron;
+use super::saturated::Saturated;
 use super::search::{Cell, Examined, Search, Space};
-use super::{Minima, Settings, cost_ends, lies_within};
+use super::{Minima, Settings, cost_ends, dot, lies_within};
 use crate::certificate::{BoxPoints, Claim, CriticalPoint, Kind, Node, Point};
 use crate::flow::Problem;
 use crate::matrix::Matrix;
 use crate::network::Network;
-use crate::number::{Bounds, Enclosure, decimal, slices};
+use crate::number::{Bounds, Enclosure, Ring, decimal, slices};
 use crate::report::{Check, Verdict};
 use crate::words::counted;
 use nalgebra::DVector;
@@ -22,15 +23,13 @@ struct Census<'a> {
     perceptron: &'a Perceptron,
     /// The features with a row for each sample.
     samples: Matrix<Bounds>,
+    /// For each weight, a power of two up to 1 at which it moves the logits by about 1.
+    scales: Vec<f64>,
     points: Vec<Point>,
     /// Around each point, a box in which it is the only one.
     regions: Vec<Vec<Bounds>>,
     /// Where Newton's method has led, proved or not.
     tried: Vec<Vec<f64>>,
-}
-
-fn dot(a: &[Bounds], b: &[Bounds]) -> Bounds {
-    a.iter().zip(b).fold(Bounds::default(), |sum, (a, b)| *a * b + &sum)
 }
 
 impl Census<'_> {
@@ -121,8 +120,10 @@ impl Census<'_> {
             let size = slices::max_norm(direction);
             slices::scale(direction, size.recip());
         }
-        match directions.into_iter().find(slopes) {
-            Some(direction) => settled(Node::Slope(direction)),
+        let saturated =
+            || Saturated::new(&self.samples, &self.perceptron.targets, &cell.sides).witness();
+        match directions.into_iter().find(slopes).map(Node::Slope).or_else(saturated) {
+            Some(witness) => settled(witness),
             None => Examined {
                 settled: false,
                 witness: None,
@@ -154,16 +155,21 @@ impl Census<'_> {
                 .all(|((weight, start), radius)| (weight - start).abs() <= 2.0 * radius);
             if !is_near || self.is_tried(&weights) {
                 return None;
-            } else if step.amax() <= 1e-3 * SAME * (1.0 + slices::max_norm(&weights)) {
+            } else if self.size(step.as_slice()) <= 1e-3 * SAME * (1.0 + self.size(&weights)) {
                 return Some(weights);
             }
         }
         None
     }
 
+    /// The largest entry, in the units of the weights' scales.
+    fn size(&self, weights: &[f64]) -> f64 {
+        slices::largest(weights.iter().zip(&self.scales).map(|(x, scale)| x.abs() / scale))
+    }
+
     fn is_tried(&self, weights: &[f64]) -> bool {
         self.tried.iter().any(|tried| {
-            slices::max_distance(tried, weights) <= SAME * (1.0 + slices::max_norm(weights))
+            self.size(&slices::difference(tried, weights)) <= SAME * (1.0 + self.size(weights))
         })
     }
 
@@ -173,14 +179,18 @@ impl Census<'_> {
             return;
         }
         self.tried.push(lead.clone());
-        let Ok((mut point, _)) = prover.near(&lead) else { return };
+        let Ok(mut point) = prover.near(&lead) else { return };
         let centre = super::report::middles(&point.point);
         let around = |margin: f64| {
-            centre.iter().map(|&x| Bounds { low: x - margin, high: x + margin }).collect::<Vec<_>>()
+            let side = |(x, scale): (&f64, &f64)| Bounds {
+                low: x - margin * scale,
+                high: x + margin * scale,
+            };
+            centre.iter().zip(&self.scales).map(side).collect::<Vec<_>>()
         };
         let frame = Matrix::new(centre.len(), centre.len(), point.frame.concat());
         let margins = std::iter::successors(Some(4.0), |margin| Some(margin / 2.0))
-            .take_while(|margin| *margin > 1e-12 * (1.0 + slices::max_norm(&centre)));
+            .take_while(|margin| *margin > 1e-12 * (1.0 + self.size(&centre)));
         // The claim takes half, so that the checker's other way of enclosing the Hessian also succeeds.
         let Some(margin) = { margins }.find(|&margin| {
             super::local::inertia(&self.hessian(&around(margin)), &frame).is_some()
@@ -192,6 +202,9 @@ impl Census<'_> {
         };
         if !self.regions.iter().any(is_known) {
             point.margin = 0.5 * margin;
+            if self.scales.iter().any(|scale| *scale != 1.0) {
+                point.scales = self.scales.clone();
+            }
             self.regions.push(around(0.49 * margin));
             self.points.push(point);
         }
@@ -224,13 +237,20 @@ fn undecided(census: &Census, cells: &[&Cell]) -> CriticalPoint {
 pub fn list(problem: &Problem, settings: &Settings, found: &mut Minima) {
     let (space, size) = (Space::reduced(problem, &settings.radius), problem.shape().weights());
     let perceptron = &space.perceptron;
-    let columns: Vec<Vec<Bounds>> =
-        perceptron.problem.set().features().iter().map(|column| column.to_numbers(&())).collect();
+    let columns = perceptron.problem.set().features();
     let samples = Matrix::from_fn(problem.set().samples(), columns.len(), |sample, feature| {
-        columns[feature][sample]
+        Bounds::from_ratio(&columns[feature].value(sample), &())
     });
-    let mut census =
-        Census { perceptron, samples, points: Vec::new(), regions: Vec::new(), tried: Vec::new() };
+    let sizes = perceptron.problem.feature_sizes();
+    let scales = sizes.iter().map(|size| 0.5f64.powi(size.max(1.0).log2() as i32)).collect();
+    let mut census = Census {
+        perceptron,
+        samples,
+        scales,
+        points: Vec::new(),
+        regions: Vec::new(),
+        tried: Vec::new(),
+    };
     let mut prover =
         Prover::new(&perceptron.problem, perceptron.chosen.clone(), settings.digits.max(20));
     let mut search = Search::new(&space, settings, 300.0 + 30.0 * size as f64);
@@ -277,8 +297,8 @@ pub fn list(problem: &Problem, settings: &Settings, found: &mut Minima) {
         )
     } else {
         let reason = match search.unexamined().len() {
-            0 => "the Hessian is singular there, or too nearly so",
-            _ => "the search used up its budget; give a larger --budget or a smaller --box",
+            0 => "doubles can neither isolate a critical point there nor rule one out",
+            _ => "the search used up its --budget",
         };
         found.reason = Some(reason);
         found.list(&space, size, &undecided(&census, &open));

@@ -137,19 +137,44 @@ impl Curve {
     }
 }
 
+/// Which derivative of E.
+#[derive(Clone, Copy)]
+pub enum Derivative {
+    First,
+    Second,
+}
+
 /// The terms of the slope on one side, the slowest first.
 pub struct Tail(Vec<Fading>);
 
 impl Tail {
-    /// The sign of the slope at all these distances x > 0, which may reach to infinity.
-    pub fn sign(&self, x: &Interval) -> Option<bool> {
-        let (slowest, one) = (&self.0.first()?.rate, Interval::from_integer(1, &x.bits()));
+    /// How much faster than the slowest terms the next ones fade, if there are any.
+    pub fn separation(&self) -> Option<BigRational> {
+        let slowest = &self.0.first()?.rate;
+        let next = self.0.iter().find(|term| term.rate != *slowest)?;
+        Some(decimal::from_gmp(&(next.rate.clone() - slowest)))
+    }
+
+    /// The sign of the slope, or of its derivative, at all these distances x > 0, which may reach to infinity.
+    pub fn sign(&self, x: &Interval, derivative: Derivative) -> Option<bool> {
+        let slowest = &self.0.first()?.rate;
+        let number = |value| Interval::from_integer(value, &x.bits());
         let value = |Fading { rate, a, c }: &Fading| {
-            let [excess, a, c0, c1, c2] = [&(slowest.clone() - rate), a, &c[0], &c[1], &c[2]]
-                .map(|value| Interval::from_ratio(&decimal::from_gmp(value), &x.bits()));
-            let u = (-a * x).exp();
-            let below = crate::number::Field::inverse(&(u.clone() + &one))?;
-            Some((excess * x).exp() * &((c2 * &u + &c1) * &u + &c0) * &(below.square() * &below))
+            let [excess, rate, a, c0, c1, c2] =
+                [&(slowest.clone() - rate), rate, a, &c[0], &c[1], &c[2]]
+                    .map(|value| Interval::from_ratio(&decimal::from_gmp(value), &x.bits()));
+            let u = (-a.clone() * x).exp();
+            let below = crate::number::Field::inverse(&(u.clone() + &number(1)))?;
+            let above = (c2.clone() * &u + &c1) * &u + &c0;
+            let above = match derivative {
+                Derivative::First => above,
+                // With u' = -a u, the numerator P becomes a u (3P / (1 + u) - dP/du) - rate P.
+                Derivative::Second => {
+                    let inner = number(3) * &above * &below - &(number(2) * &c2 * &u + &c1);
+                    a * &u * &inner - &(rate * &above)
+                }
+            };
+            Some((excess * x).exp() * &above * &(below.square() * &below))
         };
         let values: Vec<Interval> =
             self.0.par_iter().with_min_len(64).map(value).collect::<Option<_>>()?;

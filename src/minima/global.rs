@@ -4,11 +4,11 @@ use super::bound::{Absolute, Bounder};
 use super::local::Prover;
 use super::perceptron::Perceptron;
 use super::search::{Cell, Examined, Search, Space};
-use super::{Minima, Settings, cost_ends, end_value, lies_within};
+use super::{Minima, Settings, cost_ends, distance, end_value, lies_within};
 use crate::certificate::{BoxMinimum, Claim, Cover, Global, Node};
 use crate::flow::Problem;
 use crate::network::Network;
-use crate::number::{Interval, Real, Ring, decimal};
+use crate::number::{Interval, Real, Ring, decimal, ratio};
 use crate::random::Random;
 use crate::report::{Check, Verdict};
 use crate::simd::SIGMOID_ERROR;
@@ -51,6 +51,10 @@ fn witness(bounder: &Bounder) -> Node {
     let digit = |bits: &[bool]| {
         char::from_digit(bits.iter().rev().fold(0, |digit, &bit| digit << 1 | u32::from(bit)), 16)
     };
+    // Multipliers that overflowed gave no bound, and JSON cannot hold them.
+    if !bounder.shift.iter().all(|shift| shift.is_finite()) {
+        return Node::Open;
+    }
     Node::Bound { flat: flat.chunks(4).filter_map(digit).collect(), shift: bounder.shift.clone() }
 }
 
@@ -167,30 +171,27 @@ pub fn minimise(problem: &Problem, settings: &Settings) -> Minima {
     let cost = [if low.starts_with('-') { "0".into() } else { low }, high];
     let [low, high] = cost.each_ref().map(|end| end_value(end));
     let reached = decimal::shortest(settings.gap).filter(|asked| &high - &low <= *asked);
-    let (gap, on_edge) = (
-        f64::from_ratio(&(high - low), &()),
-        incumbent.weights.iter().any(|weight| weight.abs() == radius),
-    );
+    let width = high - low;
+    let gap = f64::from_ratio(&width, &());
+    let on_edge = incumbent.weights.iter().any(|weight| weight.abs() == radius);
     let (radius, boxes) = (decimal::text(&settings.radius), counted(outcome.examined, "box"));
     let claim = format!(
         "the least E in [-{radius}, {radius}]^{size} is in [{}, {}], after {boxes}",
         cost[0], cost[1]
     );
-    let check = match (reached.is_some(), outcome.exhausted) {
-        (true, _) => Check::new("global", Verdict::Proved, claim),
-        (false, true) => Check::new(
-            "global",
-            Verdict::Inconclusive,
-            format!("{claim}; give a larger --budget, a smaller --box or a wider --gap"),
-        ),
-        (false, false) => Check::new(
-            "global",
-            Verdict::Inconclusive,
-            format!(
-                "{claim}; at this size of E doubles cannot close a gap of {}, so give a wider --gap",
-                brief(settings.gap)
-            ),
-        ),
+    let check = if reached.is_some() {
+        Check::new("global", Verdict::Proved, claim)
+    } else {
+        let cause = if outcome.exhausted {
+            "the search used up its --budget"
+        } else {
+            "doubles cannot bound E more closely"
+        };
+        // Twice the width, since a search aims a little inside its gap and may cut elsewhere.
+        let wider = decimal::ceiling_significant(&(width * ratio(2, 1)), 1);
+        let wider = brief(f64::from_ratio(&wider, &()));
+        let detail = format!("{claim}; {cause}, and a wider --gap {wider} is within reach");
+        Check::new("global", Verdict::Inconclusive, detail)
     };
     let mut found = Minima {
         checks: vec![check.sized(gap, settings.gap)],
@@ -206,9 +207,11 @@ pub fn minimise(problem: &Problem, settings: &Settings) -> Minima {
         }));
     }
     if on_edge {
-        found.notes.push("The minimum found lies on the edge of the box, and E may be lower outside it; a larger --box would show.".into());
+        found.notes.push(
+            "The minimum found lies on the edge of the box, and E may be lower outside it.".into(),
+        );
     } else if !settings.all {
-        isolate_best(problem, &reduced, &incumbent.weights, settings, &mut found);
+        isolate_best(&reduced, &incumbent.weights, settings, &mut found);
     }
     if reduced.is_reduced() {
         found.notes.push("The features are dependent, so each critical point is a flat family. The member listed has the weight 0 on the dependent features, and may lie outside the box.".into());
@@ -217,35 +220,26 @@ pub fn minimise(problem: &Problem, settings: &Settings) -> Minima {
 }
 
 /// Proves that there is one critical point at the best weights, on the independent features.
-fn isolate_best(
-    problem: &Problem,
-    space: &Space,
-    best: &[f64],
-    settings: &Settings,
-    found: &mut Minima,
-) {
-    let (reduced, logits) = (&space.perceptron.problem, problem.first_logits(best));
-    let start = if space.is_reduced() {
-        reduced.flow(crate::flow::Chart::Split, 0.0).enter(&logits).unwrap_or_default()
-    } else {
-        best.into()
-    };
-    match Prover::new(reduced, space.perceptron.chosen.clone(), settings.digits).near(&start) {
-        Ok((point, _))
+fn isolate_best(space: &Space, best: &[f64], settings: &Settings, found: &mut Minima) {
+    let readings = distance::readings(best).map(|weights| space.equivalent(&weights));
+    let start: Vec<f64> = readings[0].iter().map(|weight| f64::from_ratio(weight, &())).collect();
+    let Perceptron { problem, chosen, .. } = &space.perceptron;
+    match Prover::new(problem, chosen.clone(), settings.digits).near(&start) {
+        Ok(point)
             if !space.is_reduced()
                 && lies_within(&point.point, &vec![settings.radius.clone(); best.len()])
                     != Some(true) =>
         {
-            found.notes.push("The critical point nearest to the best weights lies on or beyond the edge of the box.".into());
+            found.notes.push("The critical point found from the best weights is not proved to lie inside the box.".into());
         }
-        Ok((point, distance)) => {
-            let (kind, scope) = (
-                super::report::kind_phrase(point.point.kind),
-                if space.is_reduced() { ", on the independent features alone" } else { "" },
-            );
-            let detail =
-                format!("{kind} lies within {} of the best weights{scope}", brief(distance));
-            found.checks.push(Check::new("point", Verdict::Proved, detail));
+        Ok(point) => {
+            let weights = if space.is_reduced() {
+                "the best weights as they act on the independent features alone"
+            } else {
+                "the best weights"
+            };
+            let distance = distance::bound(&point.point, &readings);
+            found.checks.push(super::report::point_check(point.point.kind, distance, weights));
             found.list(space, best.len(), &point.point);
             found.claims.push(Claim::Point(point));
         }

@@ -1,11 +1,11 @@
 //! One weight: the whole real line, cut into pieces on each of which E' or E'' keeps its sign.
 
-use super::curve::{Curve, Evaluator, Tail};
+use super::curve::{Curve, Derivative, Evaluator, Tail};
 use super::{Minima, Settings, bits_for, cost_ends, end_text, end_value};
 use crate::certificate::{Claim, Course, CriticalPoint, Global, Kind, Line, Piece};
 use crate::flow::Problem;
 use crate::number::decimal::{self, power_of_ten};
-use crate::number::{Bounds, Enclosure, Field, Interval, Ring, ratio};
+use crate::number::{Bounds, Enclosure, Field, Interval, Real, Ring, ratio};
 use crate::report::{Check, Verdict};
 use crate::words::counted;
 use num_rational::BigRational;
@@ -54,13 +54,22 @@ struct Surveyor {
     widths: [BigRational; 2],
     /// Pieces narrower than this many decimals of the narrowest sigmoid are left undecided.
     finest: i32,
+    /// The length over which the slowest terms of a tail part from the next. Roots lie within a few of it.
+    horizon: BigRational,
 }
 
 impl Surveyor {
     /// The sign of E' where every sigmoid is in its tail.
     fn far_sign(&self, x: &Interval) -> Option<bool> {
         let right = x.sign()?;
-        self.tails[usize::from(right)].sign(&x.abs()).map(|outward| outward == right)
+        self.tails[usize::from(right)]
+            .sign(&x.abs(), Derivative::First)
+            .map(|outward| outward == right)
+    }
+
+    /// The sign of E'' there.
+    fn far_bend(&self, x: &Interval) -> Option<bool> {
+        self.tails[usize::from(x.sign()?)].sign(&x.abs(), Derivative::Second)
     }
 
     fn cut_at(&self, x: BigRational, bits: u32) -> Option<Cut> {
@@ -116,18 +125,17 @@ impl Surveyor {
         if settled.is_none()
             && [&low, &high].into_iter().flatten().all(|end| end.abs() >= self.widths[0])
         {
-            settled = course([
-                self.far_sign(&Interval::between(low.as_ref(), high.as_ref(), bits)),
-                None,
-            ])
-            .map(|course| (course, bits));
+            let x = Interval::between(low.as_ref(), high.as_ref(), bits);
+            let slope = self.far_sign(&x);
+            let bend = (slope.is_none() && x.is_finite()).then(|| self.far_bend(&x)).flatten();
+            settled = course([slope, bend]).map(|course| (course, bits));
         }
         if let Some(settled) = settled {
             (stretch.course, stretch.bits) = settled;
             return None;
         }
         if decimals(&(&width / &self.widths[1])) > self.finest
-            || decimals(&(&self.widths[0] / &reach)) > self.finest
+            || decimals(&(&self.horizon / &reach)) > self.finest
         {
             return None;
         }
@@ -193,8 +201,16 @@ impl Surveyor {
             own => self.curve.over::<Interval>(&own).enclose(from, to),
         };
         let (mut low, mut high, spare) = (from.clone(), to.clone(), power_of_ten(-places - 3));
+        // Where E'' was told by its tail alone it may underflow, and only signs can be had.
+        let is_far = bend.sign().is_none();
+        while is_far && &high - &low > spare {
+            let middle = (&low + &high) * ratio(1, 2);
+            let Some(rising) = self.far_sign(&Interval::from_ratio(&middle, &bits)) else { break };
+            let is_past = rising == (stretch.course == Course::Convex);
+            *if is_past { &mut high } else { &mut low } = middle;
+        }
         let mut precise = None;
-        while &high - &low > spare && bits < crate::limits::BITS {
+        while !is_far && &high - &low > spare && bits < crate::limits::BITS {
             let middle = (&low + &high) * ratio(1, 2);
             let (slope, near) = match &precise {
                 None => (
@@ -310,9 +326,12 @@ pub fn survey(problem: &Problem, settings: &Settings) -> Minima {
     let widths = scales
         .clone()
         .map_or([ratio(1, 1), ratio(1, 1)], |scales| scales.map(|scale| scale.recip()));
+    let tails = [false, true].map(|right| curve.tail(right));
+    let partings = tails.iter().filter_map(Tail::separation).map(|rate| rate.recip());
     let surveyor = Surveyor {
         quick: curve.over(&()),
-        tails: [false, true].map(|right| curve.tail(right)),
+        horizon: partings.fold(widths[0].clone(), Ord::max),
+        tails,
         curve,
         widths,
         finest: digits.clamp(20, 100) + 5,
@@ -347,9 +366,9 @@ pub fn survey(problem: &Problem, settings: &Settings) -> Minima {
     let reason = match (&scales, enough) {
         (None, _) => "the feature is zero, so E is constant and every weight is critical",
         (_, true) => {
-            "E' and E'' both come too near zero there, as at a double root, and no precision would tell"
+            "E' and E'' both come too near zero there to tell a double root from two close roots or none"
         }
-        (_, false) => "the search used up its budget; give a larger --budget",
+        (_, false) => "the search used up its --budget",
     };
     let listing = match undecided {
         0 => Check::new(

@@ -61,6 +61,40 @@ pub fn inertia(hessian: &Matrix<Bounds>, frame: &Matrix<f64>) -> Option<Kind> {
     })
 }
 
+/// Why no critical point was proved near some weights.
+pub enum Unproved {
+    /// The Hessian is singular everywhere, since the features are dependent.
+    Dependent,
+    /// The Hessian is singular here, as far as doubles can tell.
+    Singular,
+    /// Newton's method left this reach, from a gradient of this size.
+    Far { gradient: f64, reach: f64 },
+    /// Krawczyk's test failed.
+    Contraction,
+}
+
+impl std::fmt::Display for Unproved {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Dependent => out.write_str(
+                "the features are dependent, so no critical point is isolated; `kernel` lists those to --drop",
+            ),
+            Self::Singular => out.write_str(
+                "the Hessian is singular here as far as doubles can tell, as it is when units are redundant or saturated",
+            ),
+            Self::Far { gradient, reach } => write!(
+                out,
+                "the gradient is {} here, and Newton's method finds no critical point within {}",
+                brief(*gradient),
+                brief(*reach)
+            ),
+            Self::Contraction => {
+                out.write_str("the Hessian is too nearly singular for the interval test")
+            }
+        }
+    }
+}
+
 pub struct Prover<'a> {
     problem: &'a Problem,
     /// Which features of the certificate's data the problem has.
@@ -93,7 +127,7 @@ impl<'a> Prover<'a> {
         }
     }
 
-    fn local(&mut self, weights: &[f64]) -> Result<Local, String> {
+    fn local(&mut self, weights: &[f64]) -> Result<Local, Unproved> {
         let hessian = DMatrix::from(&hessian(&mut self.moving, weights, &()));
         // Scaled to a unit diagonal, so that features of different sizes do not pass for singularity.
         let row_size =
@@ -105,15 +139,7 @@ impl<'a> Prover<'a> {
             .try_symmetric_eigen(f64::EPSILON, 10_000)
             .filter(|eigen| eigen.eigenvalues.amin() > SINGULAR * eigen.eigenvalues.amax());
         let Some(eigen) = eigen else {
-            let dependent = self.problem.reduction().rank() < self.problem.set().features().len();
-            let cause = if dependent {
-                "the features are dependent (see `kernel`, and --drop)"
-            } else {
-                "units are redundant or saturated (see `plateau`)"
-            };
-            return Err(format!(
-                "the Hessian is singular, so no critical point here is isolated: {cause}"
-            ));
+            return Err(Unproved::Singular);
         };
         let frame = (scale
             * eigen.eigenvectors
@@ -128,15 +154,11 @@ impl<'a> Prover<'a> {
     }
 
     /// Newton's method in doubles, until its steps stop shrinking.
-    fn approach(&mut self, start: &[f64]) -> Result<(Vec<f64>, Local), String> {
+    fn approach(&mut self, start: &[f64]) -> Result<(Vec<f64>, Local), Unproved> {
         let (mut weights, mut descent, reach) =
             (start.to_vec(), start.to_vec(), NEAR * (1.0 + slices::max_norm(start)));
         self.plain.descend(start, &mut descent);
-        let far = format!(
-            "the gradient is {} here, and Newton's method finds no critical point within {}; train longer, unless the weights grow without bound",
-            brief(slices::norm(&descent)),
-            brief(reach)
-        );
+        let far = Unproved::Far { gradient: slices::norm(&descent), reach };
         let mut previous = f64::INFINITY;
         for _ in 0..60 {
             let local = self.local(&weights)?;
@@ -155,11 +177,12 @@ impl<'a> Prover<'a> {
         Err(far)
     }
 
-    /// The proof of a critical point near `start`, and a bound on its distance; or the reason why there is none.
-    pub fn near(&mut self, start: &[f64]) -> Result<(Point, f64), String> {
-        let unproved = || {
-            "the Hessian is too nearly singular for the interval test; units may be redundant or saturated".to_string()
-        };
+    /// The proof of a critical point near `start`.
+    pub fn near(&mut self, start: &[f64]) -> Result<Point, Unproved> {
+        if self.problem.reduction().rank() < self.problem.set().features().len() {
+            return Err(Unproved::Dependent);
+        }
+        let unproved = || Unproved::Contraction;
         let (weights, Local { inverse, frame }) = self.approach(start)?;
         let (bits, size) = (
             bits_for(self.places + slices::max_norm(&weights).log10().max(0.0) as i32) + 64,
@@ -237,7 +260,7 @@ impl<'a> Prover<'a> {
             .map(|x| [x - &radius, x + &radius].each_ref().map(decimal::text))
             .collect();
         let rows = |matrix: &Matrix<f64>| (0..size).map(|row| matrix.row(row).to_vec()).collect();
-        let point = Point {
+        Ok(Point {
             features: self.features.clone(),
             layers: self
                 .problem
@@ -248,17 +271,10 @@ impl<'a> Prover<'a> {
                 .collect(),
             point: CriticalPoint { x, cost: cost_ends(&cost, self.places), kind },
             margin: 0.0,
+            scales: Vec::new(),
             inverse: rows(&inverse),
             frame: rows(&frame),
             bits,
-        };
-        let apart = |(side, &x): (&BigRational, &f64)| {
-            Bounds::around(
-                &(Interval::from_ratio(side, &bits) - &Interval::from_f64(x, &bits) + &step),
-            )
-            .magnitude()
-        };
-        // A hundredth more, so that it stays a bound when it is shown to three digits.
-        Ok((point, 1.01 * slices::largest(centre.iter().zip(start).map(apart))))
+        })
     }
 }

@@ -15,11 +15,13 @@
 mod bound;
 mod census;
 mod curve;
+mod distance;
 mod global;
 mod line;
 mod local;
 mod perceptron;
 mod report;
+mod saturated;
 mod search;
 
 pub(crate) use curve::Curve;
@@ -27,7 +29,7 @@ pub(crate) use curve::Curve;
 use crate::certificate::{Claim, CriticalPoint, Ends, Global};
 use crate::error::{Result, require};
 use crate::flow::Problem;
-use crate::number::{Interval, decimal, ratio};
+use crate::number::{Bounds, Interval, decimal, ratio};
 use crate::progress::Progress;
 use crate::report::{Check, Verdict};
 use num_rational::BigRational;
@@ -141,6 +143,7 @@ pub fn near(problem: &Problem, weights: &[f64], settings: &Settings) -> Result<M
     settings.validate()?;
     problem.require_floats()?;
     problem.require_fitting(weights)?;
+    require!(weights.iter().all(|weight| weight.is_finite()), "the weights must be finite");
     require!(
         weights.len() <= LOCAL_WEIGHTS,
         "a critical point can be proved for at most {LOCAL_WEIGHTS} weights, and this network has {}",
@@ -155,21 +158,15 @@ pub fn near(problem: &Problem, weights: &[f64], settings: &Settings) -> Result<M
     )
     .near(weights)
     {
-        Ok((point, distance)) => {
-            let distance = crate::words::brief(distance);
-            let detail = format!(
-                "{} lies within {} of these weights",
-                report::kind_phrase(point.point.kind),
-                distance
-            );
-            found.checks.push(
-                Check::new("point", Verdict::Proved, detail)
-                    .with("distance", distance.parse::<f64>().ok()),
-            );
+        Ok(point) => {
+            let distance = distance::bound(&point.point, &distance::readings(weights));
+            found.checks.push(report::point_check(point.point.kind, distance, "these weights"));
             found.points.push(point.point.clone());
             found.claims.push(Claim::Point(point));
         }
-        Err(reason) => found.checks.push(Check::new("point", Verdict::Inconclusive, reason)),
+        Err(reason) => {
+            found.checks.push(Check::new("point", Verdict::Inconclusive, reason.to_string()))
+        }
     }
     Ok(found)
 }
@@ -203,4 +200,8 @@ fn end_text(end: Option<&BigRational>, infinity: &str) -> String {
 /// The bits that resolve so many decimals, with a reserve.
 fn bits_for(places: i32) -> u32 {
     places.max(0) as u32 * 10 / 3 + 96
+}
+
+fn dot(a: &[Bounds], b: &[Bounds]) -> Bounds {
+    a.iter().zip(b).fold(Bounds::default(), |sum, (a, b)| *a * b + &sum)
 }

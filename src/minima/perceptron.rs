@@ -37,7 +37,10 @@ impl Perceptron {
         let problem = TrainingSet::new(columns, set.targets().into())
             .and_then(|set| Problem::new(set, &[]))
             .expect("part of a valid problem is valid");
-        Self { chosen, problem, features, pairs, targets: set.targets()[0].to_numbers(&()) }
+        // One by one, since a product with the column's unit would widen an exact 0 or 1.
+        let target = |sample| Bounds::from_ratio(&set.targets()[0].value(sample), &());
+        let targets = (0..set.samples()).map(target).collect();
+        Self { chosen, problem, features, pairs, targets }
     }
 
     pub fn size(&self) -> usize {

@@ -5,17 +5,29 @@ use super::search::Space;
 use crate::certificate::{CriticalPoint, Ends, Kind};
 use crate::flow::Problem;
 use crate::number::{Ring, decimal};
-use crate::report::{Figure, Report, Style};
-use crate::words::significant;
+use crate::report::{Check, Figure, Report, Style, Verdict};
+use crate::words::{brief, significant};
 use serde_json::json;
 
 const CURVE_POINTS: usize = 400;
+/// Digits that tell any two doubles apart: a proved distance is measured from the weights as shown.
+const DOUBLE_DIGITS: usize = 17;
 const GRID: usize = 70;
 const LEVELS: usize = 16;
 /// Samples times grid points past which no picture is drawn.
 const PICTURE_WORK: usize = 200_000_000;
 
-pub fn kind_phrase(kind: Kind) -> &'static str {
+/// That a critical point lies within `distance` of the `weights` named.
+pub fn point_check(kind: Kind, distance: f64, weights: &str) -> Check {
+    let detail = format!(
+        "{} lies within {} of {weights}, in each weight",
+        kind_phrase(kind),
+        brief(distance)
+    );
+    Check::new("point", Verdict::Proved, detail).with("distance", distance)
+}
+
+fn kind_phrase(kind: Kind) -> &'static str {
     ["a strict local minimum", "a strict local maximum", "a saddle", "an undecided region"]
         [kind as usize]
 }
@@ -94,12 +106,9 @@ impl Minima {
             report.set("box", decimal::text(radius));
             report.set("best", best);
             report.set("on_edge", on_edge);
-            let rows = problem
-                .set()
-                .features()
-                .iter()
-                .zip(best)
-                .map(|(column, &weight)| [column.name().into(), significant(weight, 10)]);
+            let rows = problem.set().features().iter().zip(best).map(|(column, &weight)| {
+                [column.name().into(), significant(weight, DOUBLE_DIGITS)]
+            });
             report.add_table("The best weights found", ["feature", "weight"], rows);
         }
         if problem.require_floats().is_ok() && problem.set().samples() * GRID * GRID <= PICTURE_WORK

@@ -4,7 +4,7 @@ use super::Settings;
 use super::perceptron::Perceptron;
 use crate::certificate::{Cover, Kernel, Node};
 use crate::flow::Problem;
-use crate::number::{Bounds, Ring, decimal};
+use crate::number::{Bounds, Interval, Ring, decimal};
 use num_rational::BigRational;
 use num_traits::Signed;
 use rayon::prelude::*;
@@ -14,6 +14,8 @@ use std::collections::BinaryHeap;
 const BATCH: usize = 1024;
 /// Off centre, so that a point at a round number does not lie on a cut.
 const CUT: f64 = 0.493;
+/// Past this half-width, the square of a side times a feature could overflow.
+const WIDEST_SIDE: f64 = 1e90;
 
 /// A box of weights.
 #[derive(Clone, Debug)]
@@ -79,6 +81,28 @@ pub struct Space {
     pub perceptron: Perceptron,
     pub sides: Vec<f64>,
     reduction: Option<Kernel>,
+    shares: Vec<Share>,
+}
+
+/// A weight on the `dependent` feature acts as `factor` times it on the `independent` one.
+struct Share {
+    dependent: usize,
+    independent: usize,
+    factor: BigRational,
+}
+
+fn shares(problem: &Problem) -> Vec<Share> {
+    let features = problem.set().features();
+    let mut shares = Vec::new();
+    for relation in problem.relations() {
+        for (independent, coefficient) in &relation.terms {
+            let factor = BigRational::new(coefficient.clone(), relation.multiple.clone())
+                * features[relation.feature].unit()
+                / features[*independent].unit();
+            shares.push(Share { dependent: relation.feature, independent: *independent, factor });
+        }
+    }
+    shares
 }
 
 impl Space {
@@ -88,34 +112,44 @@ impl Space {
             perceptron: Perceptron::new(problem.set(), (0..size).collect()),
             sides: vec![Bounds::from_ratio(radius, &()).high; size],
             reduction: None,
+            shares: Vec::new(),
         }
     }
 
     /// Without the directions in which E is constant, where no box could ever be ruled out.
     pub fn reduced(problem: &Problem, radius: &BigRational) -> Self {
-        let (features, reduction) = (problem.set().features(), problem.reduction());
-        if problem.integrals() == 0 || problem.relations().is_empty() || reduction.rank() == 0 {
+        let size = problem.set().features().len();
+        let independent = problem.reduction().features();
+        if independent.is_empty() || independent.len() == size {
             return Self::whole(problem, radius);
         }
-        let mut reach = vec![radius.clone(); features.len()];
-        for relation in problem.relations() {
-            for (other, coefficient) in &relation.terms {
-                reach[*other] += BigRational::new(coefficient.abs(), relation.multiple.clone())
-                    * features[relation.feature].unit()
-                    / features[*other].unit()
-                    * radius;
-            }
+        let shares = shares(problem);
+        let mut reach = vec![radius.clone(); size];
+        for share in &shares {
+            reach[share.independent] += share.factor.abs() * radius;
         }
-        let sides = reduction
-            .features()
-            .iter()
-            .map(|&feature| Bounds::from_ratio(&reach[feature], &()).high)
-            .collect();
+        // Widened even where it is a double, for the checker's own rounding of the sum.
+        let side =
+            |&feature: &usize| Bounds::around(&Interval::from_ratio(&reach[feature], &64)).high;
+        let sides: Vec<f64> = independent.iter().map(side).collect();
+        if !sides.iter().all(|side| *side <= WIDEST_SIDE) {
+            return Self::whole(problem, radius);
+        }
         Self {
-            perceptron: Perceptron::new(problem.set(), reduction.features().into()),
+            perceptron: Perceptron::new(problem.set(), independent.into()),
             sides,
-            reduction: Some(crate::certify::kernel_claim(problem)),
+            reduction: Some(crate::certify::reduction_claim(problem)),
+            shares,
         }
+    }
+
+    /// The weights on the features searched that give exactly the logits of these, on all features.
+    pub fn equivalent(&self, weights: &[BigRational]) -> Vec<BigRational> {
+        let mut sums = weights.to_vec();
+        for share in &self.shares {
+            sums[share.independent] += &share.factor * &weights[share.dependent];
+        }
+        self.perceptron.chosen.iter().map(|&feature| sums[feature].clone()).collect()
     }
 
     pub fn is_reduced(&self) -> bool {

@@ -98,8 +98,15 @@ impl Ring for Bounds {
     type Context = ();
     const COST: usize = 100;
 
+    /// A value that is a double stays a point: a target of 1 must not reach past every output.
     fn from_ratio(value: &BigRational, (): &()) -> Self {
-        Self::around(&Interval::from_ratio(value, &64))
+        let enclosure = Interval::from_ratio(value, &64);
+        let nearest = enclosure.to_f64();
+        if enclosure == Interval::from_f64(nearest, &64) {
+            Self::point(nearest)
+        } else {
+            Self::around(&enclosure)
+        }
     }
 
     #[inline(always)]

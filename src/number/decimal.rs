@@ -39,6 +39,14 @@ pub fn ceiling(value: &BigRational, places: i32) -> BigRational {
     -floor(&-value, places)
 }
 
+/// The smallest number of `digits` significant digits that is not below a positive `value`.
+pub fn ceiling_significant(value: &BigRational, digits: i32) -> BigRational {
+    let length = |integer: &BigInt| integer_to_gmp(integer).to_string().len() as i32;
+    let guess = length(value.numer()) - length(value.denom());
+    let exponent = if *value < power_of_ten(guess) { guess - 1 } else { guess };
+    ceiling(value, digits - 1 - exponent)
+}
+
 /// The shortest decimal that reads back as this `f64`: 1/10 for `0.1`. `None` if it is not finite.
 pub fn shortest(value: f64) -> Option<BigRational> {
     let text = format!("{value:e}");
@@ -81,6 +89,9 @@ mod tests {
     fn decimals_round_outward_and_print_exactly() {
         assert_eq!(text(&floor(&ratio(-1, 3), 2)), "-0.34");
         assert_eq!(text(&ceiling(&ratio(-1, 3), 2)), "-0.33");
+        assert_eq!(text(&ceiling_significant(&ratio(1, 30), 3)), "0.0334");
+        assert_eq!(text(&ceiling_significant(&ratio(9991, 1), 3)), "10000");
+        assert_eq!(text(&ceiling_significant(&ratio(1, 8), 3)), "0.125");
         assert_eq!(text(&ratio(1, 800)), "0.00125");
         assert_eq!(text(&ratio(2, 3)), "2/3");
         assert_eq!(shortest(-0.002), Some(ratio(-1, 500)));

@@ -22,7 +22,7 @@ pub(crate) mod tiled;
 pub use bounds::Bounds;
 pub use dual::Dual;
 pub use interval::Interval;
-pub use modular::Modular;
+pub use modular::{Modular, Modulus};
 pub use polynomial::{Polynomial, Symbols};
 pub use tiled::Tiled;
 

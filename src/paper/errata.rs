@@ -169,6 +169,32 @@ fn integrals_vanish(problem: &Problem) -> Evidence {
     ))
 }
 
+/// Which of the rates tried reach B, from the local minimum and from the paper's start.
+fn advised_rates(escapes: &[Escape]) -> (bool, String) {
+    const FROM_A: usize = 0;
+    const FROM_THREE: usize = 1;
+    let rates = |start: usize, reaches: bool| -> Vec<f64> {
+        let matching = escapes.iter().filter(|escape| escape.reaches_b[start] == reaches);
+        matching.map(|escape| escape.k).collect()
+    };
+    let outcome = |start| {
+        format!(
+            "with k = {}, and not with {}",
+            listed(rates(start, true)),
+            listed(rates(start, false))
+        )
+    };
+    let all_return = [0.01, 0.03, 0.1].iter().all(|k| rates(FROM_A, false).contains(k));
+    (
+        all_return && rates(FROM_THREE, true).contains(&0.01),
+        format!(
+            "from Φ(x_A) + 0.01, B is reached {}; from Φ(3) + 0.01, {}",
+            outcome(FROM_A),
+            outcome(FROM_THREE)
+        ),
+    )
+}
+
 fn all(problem: &Problem, escapes: &[Escape], report: &Report) -> Result<Vec<Erratum>> {
     let (pair, samples, integrals) =
         (small("1,0.75\n1,0.25")?, problem.set().samples(), problem.integrals());
@@ -180,10 +206,6 @@ fn all(problem: &Problem, escapes: &[Escape], report: &Report) -> Result<Vec<Err
     let value =
         |id| significant(report.check(id).and_then(|check| check.value).unwrap_or(f64::NAN), 6);
     let printed = |id, how: &str| report.check(id).is_some_and(|check| check.extra["print"] == how);
-    let rates = |reaches: bool| {
-        escapes.iter().filter(move |escape| escape.reaches_b[0] == reaches).map(|escape| escape.k)
-    };
-    let advised_fail = rates(true).all(|k| k < 0.01) && rates(true).count() > 0;
     let entries = [
         (
             "Theorem 1.1",
@@ -294,15 +316,8 @@ fn all(problem: &Problem, escapes: &[Escape], report: &Report) -> Result<Vec<Err
         ),
         (
             "step 3",
-            "The advised k = 0.01 … 0.1 fails on the paper's own example.",
-            Some((
-                advised_fail,
-                format!(
-                    "from Φ(x_A) + 0.01, B is reached with k = {}, and not with {}",
-                    listed(rates(true)),
-                    listed(rates(false))
-                ),
-            )),
+            "The advised k = 0.01 … 0.1 depends on the start. In the paper's example k = 0.01, 0.03 and 0.1 all return to A from Φ(x_A) + 0.01, though k = 0.01 reaches B from Φ(3) + 0.01.",
+            Some(advised_rates(escapes)),
         ),
     ];
     let erratum = |(place, correction, found): (_, _, Option<(bool, String)>)| {

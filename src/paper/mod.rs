@@ -86,7 +86,8 @@ fn figure(
         _ => "not printed".into(),
     };
     let detail = format!(
-        "{value:.10}, {print}: {meaning}{}",
+        "{:.10}, {print}: {meaning}{}",
+        if agrees { exact.to_f64() } else { value },
         if agrees { "" } else { "; the f64 value is outside its enclosure" }
     );
     let check = Check::new(

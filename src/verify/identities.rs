@@ -9,7 +9,9 @@ use crate::flow::{Fit, Problem, Unit, VectorField};
 use crate::kernel::{Basis, Subspace};
 use crate::matrix::{Matrix, View};
 use crate::network::{First, Network, Samples};
-use crate::number::{Dual, Field, Modular, Polynomial, Sigmoid, Symbols, Tiled, linear, slices};
+use crate::number::{
+    Dual, Field, Modular, Modulus, Polynomial, Ring, Sigmoid, Symbols, Tiled, linear, slices,
+};
 use crate::random::Random;
 use crate::report::{Check, Verdict};
 use crate::words::counted;
@@ -133,12 +135,14 @@ impl<T: Sigmoid + Field + PartialEq> Identities<T> {
 fn random_kernel_vector(
     problem: &Problem,
     features: &Tiled<Modular>,
+    modulus: Modulus,
     random: &mut Random,
 ) -> Option<Vec<Modular>> {
-    let (pivots, kept, zero) =
-        (problem.reduction().pivots(), problem.reduction().features(), Modular::default());
+    let pivots = problem.reduction().pivots();
+    let kept = problem.reduction().features();
+    let zero = Modular::from_integer(0, &modulus);
     let mut vector: Vec<Modular> =
-        (0..features.samples()).map(|_| Modular::random(random)).collect();
+        (0..features.samples()).map(|_| modulus.random(random)).collect();
     pivots.iter().for_each(|&pivot| vector[pivot] = zero);
     let (mut image, mut solution) = (vec![zero; features.rows()], vec![zero; pivots.len()]);
     features.inner(View::of_row(&vector), &mut image);
@@ -148,6 +152,30 @@ fn random_kernel_vector(
     linear::solve(&mut Matrix::from_fn(pivots.len(), pivots.len() + 1, entry), &mut solution)?;
     pivots.iter().zip(solution).for_each(|(&pivot, value)| vector[pivot] = value);
     Some(vector)
+}
+
+/// The findings at random states. `None` if the data degenerates modulo this prime, because it divides
+/// a column's unit, above or below, or the determinant of the block.
+fn modulo(
+    modulus: Modulus,
+    problem: &Problem,
+    subject: &impl Subject,
+    states: usize,
+    seed: u64,
+) -> Option<Vec<Findings>> {
+    let columns = problem.set().features().iter().chain(problem.set().targets());
+    let mut parts = columns.flat_map(|column| [column.unit().numer(), column.unit().denom()]);
+    if parts.any(|part| modulus.divides(part)) {
+        return None;
+    }
+    let mut random = Random::new(seed, 0);
+    let mut exact = Identities::<Modular>::new(problem, &modulus);
+    let at_random_state = |_| {
+        let features = &exact.field.network().samples().features;
+        let vector = random_kernel_vector(problem, features, modulus, &mut random)?;
+        Some(exact.test(subject, vec![vector], || modulus.random(&mut random)))
+    };
+    (0..states).map(at_random_state).collect()
 }
 
 fn symbolically(problem: &Problem, subject: &impl Subject) -> Option<Findings> {
@@ -161,13 +189,8 @@ fn symbolically(problem: &Problem, subject: &impl Subject) -> Option<Findings> {
     }
     let (basis, symbols) =
         (Basis::of(&problem.set().rows(), problem.reduction()).ok()?, Symbols::default());
-    let vector = |index| {
-        basis
-            .vector(index)
-            .iter()
-            .map(|entry| crate::number::Ring::from_ratio(entry, &symbols))
-            .collect()
-    };
+    let vector =
+        |index| basis.vector(index).iter().map(|entry| Ring::from_ratio(entry, &symbols)).collect();
     let vectors: Vec<Vec<Polynomial>> = (0..basis.dimension()).map(vector).collect();
     Some(Identities::new(problem, &symbols).test(subject, vectors, || symbols.fresh()))
 }
@@ -175,18 +198,10 @@ fn symbolically(problem: &Problem, subject: &impl Subject) -> Option<Findings> {
 /// The checks `kernel`, `first-integrals`, `lyapunov` and `decay-law`.
 pub fn prove(problem: &Problem, subject: &impl Subject, seed: u64) -> Vec<Check> {
     const IDS: [&str; 4] = ["kernel", "first-integrals", "lyapunov", "decay-law"];
-    let (mut random, mut exact) = (Random::new(seed, 0), Identities::<Modular>::new(problem, &()));
     let states = if problem.work(false) <= CHEAP_WORK { 3 } else { 1 };
-    let mut findings = Vec::new();
-    for _ in 0..states {
-        let Some(vector) =
-            random_kernel_vector(problem, &exact.field.network().samples().features, &mut random)
-        else {
-            let detail = "the prime of the test divides this data's determinant; multiply a column by another factor, or use `kernel`";
-            return IDS.map(|id| Check::new(id, Verdict::Inconclusive, detail)).into();
-        };
-        findings.push(exact.test(subject, vec![vector], || Modular::random(&mut random)));
-    }
+    let mut findings = Modulus::all()
+        .find_map(|modulus| modulo(modulus, problem, subject, states, seed))
+        .expect("the data has fewer prime factors of 61 bits than there are primes");
     let symbolic = symbolically(problem, subject);
     findings.extend(symbolic);
     let (integrals, units) = (problem.integrals(), problem.shape().first().units);

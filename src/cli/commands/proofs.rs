@@ -44,19 +44,42 @@ impl Proofs {
         Ok(self.coq.iter().try_for_each(|_| coq::require_small(problem))?)
     }
 
-    /// Writes the kernel's claim and these further ones.
-    pub fn write(self, problem: &Problem, claims: &[Claim], job: &Job) -> Result<()> {
-        if let Some(destination) = self.coq {
-            destination.write_text(&coq::script(problem, claims)?)?;
+    /// Writes the kernel's claim and these further ones. A file that cannot be written is an
+    /// inconclusive check of `report`, which is worth delivering without it.
+    pub fn deliver(self, problem: &Problem, claims: &[Claim], job: &Job, report: &mut Report) {
+        if let Some(Err(cause)) = self.coq.map(|file| write_coq(&file, problem, claims)) {
+            report.checks.push(certify::not_written("coq", format_args!("{cause:#}")));
         }
-        if let Some(destination) = self.certificate {
-            job.progress.begin("write", 0);
-            let claims = [&[Claim::Kernel(certify::kernel_claim(problem))], claims].concat();
-            destination
-                .write_text(&certify::to_json(&certify::certificate(problem.set(), claims))?)?;
+        let written = self.certificate.map(|file| write_certificate(&file, problem, claims, job));
+        if let Some(Err(cause)) = written {
+            report.checks.push(certify::not_written("certificate", format_args!("{cause:#}")));
         }
-        Ok(())
     }
+
+    /// The same, where a file that cannot be written is an error.
+    pub fn write(self, problem: &Problem, claims: &[Claim], job: &Job) -> Result<()> {
+        self.coq.iter().try_for_each(|file| write_coq(file, problem, claims))?;
+        let written = self
+            .certificate
+            .iter()
+            .try_for_each(|file| write_certificate(file, problem, claims, job));
+        written.context("the certificate was not written")
+    }
+}
+
+fn write_coq(file: &Destination, problem: &Problem, claims: &[Claim]) -> Result<()> {
+    file.write_text(&coq::script(problem, claims)?)
+}
+
+fn write_certificate(
+    file: &Destination,
+    problem: &Problem,
+    claims: &[Claim],
+    job: &Job,
+) -> Result<()> {
+    job.progress.begin("write", 0);
+    let claims = [&[Claim::Kernel(certify::kernel_claim(problem))], claims].concat();
+    file.write_text(&certify::to_json(&certify::certificate(problem.set(), claims))?)
 }
 
 #[derive(clap::Args)]
@@ -107,8 +130,9 @@ impl Minima {
             Some(start) => minima::near(&problem, &weights(&problem, &start, job)?, &settings)?,
             None => minima::minima(&problem, &settings)?,
         };
-        proofs.write(&problem, &found.claims, job)?;
-        Ok(found.report(&problem))
+        let mut report = found.report(&problem);
+        proofs.deliver(&problem, &found.claims, job, &mut report);
+        Ok(report)
     }
 }
 
@@ -119,6 +143,9 @@ pub struct Check {
     /// Confirm that the claims are about this training set, read with the options below
     #[arg(long, value_name = "FILE")]
     data: Option<PathBuf>,
+    /// Refuse a certificate that takes more operations to check; 5e6 are about a second
+    #[arg(long, value_name = "OPERATIONS", default_value = "5e10", value_parser = positive)]
+    work: f64,
     #[command(flatten)]
     reading: Reading,
 }
@@ -133,7 +160,7 @@ impl Check {
             .map(|path| self.reading.prepare(self.reading.read(path, job)?, None, job))
             .transpose()?;
         job.progress.begin("check", 0);
-        certify::report(&certificate, expected.as_ref())
+        certify::report_within(&certificate, expected.as_ref(), self.work)
             .with_context(|| self.certificate.display().to_string())
     }
 }

@@ -1,6 +1,6 @@
 //! What a check would cost, counted from a certificate's sizes before any of it is done.
 //!
-//! Work is in operations on intervals of one word, some five million to a second of one core.
+//! Work is in operations on intervals of one word, 3 to 30 million to a second of one core.
 
 use super::{Checked, PRECISIONS, ensure};
 use crate::certificate::{

@@ -143,7 +143,7 @@ pub struct Check {
     /// Confirm that the claims are about this training set, read with the options below
     #[arg(long, value_name = "FILE")]
     data: Option<PathBuf>,
-    /// Refuse a certificate that takes more operations to check; 5e6 are about a second
+    /// Refuse a certificate that takes more operations to check; 1e7 are about a second
     #[arg(long, value_name = "OPERATIONS", default_value = "5e10", value_parser = positive)]
     work: f64,
     #[command(flatten)]

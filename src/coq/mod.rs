@@ -17,8 +17,8 @@ const MOST_SAMPLES: usize = 200;
 const MOST_FEATURES: usize = 20;
 /// Coq-Interval adds e^-z to 1 exactly, so its time and memory grow with the logit z.
 const LARGEST_LOGIT: i64 = 100_000;
-/// Taylor models are the quicker up to about this logit, and stall by 200. Derivatives serve beyond it.
-const TAYLOR_LOGIT: i64 = 50;
+/// Taylor models are the quicker up to about this logit, and stall by 50. Derivatives serve beyond it.
+const TAYLOR_LOGIT: i64 = 25;
 
 /// Refuses a set that Coq could not check in reasonable time.
 pub fn require_small(problem: &Problem) -> Result<()> {

@@ -142,7 +142,9 @@ impl Data {
         };
         job.notes.extend(saved.iter().flat_map(|saved| saved.recording.notes()).cloned());
         job.progress.begin("kernel", 0);
-        Ok((Problem::with_shape(set, shape), saved.map(|saved| saved.state)))
+        let problem = Problem::with_shape(set, shape)?;
+        let start = saved.map(|saved| problem.start(saved)).transpose()?;
+        Ok((problem, start))
     }
 
     /// A file's shape, unless --hidden says otherwise.
@@ -158,18 +160,14 @@ impl Data {
 /// The state as weights, with a note if no weights give it exactly.
 pub fn weights(problem: &Problem, state: &State, job: &mut Job) -> Result<Vec<f64>> {
     let weights = problem.weights(state)?;
-    let moved = problem
-        .first_logits(&weights)
-        .iter()
-        .zip(problem.logits(state)?)
-        .fold(0.0, |most: f64, (a, b)| most.max((a - b).abs()));
+    let moved = problem.misfit(&weights, &problem.logits(state)?);
     if moved > 1e-6 {
         let or_bias = if problem.set().has_bias() {
             ""
         } else {
             " If the first layer has biases, give --bias."
         };
-        job.notes.push(format!("The state lies off Γ₀. The nearest weights are used, which move a logit by {moved:.1e}.{or_bias}"));
+        job.notes.push(format!("No weights of a moderate size give this state. The nearest are used, which move a logit by {moved:.1e}.{or_bias}"));
     }
     Ok(weights)
 }

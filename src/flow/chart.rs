@@ -5,7 +5,7 @@ use crate::number::{Real, slices};
 use crate::ode::{self, Breakdown, System};
 
 /// The variables that an integrator steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Chart {
     /// The paper's M, where the integrals drift and a step can leave (0, 1)
@@ -31,17 +31,18 @@ pub struct Flow<T: Real = f64> {
     /// ζ(0) and ζ(t), in the split chart.
     offset: Vec<T>,
     decayed: Vec<T>,
-    /// For each feature, the weight that moves no logit by more than 1.
+    /// For each feature, a weight so small that all of them together move no logit by more than 1.
     weight_scales: Vec<f64>,
 }
 
 impl<T: Real> Flow<T> {
-    /// The field in this chart. The split chart needs a field with a fit.
+    /// The field in this chart.
     pub fn new(mut field: VectorField<T>, chart: Chart, context: &T::Context) -> Self {
         let split = chart == Chart::Split;
         let offset = vec![T::from_integer(0, context); if split { field.layer_size() } else { 0 }];
         let features = &field.network().samples().features;
-        let scale = |row| slices::largest(features.row(row).map(|x| x.to_f64().abs())).recip();
+        let size = |row| slices::largest(features.row(row).map(|x| x.to_f64().abs()));
+        let scale = |row| (size(row) * features.rows() as f64).recip();
         let weight_scales = (0..if split { features.rows() } else { 0 }).map(scale).collect();
         Self {
             field,
@@ -58,24 +59,38 @@ impl<T: Real> Flow<T> {
         &mut self.field
     }
 
-    /// The chart's variables for a state of logits and upper weights.
+    /// The chart's variables for a state of logits and upper weights. The split chart counts the first
+    /// layer's weights from zero.
     pub fn enter(&mut self, state: &[T]) -> Result<Vec<T>, Breakdown> {
+        let mut zero = self.one.clone();
+        zero.clear();
+        self.enter_at(&vec![zero; self.field.first_weights()], state)
+    }
+
+    /// The same for a state whose first layer has these weights. Their logits need not be the state's.
+    pub fn enter_at(&mut self, first_weights: &[T], state: &[T]) -> Result<Vec<T>, Breakdown> {
         let (logits, upper) = state.split_at(self.field.layer_size());
-        let mut first = logits.to_vec();
+        let mut variables = state.to_vec();
         match self.chart {
             Chart::Logits => {}
-            Chart::Outputs => T::activate(logits, &mut first, &mut logits.to_vec()),
+            Chart::Outputs => {
+                T::activate(logits, &mut variables[..logits.len()], &mut logits.to_vec())
+            }
             Chart::Split => {
-                first = self.field.nearest_weights(logits)?;
-                self.offset.clone_from_slice(logits);
-                self.field.add_logits(
-                    &first.iter().map(|weight| -weight.clone()).collect::<Vec<_>>(),
-                    &mut self.offset,
-                );
+                variables = [first_weights, upper].concat();
+                self.set_offset(logits, &variables);
+                variables.extend(self.field.coordinates(&self.offset)?);
+                self.set_offset(logits, &variables);
             }
         }
-        first.extend_from_slice(upper);
-        self.admit(&first).map(|()| first)
+        self.admit(&variables).map(|()| variables)
+    }
+
+    /// ζ(0) = z - DᵀX - Qᵀu.
+    fn set_offset(&mut self, logits: &[T], variables: &[T]) {
+        self.offset.iter_mut().for_each(T::clear);
+        self.field.add_logits(variables, &mut self.offset);
+        slices::update(&mut self.offset, logits, |fitted, logit| *fitted = logit.clone() - fitted);
     }
 
     /// The logits and upper weights that the chart's variables stand for at this time.
@@ -87,7 +102,8 @@ impl<T: Real> Flow<T> {
             Chart::Outputs => T::logits(&variables[..size], &mut state[..size]),
             Chart::Split => {
                 self.decay(time);
-                state = [&self.decayed, &variables[self.field.first_weights()..]].concat();
+                let upper = &variables[self.field.first_weights()..self.field.weights()];
+                state = [&self.decayed, upper].concat();
                 self.field.add_logits(variables, &mut state[..size]);
             }
         }

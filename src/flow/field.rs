@@ -10,7 +10,7 @@
 
 use super::{Fit, Unit};
 use crate::kernel::Subspace;
-use crate::matrix::{View, ViewMut, Write};
+use crate::matrix::{View, Write};
 use crate::network::{First, Network, Signal};
 use crate::number::{Sigmoid, slices, tiled};
 use crate::ode::Breakdown;
@@ -196,28 +196,29 @@ impl<T: Sigmoid> VectorField<T> {
         self.move_logits(Some(logits), out)
     }
 
-    /// (X', Z') at (X, Z), where z = DᵀX + ζ for the `offset` ζ in the kernel.
+    /// (X', Z', u') at (X, Z, u), where z = DᵀX + Qᵀu + `offset`.
+    ///
+    /// The fit moves the coordinates u and not the weights, which nearly dependent features would
+    /// make huge. Without dissipation there is no u.
     pub fn in_weights(
         &mut self,
         state: &[T],
         offset: &[T],
         out: &mut [T],
     ) -> Result<(), Breakdown> {
-        let first = self.network.shape().first();
-        let (units, inputs) = (first.units, first.inputs);
-        let (weights, upper) = state.split_at(units * inputs);
-        self.logits.clone_from_slice(offset);
-        self.network.samples().features.combine(
-            View::new(units, inputs, weights),
-            &mut self.logits,
-            Write::Add,
-        );
+        let first = self.first_weights();
+        let all = self.descent.len();
+        let mut logits = std::mem::take(&mut self.logits);
+        logits.clone_from_slice(offset);
+        self.add_logits(state, &mut logits);
+        self.logits = logits;
         T::activate(&self.logits, &mut self.outputs, &mut self.slopes);
-        self.descend(None, upper, out);
-        out[..weights.len()].clone_from_slice(&self.descent[..weights.len()]);
+        let (weights_out, coordinates_out) = out.split_at_mut(all);
+        self.descend(None, &state[first..all], weights_out);
+        weights_out[..first].clone_from_slice(&self.descent[..first]);
         if let (Some(rate), Some(dissipation)) = (self.rate().cloned(), &mut self.dissipation) {
             let all = Unit { logits: &self.logits, slopes: &self.slopes, values: offset };
-            dissipation.fit(all, &rate, &mut out[..weights.len()], add_lifted)?;
+            dissipation.fit(all, &rate, coordinates_out, copy_coordinates)?;
         }
         Ok(())
     }
@@ -261,49 +262,55 @@ impl<T: Sigmoid> VectorField<T> {
         )
     }
 
-    /// The weights X whose logits are nearest to these, by plain least squares. Needs a fit.
-    pub(super) fn nearest_weights(&mut self, logits: &[T]) -> Result<Vec<T>, Breakdown> {
-        let [zero, one] = [0, 1].map(|value| T::from_integer(value, &self.context));
-        let mut weights = vec![zero; self.first_weights()];
+    /// The coordinates u for which Qᵀu is nearest to `values`. There are none without dissipation.
+    pub(super) fn coordinates(&mut self, values: &[T]) -> Result<Vec<T>, Breakdown> {
+        let dissipates = self.rate().is_some();
+        let Some(dissipation) = self.dissipation.as_mut().filter(|_| dissipates) else {
+            return Ok(Vec::new());
+        };
+        let count = self.network.shape().first().units * dissipation.subspace.basis.rows();
+        let mut coordinates = vec![T::from_integer(0, &self.context); count];
         // At zero logits all slopes are equal, and the weighted fit is the plain one.
         self.logits.iter_mut().for_each(T::clear);
         T::activate(&self.logits, &mut self.outputs, &mut self.slopes);
-        let all = Unit { logits: &self.logits, slopes: &self.slopes, values: logits };
-        self.dissipation.as_mut().ok_or(Breakdown::Singular)?.fit(
+        let all = Unit { logits: &self.logits, slopes: &self.slopes, values };
+        dissipation.fit(
             all,
-            &one,
-            &mut weights,
-            add_lifted,
+            &T::from_integer(1, &self.context),
+            &mut coordinates,
+            copy_coordinates,
         )?;
-        Ok(weights)
+        Ok(coordinates)
     }
 
-    /// Adds DᵀX to `logits`.
-    pub(super) fn add_logits(&self, weights: &[T], logits: &mut [T]) {
+    /// Adds DᵀX + Qᵀu to `logits`, for `variables` that hold X, Z and then any u.
+    pub(super) fn add_logits(&self, variables: &[T], logits: &mut [T]) {
         let first = self.network.shape().first();
-        self.network.samples().features.combine(
-            View::new(first.units, first.inputs, weights),
-            logits,
-            Write::Add,
-        );
+        let weights = View::new(first.units, first.inputs, variables);
+        self.network.samples().features.combine(weights, logits, Write::Add);
+        let coordinates = &variables[self.descent.len()..];
+        if let Some(dissipation) = self.dissipation.as_ref().filter(|_| !coordinates.is_empty()) {
+            let basis = &dissipation.subspace.basis;
+            basis.combine(View::new(first.units, basis.rows(), coordinates), logits, Write::Add);
+        }
     }
 
     pub(super) fn first_weights(&self) -> usize {
         self.network.shape().first().weights.end
     }
+
+    pub(super) fn weights(&self) -> usize {
+        self.descent.len()
+    }
 }
 
-/// Adds the weights that these coordinates stand for.
-fn add_lifted<T: Sigmoid>(
-    subspace: &Subspace<T>,
-    units: Range<usize>,
+fn copy_coordinates<T: Sigmoid>(
+    _: &Subspace<T>,
+    _: Range<usize>,
     coordinates: View<T>,
-    weights: &mut [T],
+    out: &mut [T],
 ) {
-    T::combine(
-        ViewMut::new(units.len(), subspace.lift.cols(), weights),
-        coordinates,
-        subspace.lift.view(),
-        Write::Add,
-    );
+    for (unit, row) in out.chunks_mut(coordinates.cols.max(1)).enumerate() {
+        row.clone_from_slice(coordinates.row(unit));
+    }
 }

@@ -6,6 +6,7 @@ mod chart;
 mod field;
 mod fit;
 mod guarded;
+mod lift;
 mod problem;
 mod staircase;
 

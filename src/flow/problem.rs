@@ -1,19 +1,26 @@
 //! A training set with a network on it: what every job starts from.
 
+use super::lift::Lift;
 use super::{Chart, Flow, Guarded, NormalEquations, VectorField};
 use crate::data::{Column, TrainingSet};
 use crate::error::{Result, require};
 use crate::kernel::{Reduction, Relation, Subspace};
 use crate::limits::MAGNITUDE;
 use crate::matrix::{View, Write};
-use crate::network::{Network, Samples, Shape};
+use crate::memory;
+use crate::network::{Layout, Network, Place, Samples, Shape};
 use crate::number::{Real, Ring, slices};
 use crate::ode::Breakdown;
 use crate::random::Random;
 use crate::report::{DataSummary, Report};
-use crate::state::{Form, State};
+use crate::state::{Form, State, StateFile};
 use num_traits::Zero;
 use std::sync::{Arc, OnceLock};
+
+/// The ridge of the fit leaves a little of each direction unfitted, and a second pass squares that.
+const FIT_PASSES: usize = 2;
+/// Weights give a file's logits if they miss them by less than this share: rounding, with room to spare.
+const SAME_LOGITS: f64 = 1e-12;
 
 /// A training set, a network's shape, and the exact reduction of the features.
 #[derive(Debug)]
@@ -23,19 +30,35 @@ pub struct Problem {
     reduction: Reduction,
     samples: OnceLock<Arc<Samples<f64>>>,
     subspace: OnceLock<Arc<Subspace>>,
+    lift: OnceLock<Arc<Lift>>,
 }
 
 impl Problem {
     /// The set under a network with these hidden layers; none for the perceptron.
     pub fn new(set: TrainingSet, hidden: &[usize]) -> Result<Self> {
         let shape = Shape::new(&set, hidden)?;
-        Ok(Self::with_shape(set, shape))
+        Self::with_shape(set, shape)
     }
 
-    /// The set under a network of a shape that was made for it.
-    pub fn with_shape(set: TrainingSet, shape: Shape) -> Self {
-        let reduction = Reduction::of(&set.rows());
-        Self { set, shape, reduction, samples: OnceLock::new(), subspace: OnceLock::new() }
+    /// The set under a network of this shape.
+    pub fn with_shape(set: TrainingSet, shape: Shape) -> Result<Self> {
+        require!(
+            shape.first().inputs == set.features().len() && shape.outputs() == set.targets().len(),
+            "the network {shape} does not fit the training set"
+        );
+        let reduction = Reduction::try_of(&set.rows())?;
+        Ok(Self::assemble(set, shape, reduction))
+    }
+
+    fn assemble(set: TrainingSet, shape: Shape, reduction: Reduction) -> Self {
+        Self {
+            set,
+            shape,
+            reduction,
+            samples: OnceLock::new(),
+            subspace: OnceLock::new(),
+            lift: OnceLock::new(),
+        }
     }
 
     /// The same network on `count` samples drawn at random.
@@ -43,7 +66,18 @@ impl Problem {
         let mut chosen = random.order(self.set.samples());
         chosen.truncate(count);
         chosen.sort_unstable();
-        Self::with_shape(self.set.select(&chosen), self.shape.clone())
+        let set = self.set.select(&chosen);
+        let reduction = Reduction::of(&set.rows());
+        Self::assemble(set, self.shape.clone(), reduction)
+    }
+
+    /// Refuses a job that the memory cannot hold: the set in floats, its subspace, and so many runs at once.
+    pub(crate) fn require_memory(&self, runs: usize, what: &str) -> Result<()> {
+        let subspace =
+            if self.integrals() > 0 { self.set.subspace_bytes(self.reduction.rank()) } else { 0 };
+        let bytes =
+            self.set.float_bytes() + subspace + runs as u64 * self.shape.run_bytes(&self.set);
+        memory::claim(bytes, what).map(drop)
     }
 
     /// The training set.
@@ -130,7 +164,7 @@ impl Problem {
     /// The observer with rate `k` in `f64`; the generalised system if `k` is 0.
     pub fn flow(&self, chart: Chart, k: f64) -> Flow {
         let mut field = VectorField::new(self.network(), &());
-        if k != 0.0 || chart == Chart::Split {
+        if k != 0.0 && self.integrals() > 0 {
             field = field.with_fit(self.subspace().clone(), || Box::new(Guarded::default()));
         }
         field.set_rate((k != 0.0).then_some(k));
@@ -139,11 +173,11 @@ impl Problem {
 
     /// The same flow over other numbers, such as MPFR's or intervals.
     pub fn flow_over<T: Real>(&self, chart: Chart, k: Option<T>, context: &T::Context) -> Flow<T> {
-        let network = self.network_over(context);
-        let subspace =
-            Arc::new(Subspace::plain(&network.samples().features, &self.reduction, context));
-        let mut field = VectorField::new(network, context)
-            .with_fit(subspace, || Box::new(NormalEquations::default()));
+        let mut field = VectorField::new(self.network_over(context), context);
+        if k.is_some() && self.integrals() > 0 {
+            let subspace = Subspace::conditioned(self.set.features(), &self.reduction, context);
+            field = field.with_fit(Arc::new(subspace), || Box::new(NormalEquations::default()));
+        }
         field.set_rate(k);
         Flow::new(field, chart, context)
     }
@@ -284,38 +318,79 @@ impl Problem {
         Ok(logits)
     }
 
-    /// A state as the weights of all layers. Logits off Γ₀ give the weights that fit them best.
+    /// A state as the weights of all layers. Logits give the bounded weights that fit them best.
     pub fn weights(&self, state: &State) -> Result<Vec<f64>> {
         let logits = self.logits(state)?;
-        match state.form {
-            Form::Weights => Ok([&state.first[..], &state.upper].concat()),
-            _ => self
-                .flow(Chart::Split, 0.0)
-                .enter(&logits)
-                .map_err(|_| crate::Error::new("no finite weights fit the state")),
+        if state.form == Form::Weights {
+            return Ok([&state.first[..], &state.upper].concat());
+        }
+        Ok(self.fit_weights(&vec![0.0; self.shape.first().weights.end], &logits))
+    }
+
+    /// The weights of all layers for a state of logits, by a bounded change of `first_weights`.
+    pub(crate) fn fit_weights(&self, first_weights: &[f64], state: &[f64]) -> Vec<f64> {
+        let (logits, upper) = state.split_at(self.layer_size());
+        let mut weights = first_weights.to_vec();
+        if self.reduction.rank() > 0 {
+            let lift = once(&self.lift, || Lift::new(self.set.features(), self.subspace()));
+            for _ in 0..FIT_PASSES {
+                let misfit = slices::difference(logits, &self.first_logits(&weights));
+                lift.add_fit(self.subspace(), &misfit, &mut weights);
+            }
+        }
+        weights.extend(upper);
+        weights
+    }
+
+    /// The most by which a logit of these weights differs from the one in `logits`.
+    pub fn misfit(&self, weights: &[f64], logits: &[f64]) -> f64 {
+        slices::max_distance(&self.first_logits(weights), logits)
+    }
+
+    /// The state of a file: its weights where they give its logits, since they say more.
+    pub fn start(&self, file: StateFile) -> Result<State> {
+        let logits = self.logits(&file.state)?;
+        let agrees = |first: &Vec<f64>| {
+            first.len() == self.shape.first().weights.end
+                && self.misfit(first, &logits) <= SAME_LOGITS * (1.0 + slices::max_norm(&logits))
+        };
+        Ok(match file.first_weights.filter(agrees) {
+            Some(first) => State { form: Form::Weights, first, upper: file.state.upper },
+            None => file.state,
+        })
+    }
+
+    /// r at a state of logits, and its drift |H - decay · H(start)|. Both are 0 if the kernel is {0}.
+    pub(crate) fn departure(&self, start: &[f64], decay: f64, state: &[f64]) -> (f64, f64) {
+        match self.integrals() {
+            0 => (0.0, 0.0),
+            _ => self.subspace().departure(&start[..self.layer_size()], decay, state),
         }
     }
 
-    /// An entry of a state of logits or outputs, in words and numbered from 1.
+    /// The layout of a state of logits or outputs.
+    pub fn layout(&self) -> Layout<'_> {
+        Layout::of_activations(&self.shape, self.set.samples())
+    }
+
+    /// An entry of a state of logits or outputs, in words.
     pub(crate) fn entry_name(&self, index: usize) -> String {
-        let samples = self.set.samples();
-        match index.checked_sub(self.layer_size()) {
-            Some(upper) => {
-                let place = upper + self.shape.first().weights.end;
-                let depth = self.shape.layers().partition_point(|layer| layer.weights.end <= place);
-                let layer = &self.shape.layers()[depth];
-                match (
-                    (place - layer.weights.start) / layer.inputs + 1,
-                    (place - layer.weights.start) % layer.inputs + 1,
-                ) {
-                    (row, col) if layer.bias && col == layer.inputs => {
-                        format!("entry {row} of b{}", depth + 1)
-                    }
-                    (row, col) => format!("row {row}, column {col} of W{}", depth + 1),
-                }
+        self.place_name(self.layout().place(index))
+    }
+
+    /// A place in words, numbered from 1.
+    pub(crate) fn place_name(&self, place: Place) -> String {
+        match place {
+            Place::Activation { sample, .. } if self.shape.first().units == 1 => {
+                format!("sample {}", sample + 1)
             }
-            None if self.shape.first().units == 1 => format!("sample {}", index + 1),
-            None => format!("sample {} of unit {}", index % samples + 1, index / samples + 1),
+            Place::Activation { unit, sample } => {
+                format!("sample {} of unit {}", sample + 1, unit + 1)
+            }
+            Place::Weight { layer, unit, input } => {
+                format!("row {}, column {} of W{}", unit + 1, input + 1, layer + 1)
+            }
+            Place::Bias { layer, unit } => format!("entry {} of b{}", unit + 1, layer + 1),
         }
     }
 

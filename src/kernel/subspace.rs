@@ -8,95 +8,103 @@ use super::product::product;
 use super::reduction::Reduction;
 use crate::data::{Column, Integers};
 use crate::matrix::{Matrix, View, Write};
-use crate::number::linear::{self, factor_symmetric};
+use crate::number::linear::factor_symmetric;
 use crate::number::{Ring, Tiled, slices};
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::FromPrimitive;
 use rayon::prelude::*;
+use std::borrow::Cow;
 
 /// The most by which the rounding of the features may grow in the basis.
 const AMPLIFICATION: f64 = 1e3;
+/// Binary places that are kept of a whitener when it is applied exactly: all that a double has.
+const FACTOR_BITS: i32 = 56;
 
 /// The span of the features, as vectors over the samples.
 #[derive(Clone, Debug)]
 pub struct Subspace<T = f64> {
     /// Q, r x N. Its rows are orthonormal when it comes from [`Subspace::of`].
     pub(crate) basis: Tiled<T>,
-    /// L, r x n, with Q = L D: it turns coordinates into weights.
-    pub(crate) lift: Matrix<T>,
+}
+
+/// Exact combinations of the independent features that span the same space and are well conditioned.
+struct Conditioned<'a> {
+    rows: Vec<Cow<'a, Integers>>,
+    /// The same rows in `f64`, each scaled by a power of two to a largest entry near 1.
+    rounded: Tiled<f64>,
+    /// The lower-triangular matrix that nearly orthonormalises `rounded`.
+    whitener: Matrix<f64>,
+}
+
+impl<'a> Conditioned<'a> {
+    fn of(features: &'a [Column], reduction: &Reduction) -> Self {
+        let all_rows: Vec<&Integers> = features.iter().map(Column::integers).collect();
+        let samples = all_rows[0].len();
+        let mut rows: Vec<Cow<Integers>> =
+            reduction.kept(&all_rows).into_iter().map(Cow::Borrowed).collect();
+        loop {
+            let floats: Vec<Vec<f64>> = rows.par_iter().map(|row| row.normalised()).collect();
+            let rounded = Tiled::from_fn(rows.len(), samples, |row, sample| floats[row][sample]);
+            let whitening = whiten(&rounded.gram());
+            if whitening.amplifications.iter().all(|factor| *factor <= AMPLIFICATION) {
+                return Self { rows, rounded, whitener: whitening.matrix };
+            }
+            whiten_exactly(&mut rows, &whitening);
+        }
+    }
+}
+
+/// Replaces each row that the whitener would amplify too much by its exact image under it.
+fn whiten_exactly(rows: &mut [Cow<Integers>], whitening: &Whitening) {
+    let bits: Vec<u64> = rows.iter().map(|row| row.bits()).collect();
+    let most_bits = bits.iter().copied().max().unwrap_or(0);
+    let weak: Vec<usize> =
+        (0..rows.len()).filter(|&row| whitening.amplifications[row] > AMPLIFICATION).collect();
+    let factors = Matrix::from_fn(weak.len(), rows.len(), |row, col| {
+        let scaled = whitening.matrix[(weak[row], col)] * 2f64.powi(FACTOR_BITS);
+        BigInt::from_f64(scaled).unwrap_or_default() << (most_bits - bits[col])
+    });
+    let borrowed: Vec<&Integers> = rows.iter().map(AsRef::as_ref).collect();
+    let images = product(&factors, &borrowed, borrowed[0].len());
+    for (index, &row) in weak.iter().enumerate() {
+        rows[row] = Cow::Owned(images.row(index).into());
+    }
 }
 
 impl<T: Ring> Subspace<T> {
-    /// The independent features as they are, for numbers with digits to spare.
-    pub(crate) fn plain(features: &Tiled<T>, reduction: &Reduction, context: &T::Context) -> Self {
+    /// The independent features as they are, for exact numbers.
+    pub(crate) fn plain(features: &Tiled<T>, reduction: &Reduction, _: &T::Context) -> Self {
         let kept = reduction.features();
-        Self {
-            basis: Tiled::from_fn(kept.len(), features.samples(), |row, sample| {
-                features.at(kept[row], sample).clone()
-            }),
-            lift: Matrix::from_fn(kept.len(), features.rows(), |row, col| {
-                T::from_integer((kept[row] == col).into(), context)
-            }),
-        }
+        let entry = |row: usize, sample| features.at(kept[row], sample).clone();
+        Self { basis: Tiled::from_fn(kept.len(), features.samples(), entry) }
+    }
+
+    /// A basis that is well conditioned but not orthonormal, for numbers with digits to spare.
+    pub(crate) fn conditioned(
+        features: &[Column],
+        reduction: &Reduction,
+        context: &T::Context,
+    ) -> Self {
+        let convert = |row: Cow<Integers>| {
+            let unit = BigRational::new(1.into(), BigInt::from(1) << row.bits());
+            Column::of_parts(unit, row.into_owned()).to_numbers::<T>(context)
+        };
+        let rows: Vec<Vec<T>> =
+            Conditioned::of(features, reduction).rows.into_iter().map(convert).collect();
+        let samples = features[0].integers().len();
+        Self { basis: Tiled::from_fn(rows.len(), samples, |row, sample| rows[row][sample].clone()) }
     }
 }
 
 impl Subspace {
     /// The subspace of these features, whose exact reduction is `reduction`.
     pub fn of(features: &[Column], reduction: &Reduction) -> Self {
-        let all_rows: Vec<&Integers> = features.iter().map(Column::integers).collect();
-        let (rows, samples, rank) =
-            (reduction.kept(&all_rows), all_rows[0].len(), reduction.rank());
-        let mut transform = Matrix::from_fn(rank, rank, |i, j| BigInt::from(u8::from(i == j)));
-        let mut rounded: Vec<(u64, Vec<f64>)> =
-            rows.par_iter().map(|row| (row.bits(), row.normalised())).collect();
-        let (mut basis, first) = loop {
-            let basis = Tiled::from_fn(rank, samples, |row, sample| rounded[row].1[sample]);
-            let (whitener, amplification) = whiten(&basis.gram());
-            if amplification <= AMPLIFICATION {
-                break (basis, whitener);
-            }
-            let most = rounded.iter().map(|row| row.0).max().unwrap_or(0);
-            let whole = |i, j: usize| {
-                BigInt::from_f64(whitener[(i, j)] * 2f64.powi(70)).unwrap_or_default()
-                    << (most - rounded[j].0)
-            };
-            let previous: Vec<Integers> =
-                (0..rank).map(|row| transform.row(row).to_vec().into()).collect();
-            let composed = product(
-                &Matrix::from_fn(rank, rank, whole),
-                &previous.iter().collect::<Vec<_>>(),
-                rank,
-            );
-            transform = Matrix::from_fn(rank, rank, |i, j| composed.get(i, j));
-            let exact = product(&transform, &rows, samples);
-            let round = |row: Integers| (row.bits(), row.normalised());
-            rounded = (0..rank).into_par_iter().map(|row| round(exact.row(row).into())).collect();
-        };
-        basis.transform(&first);
+        let Conditioned { rounded: mut basis, whitener, .. } = Conditioned::of(features, reduction);
+        basis.transform(&whitener);
         // A second pass removes what the squared condition number left of the first.
-        let (second, _) = whiten(&basis.gram());
-        basis.transform(&second);
-        let mut scaled = Matrix::filled(rank, features.len(), 0.0);
-        for (row, col) in (0..rank)
-            .flat_map(|row| (0..=row).map(move |col| (row, col)))
-            .filter(|&place| transform[place].bits() > 0)
-        {
-            let (feature, unit) = (reduction.matched[col], features[reduction.matched[col]].unit());
-            let exact = BigRational::new_raw(
-                &transform[(row, col)] * unit.denom(),
-                unit.numer() << rounded[row].0,
-            );
-            scaled[(row, feature)] = f64::from_ratio(&exact, &());
-        }
-        let whitener = linear::product(second.view(), first.view(), &());
-        let mut subspace =
-            Self { basis, lift: linear::product(whitener.view(), scaled.view(), &()) };
-        if rank < features.len() {
-            subspace.shorten_lift(features);
-        }
-        subspace
+        basis.transform(&whiten(&basis.gram()).matrix);
+        Self { basis }
     }
 
     /// K = D Qᵀ, n x r: the features in this basis. It has the singular values of D.
@@ -113,28 +121,6 @@ impl Subspace {
             self.basis.rows(),
             features.par_chunks(32).flat_map_iter(of_chunk).collect(),
         )
-    }
-
-    /// Shares each weight among the features that depend on each other, as gradient descent does.
-    fn shorten_lift(&mut self, features: &[Column]) {
-        let coordinates = self.coordinates(features);
-        let range = Matrix::from(&nalgebra::DMatrix::from(&coordinates).qr().q().transpose());
-        let mut along = Matrix::filled(range.rows(), range.rows(), 0.0);
-        f64::inner(
-            along.view_mut(),
-            self.lift.view(),
-            range.view(),
-            Write::Set,
-            crate::matrix::Part::Whole,
-        );
-        let short = linear::product(along.view(), range.view(), &());
-        // Features of wildly different scales blur the range. The longer lift is then the right one.
-        let identity = linear::product(short.view(), coordinates.view(), &());
-        if (0..range.rows()).all(|i| {
-            (0..range.rows()).all(|j| (identity[(i, j)] - f64::from(i == j)).abs() < 1e-11)
-        }) {
-            self.lift = short;
-        }
     }
 
     /// Removes from each row of N values its part in the subspace, leaving its part in the kernel.
@@ -165,8 +151,14 @@ impl Subspace {
     }
 }
 
-/// A lower-triangular T with T G Tᵀ near I, and how much it magnifies the rows that G came from.
-fn whiten(gram: &Matrix<f64>) -> (Matrix<f64>, f64) {
+struct Whitening {
+    /// A lower-triangular T with T G Tᵀ near I.
+    matrix: Matrix<f64>,
+    /// How much each row of T magnifies the rounding of the rows that G came from.
+    amplifications: Vec<f64>,
+}
+
+fn whiten(gram: &Matrix<f64>) -> Whitening {
     let size = gram.rows();
     let (mut shift, mut inverses) = (0.0, vec![0.0; size]);
     loop {
@@ -181,8 +173,8 @@ fn whiten(gram: &Matrix<f64>) -> (Matrix<f64>, f64) {
                 Matrix::from_fn(size, size, |i, j| system[(i, size + j)] * inverses[i].sqrt());
             let magnified =
                 |i| (0..size).map(|j| whitener[(i, j)].powi(2) * gram[(j, j)]).sum::<f64>().sqrt();
-            let amplification = slices::largest((0..size).map(magnified));
-            return (whitener, amplification);
+            let amplifications = (0..size).map(magnified).collect();
+            return Whitening { matrix: whitener, amplifications };
         }
         // Rounding made G indefinite. A shifted G still yields a step toward better conditioning.
         shift = (shift * 100.0f64).max(1e-13);

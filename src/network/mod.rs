@@ -2,8 +2,10 @@
 //!
 //! Activations are stored with a row for each unit and a column for each sample.
 
+mod place;
 mod shape;
 
+pub use place::{Layout, Place, Tensor};
 pub use shape::{Layer, Shape};
 
 use crate::data::{Column, TrainingSet};

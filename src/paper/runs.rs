@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::flow::{Chart, Problem};
 use crate::number::{Real, ratio, slices};
-use crate::ode::{Method, Stepper};
+use crate::ode::{Breakdown, Method, Stepper};
 use num_rational::BigRational;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -55,28 +55,33 @@ pub fn overfly<T: Real>(
     };
     let [lift, k, one] = [lift, k, &ratio(1, 1)].map(|value| T::from_ratio(value, context));
     let mut outputs: Vec<T> = start.into_iter().map(|output| output + &lift).collect();
-    let (mut flow, mut landing) = (
-        problem.flow_over(Chart::Outputs, Some(k), context),
-        problem.flow_over::<T>(Chart::Split, None, context),
-    );
+    let mut flow = problem.flow_over(Chart::Outputs, Some(k), context);
+    let feature: Vec<T> = problem.set().features()[0].to_numbers(context);
+    let along_feature = |values: &[T]| {
+        let mut sum = T::from_integer(0, context);
+        slices::add_dot(&mut sum, &feature, values);
+        sum
+    };
+    let inverse_square =
+        along_feature(&feature).inverse().ok_or_else(|| stopped(Breakdown::Singular))?;
     let (mut stepper, mut path) = (Stepper::new(Method::Euler, outputs.len(), context), Vec::new());
     let mut land = |flow: &mut crate::flow::Flow<T>, outputs: &[T], step: usize| {
         let logits = flow.leave(&one, outputs);
-        let x = landing.enter(&logits).map_err(stopped)?.remove(0);
+        let x = along_feature(&logits) * &inverse_square;
         path.push((
             step,
             x.to_f64(),
             problem.subspace().distance(&logits.iter().map(T::to_f64).collect::<Vec<_>>()),
         ));
-        Ok(x)
+        x
     };
     for step in 0..steps {
         if step.is_multiple_of(steps.div_ceil(PATH_POINTS)) {
-            land(&mut flow, &outputs, step)?;
+            land(&mut flow, &outputs, step);
         }
         stepper.step(&mut flow, &one, &one, &mut outputs).map_err(stopped)?;
     }
-    let end = land(&mut flow, &outputs, steps)?;
+    let end = land(&mut flow, &outputs, steps);
     Ok(Flight { end, outputs, path })
 }
 

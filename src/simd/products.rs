@@ -2,6 +2,8 @@
 //!
 //! The operands are a few units by a few hundred samples. At that shape a general GEMM spends its
 //! time packing, and allocates for it, so these work in place on blocks of registers.
+//!
+//! A test build has many code units, and inlining would compile these kernels again in each.
 
 use super::lanes::Lanes;
 use crate::matrix::{Part, View, ViewMut, Write};
@@ -18,13 +20,15 @@ struct Product<'a> {
 }
 
 /// `out` = `left` · `right`.
-#[inline]
+#[cfg_attr(debug_assertions, inline(never))]
+#[cfg_attr(not(debug_assertions), inline)]
 pub fn combine(arch: Arch, out: ViewMut<f64>, left: View<f64>, right: View<f64>, write: Write) {
     super::dispatch(arch, right.cols, Combine(&mut Product { out, left, right, write }));
 }
 
 /// `out` = `left` · `right`ᵀ.
-#[inline]
+#[cfg_attr(debug_assertions, inline(never))]
+#[cfg_attr(not(debug_assertions), inline)]
 pub fn inner(
     arch: Arch,
     out: ViewMut<f64>,

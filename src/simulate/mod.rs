@@ -13,7 +13,10 @@ use crate::flow::{Chart, Problem};
 use crate::number::slices;
 use crate::ode::System as _;
 use crate::random::Random;
-use crate::state::State;
+use crate::state::{Form, State};
+
+/// Weights give a start if they miss its logits by less than this share, which `f32` storage meets.
+const ON_MANIFOLD: f64 = 1e-6;
 
 /// The equations to integrate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
@@ -57,6 +60,8 @@ pub(crate) struct Plan {
     pub k: f64,
     /// Logits, then upper weights.
     pub start: Vec<f64>,
+    /// The first layer's weights at the start, or zeros if only its logits are known and needed.
+    pub first_weights: Vec<f64>,
     pub step: f64,
     pub until: f64,
 }
@@ -105,7 +110,12 @@ impl Course {
             system == System::Observer || self.k.is_none_or(|k| k == 0.0),
             "--k belongs to --system observer"
         );
-        let start = self.first_state(problem)?;
+        let mut random = Random::new(self.seed, 0);
+        let given = self.start.clone().unwrap_or_else(|| {
+            State::of_weights(problem.shape(), &problem.random_weights(&mut random))
+        });
+        let start = self.perturbed(problem, &given, &mut random)?;
+        let first_weights = self.first_weights(problem, &given, &start)?;
         let mut velocity = start.clone();
         let moving = problem.flow(Chart::Logits, self.k.unwrap_or(0.0)).velocity(
             &0.0,
@@ -126,30 +136,31 @@ impl Course {
         } else {
             0.0
         };
-        Ok(Plan { system, k, start, step, until })
+        Ok(Plan { system, k, start, first_weights, step, until })
     }
 
-    fn first_state(&self, problem: &Problem) -> Result<Vec<f64>> {
-        let mut random = Random::new(self.seed, 0);
-        let mut state = match &self.start {
-            Some(state) => problem.logits(state)?,
-            None => problem.logits(&State::of_weights(
-                problem.shape(),
-                &problem.random_weights(&mut random),
-            ))?,
-        };
+    fn perturbed(&self, problem: &Problem, given: &State, random: &mut Random) -> Result<Vec<f64>> {
+        let mut state = problem.logits(given)?;
         let usual =
             if self.system() == System::Observer && self.start.is_none() { 0.5 } else { 0.0 };
-        problem.perturb(&mut state, self.perturbation.unwrap_or(usual), &mut random);
-        if self.system() == System::Gradient {
-            let logits = &state[..problem.layer_size()];
-            let distance = problem.subspace().distance(logits);
-            require!(
-                distance <= 1e-6 * (1.0 + slices::norm(logits)),
-                "no weights give this start, which lies {distance:.1e} off Γ₀; use --system generalised"
-            );
-        }
+        problem.perturb(&mut state, self.perturbation.unwrap_or(usual), random);
         Ok(state)
+    }
+
+    fn first_weights(&self, problem: &Problem, given: &State, start: &[f64]) -> Result<Vec<f64>> {
+        let count = problem.shape().first().weights.end;
+        if self.system() != System::Gradient {
+            let known = given.form == Form::Weights;
+            return Ok(if known { given.first.clone() } else { vec![0.0; count] });
+        }
+        let mut weights = problem.weights(given)?;
+        let misfit = problem.misfit(&weights, start);
+        require!(
+            misfit <= ON_MANIFOLD * (1.0 + slices::norm(&start[..problem.layer_size()])),
+            "no weights give this start: the nearest miss a logit by {misfit:.1e}; use --system generalised"
+        );
+        weights.truncate(count);
+        Ok(weights)
     }
 }
 

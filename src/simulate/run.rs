@@ -4,19 +4,21 @@ use super::{Course, Plan, System, decay_figure, drift_figure};
 use crate::data::Arrays;
 use crate::error::{Result, require};
 use crate::flow::{Chart, Flow, Problem};
-use crate::limits;
 use crate::number::slices;
 use crate::ode::{Adaptive, Breakdown, Method, Stepper};
 use crate::progress::Progress;
 use crate::report::{Check, Figure, Report, Style, Verdict};
 use crate::state::trajectory_arrays;
 use crate::words::{brief, counted, name, significant};
+use crate::{limits, memory};
 
 const USUAL_STEPS: u64 = 1000;
 /// Without a trajectory to keep, about this many states of a long run are measured.
 const MEASURED: u64 = 2000;
 /// How often a step of our own choice is halved when the run breaks down.
 const HALVINGS: u32 = 6;
+/// Kept states between two checks that a copy of the trajectory would fit in memory.
+const COPY_CHECKS: u64 = 16;
 
 /// How to integrate a course.
 #[derive(Clone, Debug)]
@@ -58,6 +60,8 @@ pub struct Run {
     pub times: Vec<f64>,
     /// The recorded states as logits and upper weights; only the last unless they were to be kept.
     pub states: Vec<Vec<f64>>,
+    /// The first layer's weights in those states, for the gradient system in the split chart.
+    pub first_weights: Vec<Vec<f64>>,
     /// E at each time.
     pub costs: Vec<f64>,
     /// r at each time.
@@ -88,6 +92,7 @@ pub fn simulate(problem: &Problem, settings: &Simulation) -> Result<Run> {
         (1e-14..1.0).contains(&settings.tolerance),
         "--tolerance must be at least 1e-14, and below 1"
     );
+    problem.require_memory(1, "the run")?;
     let mut plan = course.plan(problem, 1.0, USUAL_STEPS)?;
     let free_step = course.step.is_none() && (course.steps.is_none() || course.until.is_none());
     let mut halvings = 0;
@@ -119,15 +124,17 @@ fn integrate(problem: &Problem, settings: &Simulation, mut run: Run) -> Result<R
     let every =
         settings.every.unwrap_or(if keep || !fixed { 1 } else { planned.div_ceil(MEASURED) });
     let numbers = settings.keep.unwrap_or(limits::CELLS);
-    let room = (numbers / if keep { run.plan.start.len() + 4 } else { 4 }) as u64;
+    let saved_weights = if run.steps_weights() { run.plan.first_weights.len() } else { 0 };
+    let room = (numbers / if keep { run.plan.start.len() + saved_weights + 4 } else { 4 }) as u64;
     let too_long = || {
         format!("the trajectory would pass the limit of {numbers} numbers; give a larger --every")
     };
     require!(!fixed || planned / every < room, "{}", too_long());
     settings.progress.begin("simulate", 1000);
     let mut flow = problem.flow(run.chart, k);
-    run.record(problem, &mut flow, 0.0, run.plan.start.clone(), keep);
-    let mut variables = match flow.enter(&run.plan.start) {
+    let first_weights = run.plan.first_weights.clone();
+    run.record(problem, &mut flow, 0.0, run.plan.start.clone(), &first_weights, keep);
+    let mut variables = match flow.enter_at(&first_weights, &run.plan.start) {
         Ok(variables) => variables,
         Err(breakdown) => return Ok(Run { breakdown: Some(breakdown), ..run }),
     };
@@ -159,8 +166,11 @@ fn integrate(problem: &Problem, settings: &Simulation, mut run: Run) -> Result<R
             && run.times.last() != Some(&time)
         {
             require!((run.times.len() as u64) < room, "{}", too_long());
+            if keep {
+                run.require_memory(saved_weights)?;
+            }
             let state = flow.leave(&time, &variables);
-            run.record(problem, &mut flow, time, state, keep);
+            run.record(problem, &mut flow, time, state, &variables, keep);
         }
         settings.progress.reach((1000.0 * time / until) as u64);
     }
@@ -173,6 +183,7 @@ impl Run {
         Self {
             times,
             states: Vec::new(),
+            first_weights: Vec::new(),
             costs,
             distances,
             drifts,
@@ -184,25 +195,40 @@ impl Run {
         }
     }
 
+    /// Room for one more kept state, and for the copy of them all that is written.
+    fn require_memory(&self, saved_weights: usize) -> Result<()> {
+        let state = (size_of::<f64>() * (self.plan.start.len() + saved_weights)) as u64;
+        let kept = self.states.len() as u64;
+        // A claim looks at the system only every few megabytes, or if it is that large itself.
+        let copy = if kept.is_multiple_of(COPY_CHECKS) { (kept + COPY_CHECKS) * state } else { 0 };
+        memory::claim(state + copy, "the trajectory").map(drop)
+    }
+
+    fn steps_weights(&self) -> bool {
+        self.plan.system == System::Gradient && self.chart == Chart::Split
+    }
+
     fn record(
         &mut self,
         problem: &Problem,
         flow: &mut Flow,
         time: f64,
         state: Vec<f64>,
+        variables: &[f64],
         keep: bool,
     ) {
-        let (distance, drift) = problem.subspace().departure(
-            &self.plan.start[..problem.layer_size()],
-            (-self.plan.k * time).exp(),
-            &state,
-        );
+        let decay = (-self.plan.k * time).exp();
+        let (distance, drift) = problem.departure(&self.plan.start, decay, &state);
         self.times.push(time);
         self.costs.push(flow.field().cost(&state));
         self.distances.push(distance);
         self.drifts.push(drift);
         if !keep {
             self.states.clear();
+            self.first_weights.clear();
+        }
+        if self.steps_weights() {
+            self.first_weights.push(variables[..self.plan.first_weights.len()].to_vec());
         }
         self.states.push(state);
     }
@@ -214,6 +240,7 @@ impl Run {
             problem.shape(),
             &self.times[self.times.len() - self.states.len()..],
             &self.states,
+            &self.first_weights,
         )
     }
 

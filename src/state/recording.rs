@@ -22,6 +22,8 @@ struct Stored {
 pub struct Recording {
     form: Form,
     layers: Vec<Stored>,
+    /// `W1` and `b1` of a file that also has the first layer's logits or outputs.
+    first_weights: Option<Stored>,
     scaling: Option<Scaling>,
     labels: Option<Vec<String>>,
     features: Option<Vec<String>>,
@@ -69,12 +71,9 @@ impl Recording {
                 _ => array,
             }))
         };
-        let mut layers: Vec<Stored> = Vec::new();
-        loop {
-            let name =
-                if layers.is_empty() { first.into() } else { format!("W{}", layers.len() + 1) };
-            let Some(values) = take(&name, 3)? else { break };
-            let bias = format!("b{}", layers.len() + 1);
+        let mut take_layer = |name: String, number: usize| {
+            let Some(values) = take(&name, 3)? else { return Ok(None) };
+            let bias = format!("b{number}");
             let biases = if name.starts_with('W') { take(&bias, 2)? } else { None };
             if let Some(biases) = &biases {
                 let (found, units) = (biases.shape()[1], values.shape()[1]);
@@ -83,8 +82,14 @@ impl Recording {
                     "array {bias} has {found} biases, and {name} has {units} units; weights are out x in"
                 );
             }
-            layers.push(Stored { name, values, biases });
+            Ok(Some(Stored { name, values, biases }))
+        };
+        let mut layers = Vec::from_iter(take_layer(first.into(), 1)?);
+        while let Some(layer) = take_layer(format!("W{}", layers.len() + 1), layers.len() + 1)? {
+            layers.push(layer);
         }
+        // Beside logits they are only a hint, which need not have a row for each time.
+        let first_weights = take_layer("W1".into(), 1).ok().flatten();
         let is_layer = |name: &&str| {
             name.strip_prefix(['W', 'w', 'b', 'B'])
                 .is_some_and(|number| number.parse::<u8>().is_ok())
@@ -98,13 +103,10 @@ impl Recording {
                 "array {stray} belongs to no layer; layers are named W1, b1, W2, b2, … without gaps"
             );
         }
-        let notes = arrays
-            .names()
-            .next()
-            .map(|_| format!("Arrays not used: {}.", listed(arrays.names())))
-            .into_iter()
-            .collect();
-        Ok(Self { form, layers, scaling, labels, features, bias, notes })
+        let unused =
+            arrays.names().next().map(|_| format!("Arrays not used: {}.", listed(arrays.names())));
+        let notes = unused.into_iter().collect();
+        Ok(Self { form, layers, first_weights, scaling, labels, features, bias, notes })
     }
 
     /// A perceptron's states, by time, unit and entry.
@@ -113,6 +115,7 @@ impl Recording {
         Self {
             form,
             layers,
+            first_weights: None,
             scaling: None,
             labels: None,
             features: None,
@@ -217,22 +220,29 @@ impl Recording {
 
     /// The state in one row.
     pub fn state(&self, row: usize) -> State {
-        let flatten = |layers: &[Stored]| {
-            let mut flat = Vec::new();
-            for Stored { values, biases, .. } in layers {
-                for unit in 0..values.shape()[1] {
-                    flat.extend(values.lane(&[row, unit]));
-                    flat.extend(biases.as_ref().map(|biases| biases.at(&[row, unit])));
-                }
-            }
-            flat
-        };
         State {
             form: self.form,
-            first: flatten(&self.layers[..1]),
-            upper: flatten(&self.layers[1..]),
+            first: flatten(&self.layers[..1], row),
+            upper: flatten(&self.layers[1..], row),
         }
     }
+
+    /// Whether the file has `W1` beside the logits or outputs that stand for the first layer.
+    pub fn has_spare_weights(&self) -> bool {
+        self.first_weights.is_some()
+    }
+}
+
+/// The layers in one row, unit after unit and each unit's bias last.
+fn flatten(layers: &[Stored], row: usize) -> Vec<f64> {
+    let mut flat = Vec::new();
+    for Stored { values, biases, .. } in layers {
+        for unit in 0..values.shape()[1] {
+            flat.extend(values.lane(&[row, unit]));
+            flat.extend(biases.as_ref().map(|biases| biases.at(&[row, unit])));
+        }
+    }
+    flat
 }
 
 fn read_scaling(mean: &Array, scale: &Array) -> Result<Scaling> {
@@ -257,6 +267,8 @@ pub struct StateFile {
     pub recording: Recording,
     /// The state.
     pub state: State,
+    /// The first layer's weights, if the file has them beside its logits or outputs.
+    pub first_weights: Option<Vec<f64>>,
 }
 
 impl StateFile {
@@ -282,6 +294,11 @@ impl StateFile {
             state.first.iter().chain(&state.upper).all(|value| value.is_finite()),
             "the state holds NaN or an infinity"
         );
-        Ok(Self { recording, state })
+        let has_row = |layer: &&Stored| {
+            layer.biases.iter().chain([&layer.values]).all(|array| row < array.shape()[0])
+        };
+        let spare = recording.first_weights.as_ref().filter(has_row);
+        let first_weights = spare.map(|layer| flatten(std::slice::from_ref(layer), row));
+        Ok(Self { recording, state, first_weights })
     }
 }

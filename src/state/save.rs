@@ -55,12 +55,14 @@ pub fn state_arrays(set: &TrainingSet, shape: &Shape, weights: &[f64]) -> Arrays
     described(set, arrays)
 }
 
-/// `t`, `logits` and the upper layers, for states of logits followed by upper weights.
+/// `t`, `logits` and the upper layers, for states of logits followed by upper weights; and `W1` and
+/// `b1` if `first_weights` has any rows.
 pub fn trajectory_arrays(
     set: &TrainingSet,
     shape: &Shape,
     times: &[f64],
     states: &[Vec<f64>],
+    first_weights: &[Vec<f64>],
 ) -> Arrays {
     let (samples, units, mut arrays) = (set.samples(), shape.first().units, Arrays::default());
     arrays.insert("t", Array::new(&[times.len()], times.into()));
@@ -71,6 +73,10 @@ pub fn trajectory_arrays(
         });
     }
     arrays.insert("logits", Array::new(&[times.len(), samples, units], logits));
+    if !first_weights.is_empty() {
+        let rows = first_weights.iter().map(Vec::as_slice);
+        insert_layer(&mut arrays, 1, layer_arrays(shape.first(), &[times.len()], rows));
+    }
     for (layer, number) in shape.layers().iter().zip(1..).skip(1) {
         let start = samples * units + layer.weights.start - shape.first().weights.end;
         insert_layer(

@@ -52,15 +52,21 @@ pub struct Precision {
 
 const SINGLE: f64 = f32::EPSILON as f64 / 2.0;
 const DOUBLE: f64 = f64::EPSILON / 2.0;
+/// A whole number below this leaves a double three digits to spare.
+const TELLING_DIGITS: f64 = 1e13;
 
 /// The decimals that doubles were rounded to before they were saved. Rounder ones are taken as exact.
 fn rounded_places(arrays: &[&Array]) -> Option<i32> {
     let has_places = |places: &i32| {
         let unit = 10f64.powi(*places);
         let fits = |value: &f64| !value.is_finite() || (value * unit).round() / unit == *value;
+        // Large doubles have no room for more decimals, so they show nothing.
+        let shows = |value: f64| value != 0.0 && (value * unit).abs() < TELLING_DIGITS;
         arrays.iter().all(
             |array| matches!(array.values(), Values::Double(values) if values.iter().all(fits)),
-        )
+        ) && arrays
+            .iter()
+            .any(|array| array.numbers().all(|value| value == 0.0) || array.numbers().any(shows))
     };
     (3..=12).find(has_places).filter(|places| *places > 3)
 }

@@ -117,7 +117,8 @@ fn fly(
         slices::add_scaled(&mut state, &step, &velocity);
         time += step;
     }
-    Ok(problem.flow(Chart::Split, 0.0).enter(&state).ok())
+    let landed = problem.fit_weights(&weights[problem.shape().first().weights.clone()], &state);
+    Ok(Some(landed).filter(|landed| landed.iter().all(|weight| weight.is_finite())))
 }
 
 /// Moves the first layer's weights at random, so that its logits move by this rms.

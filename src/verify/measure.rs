@@ -16,6 +16,8 @@ const TOLERANCE: f64 = 1e-11;
 const LIMIT: f64 = 1e-8;
 /// E may rise by rounding alone, relative to its start.
 const RISE: f64 = 1e-12;
+/// Where M still has five digits of its slope.
+const SATURATED_LOGIT: f64 = 25.0;
 const STOPS: usize = 16;
 const STEP_BUDGET: u64 = 20_000;
 /// Multiplications in one evaluation, about 2 ms, past which the runs are cut down.
@@ -171,63 +173,76 @@ impl<S: Subject> Runs<'_, S> {
         ));
     }
 
-    /// D W P = 0, for each feature and unit relative to the size of its terms, also far into saturation.
+    /// D W P = 0 for each unit, also far into saturation.
     fn dissipation(&mut self, start: &[f64], report: &mut Report) -> Result<(), Breakdown> {
-        let (size, features) = (self.problem.layer_size(), &self.problem.samples().features);
-        let mut worst = (0.0, 0, 0);
-        for reach in [slices::max_norm(&start[..size]), 25.0] {
+        let size = self.problem.layer_size();
+        let mut shares = Vec::new();
+        for reach in [slices::max_norm(&start[..size]), SATURATED_LOGIT] {
             let mut logits = start.to_vec();
             slices::scale(&mut logits[..size], reach / slices::max_norm(&start[..size]));
-            let state = self.tested.flow.enter(&logits)?;
-            let (mut plain, mut observed) = (state.clone(), state.clone());
-            for (rate, out) in [(None, &mut plain), (Some(self.k), &mut observed)] {
-                self.tested.flow.field().set_rate(rate);
-                self.tested.velocity(&0.0, &state, out)?;
-            }
-            let slope = |i: usize| state[i] * (1.0 - state[i]);
-            let weighted: Vec<f64> =
-                (0..size).map(|i| slope(i) * (observed[i] - plain[i])).collect();
-            let bound = |i: usize| {
-                slope(i)
-                    * (observed[i].abs()
-                        + plain[i].abs()
-                        + self.k * slope(i) * (1.0 + logits[i].abs()))
-            };
-            let bounds: Vec<f64> = (0..size).map(bound).collect();
-            let mut sums = vec![0.0; features.rows()];
-            for (unit, (weighted, bounds)) in weighted
-                .chunks(features.samples())
-                .zip(bounds.chunks(features.samples()))
-                .enumerate()
-            {
-                features.inner(View::of_row(weighted), &mut sums);
-                for (feature, sum) in sums.iter().enumerate().filter(|entry| *entry.1 != 0.0) {
-                    let share = sum.abs()
-                        / features
-                            .row(feature)
-                            .zip(bounds)
-                            .map(|(x, bound)| x.abs() * bound)
-                            .sum::<f64>();
-                    if share > worst.0 || share.is_nan() {
-                        worst = (share, feature, unit);
-                    }
-                }
-            }
+            shares.extend(self.unbalanced_shares(&logits)?);
         }
-        let place = format!("; worst at feature {} of unit {}", worst.1 + 1, worst.2 + 1);
-        let detail = format!(
-            "D W P = 0, which singles out (2.23), at logits up to 25{}",
-            if worst.0 <= LIMIT { "" } else { &place }
-        );
-        report.checks.push(Check::measured("dissipation", worst.0, LIMIT, detail));
+        let unit = slices::place_of_largest(&shares) % self.problem.shape().first().units;
+        let worst = slices::max_norm(&shares);
+        let place =
+            if worst <= LIMIT { String::new() } else { format!("; worst at unit {}", unit + 1) };
+        let detail = format!("D W P = 0, which singles out (2.23), at logits up to 25{place}");
+        report.checks.push(Check::measured("dissipation", worst, LIMIT, detail));
         Ok(())
     }
 
-    fn equivalence(&mut self, on_manifold: &[f64], report: &mut Report) -> Result<(), Breakdown> {
+    /// For each unit, |Q W P| over the sum of the lengths of its terms.
+    ///
+    /// Q has the row space of D and is orthonormal. So this is the backward error of the fit, whatever
+    /// the scales of the features and however nearly they depend on each other.
+    fn unbalanced_shares(&mut self, logits: &[f64]) -> Result<Vec<f64>, Breakdown> {
+        let basis = &self.problem.subspace().basis;
+        let samples = basis.samples();
+        let mut squares = vec![0.0; samples];
+        for row in 0..basis.rows() {
+            squares.iter_mut().zip(basis.row(row)).for_each(|(sum, entry)| *sum += entry * entry);
+        }
+        let state = self.tested.flow.enter(logits)?;
+        let mut plain = state.clone();
+        self.tested.flow.field().set_rate(None);
+        self.tested.velocity(&0.0, &state, &mut plain)?;
+        // P is found by subtracting the gradient term, which must not drown it.
+        let k = self.k.max(slices::max_norm(&plain[..self.problem.layer_size()]));
+        let mut observed = state.clone();
+        self.tested.flow.field().set_rate(Some(k));
+        self.tested.velocity(&0.0, &state, &mut observed)?;
+        let share = |unit: usize| {
+            let own = unit * samples..(unit + 1) * samples;
+            let slope = |i: usize| state[i] * (1.0 - state[i]);
+            let weighted: Vec<f64> =
+                own.clone().map(|i| slope(i) * (observed[i] - plain[i]) / k).collect();
+            // Dᵀc = z + P / (k W) has the length of c, and each of its entries is rounded at that length.
+            let fitted = |i: usize| logits[i] + (observed[i] - plain[i]) / (k * slope(i));
+            let fit_length = slices::norm(&own.clone().map(fitted).collect::<Vec<_>>());
+            let term = |(i, square): (usize, &f64)| {
+                let length = square.sqrt();
+                let speeds = (observed[i].abs() + plain[i].abs()) / k;
+                length
+                    * slope(i)
+                    * (speeds + slope(i) * (1.0 + logits[i].abs() + length * fit_length))
+            };
+            let mut sums = vec![0.0; basis.rows()];
+            basis.inner(View::of_row(&weighted), &mut sums);
+            match slices::norm(&sums) {
+                0.0 => 0.0,
+                length => length / own.zip(&squares).map(term).sum::<f64>(),
+            }
+        };
+        Ok((0..self.problem.shape().first().units).map(share).collect())
+    }
+
+    fn equivalence(&mut self, weights: &[f64], report: &mut Report) -> Result<(), Breakdown> {
+        let (first, upper) = weights.split_at(self.problem.shape().first().weights.end);
+        let on_manifold = [&self.problem.first_logits(first), upper].concat();
         let mut gradient = self.problem.flow(Chart::Split, 0.0);
-        let weights = gradient.enter(on_manifold)?;
-        let by_weights = visit(&mut gradient, weights, &self.times)?;
-        let by_outputs = self.run(on_manifold, None)?;
+        let variables = gradient.enter_at(first, &on_manifold)?;
+        let by_weights = visit(&mut gradient, variables, &self.times)?;
+        let by_outputs = self.run(&on_manifold, None)?;
         let gaps: Vec<f64> = by_weights
             .iter()
             .zip(&by_outputs)
@@ -299,18 +314,19 @@ fn run_all<S: Subject>(
         ));
     }
     let weights = problem.random_weights(&mut random);
-    let on_manifold =
+    let mut start =
         [problem.first_logits(&weights), weights[problem.shape().first().weights.end..].into()]
             .concat();
-    let mut start = on_manifold.clone();
     problem.perturb(&mut start, 0.5, &mut random);
     let longest = horizon(problem, &start, 2.0 * length)
         .map_err(|breakdown| problem.explain(breakdown, Chart::Logits))?;
     // Three e-foldings leave r far above its rounding floor.
     let k = settings.k.unwrap_or(crate::words::rounded(3.0 * length / longest, 2));
     let times = (0..=STOPS).map(|stop| longest.min(3.0 / k) * stop as f64 / STOPS as f64).collect();
-    let field = VectorField::new(problem.network(), &())
-        .with_fit(problem.subspace().clone(), || subject.fit());
+    let mut field = VectorField::new(problem.network(), &());
+    if problem.integrals() > 0 {
+        field = field.with_fit(problem.subspace().clone(), || subject.fit());
+    }
     let mut runs = Runs {
         problem,
         tested: Tested { flow: Flow::new(field, Chart::Outputs, &()), subject },
@@ -321,7 +337,7 @@ fn run_all<S: Subject>(
     for ids in [&["conservation", "descent"][..], &["decay"], &["dissipation"], &["equivalence"]] {
         let outcome = match ids[0] {
             "conservation" => runs.conservation_and_descent(&start, report),
-            "equivalence" => runs.equivalence(&on_manifold, report),
+            "equivalence" => runs.equivalence(&weights, report),
             _ if problem.integrals() == 0 => Ok(()),
             "decay" => runs.decay(&start, report),
             _ => runs.dissipation(&start, report),

@@ -65,7 +65,7 @@ impl Simulate {
 
 #[derive(clap::Args)]
 pub struct Drift {
-    /// Only these methods [default: all]
+    /// Only these methods [default: euler, heun, rk4 and adaptive]
     #[arg(long, value_enum, value_delimiter = ',')]
     method: Vec<Method>,
     /// Only these charts [default: all]
@@ -180,7 +180,7 @@ impl Audit {
             .with_context(|| self.trajectory.display().to_string())?;
         job.progress.begin("kernel", 0);
         let (problem, Declared { k, method, chart, step, max_drift, tolerance }) =
-            (Problem::with_shape(set, shape), self.declared);
+            (Problem::with_shape(set, shape)?, self.declared);
         let settings = audit::Settings {
             k,
             method,

@@ -1,25 +1,29 @@
 //! Our integrators side by side: drift, error, order and cost against an MPFR reference.
 
+mod order;
 mod report;
 mod runs;
 
 use super::{Course, System};
 use crate::error::{Result, require};
 use crate::flow::{Chart, Problem};
-use crate::limits;
 use crate::number::slices;
 use crate::ode::Method;
 use crate::progress::Progress;
 use crate::random::Random;
 use crate::report::{Check, Report, Verdict};
 use crate::words::{brief, name, significant};
+use crate::{limits, memory};
 use rayon::prelude::*;
 use report::{order_check, present, rounding_check};
-use runs::{Bench, Entry, gap};
+use runs::{Bench, Entry, Reference};
 
 /// MPFR multiplications at 128 bits: about two seconds' worth, and about ten minutes'.
 const USUAL_WORK: f64 = 1e8;
 const MOST_WORK: f64 = 3e10;
+/// Bytes of an MPFR number beside its digits, with those of the allocator.
+const MPFR_OVERHEAD: usize = 48;
+const USUAL_METHODS: [Method; 4] = [Method::Euler, Method::Heun, Method::Rk4, Method::Adaptive];
 const ADAPTIVE_TOLERANCES: [f64; 3] = [1e-6, 1e-9, 1e-12];
 
 /// Which integrators to compare, and on what.
@@ -27,7 +31,7 @@ const ADAPTIVE_TOLERANCES: [f64; 3] = [1e-6, 1e-9, 1e-12];
 pub struct Study {
     /// The flow and its start; its step is the coarsest one.
     pub course: Course,
-    /// The methods; none means all.
+    /// The methods; none means Euler's, Heun's, RK4 and the adaptive one.
     pub methods: Vec<Method>,
     /// The charts; none means all.
     pub charts: Vec<Chart>,
@@ -64,10 +68,9 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
         "--halvings must be from 1 to 20"
     );
     let (course, mut report) = (&study.course, whole.report("drift"));
-    let methods = [Method::FIXED.as_slice(), &[Method::Adaptive]]
-        .concat()
-        .into_iter()
-        .filter(|method| study.methods.is_empty() || study.methods.contains(method));
+    let asked = if study.methods.is_empty() { &USUAL_METHODS } else { &study.methods[..] };
+    let methods =
+        Method::FIXED.into_iter().chain([Method::Adaptive]).filter(|method| asked.contains(method));
     let usual = |chart: &Chart| course.system() != System::Gradient || *chart == Chart::Split;
     let wanted = |chart: &Chart| {
         if study.charts.is_empty() { usual(chart) } else { study.charts.contains(chart) }
@@ -99,6 +102,11 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
             "To keep the reference affordable, the runs use {count} of the {samples} samples."
         ));
     }
+    // An MPFR number takes this many times the room of a double, and each thread has its own copies.
+    let growth = (MPFR_OVERHEAD + study.bits as usize / 8) / size_of::<f64>();
+    let copies = (growth * rayon::current_num_threads()) as u64;
+    let one_run = 2 * problem.set().float_bytes() + problem.shape().run_bytes(problem.set());
+    memory::claim(copies * one_run, "the MPFR runs")?;
     let affordable = (USUAL_WORK / work(problem, halvings)).clamp(1.0, 16.0).log2().floor().exp2();
     let plan = course.plan(problem, 0.25, affordable as u64)?;
     let steps = plan.steps();
@@ -108,11 +116,7 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
     );
     let (bench, finest) = (Bench { problem, plan, bits: study.bits }, (steps as u64) << halvings);
     study.progress.begin("reference", 0);
-    let (coarser, reference) = rayon::join(
-        || bench.precise(Method::Adaptive, Chart::Logits, finest),
-        || bench.precise(Method::Adaptive, Chart::Logits, 2 * finest),
-    );
-    let (Ok(coarser), Ok(reference)) = (coarser, reference) else {
+    let Ok(Reference { end: reference, doubt }) = bench.reference(Chart::Logits, finest) else {
         report.checks.push(Check::new(
             "order",
             Verdict::Inconclusive,
@@ -128,7 +132,6 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
         .flat_map(|&(method, chart)| (0..levels(method)).map(move |level| (method, chart, level)))
         .collect();
     study.progress.begin("runs", jobs.len() as u64);
-    problem.subspace();
     let run = |&(method, chart, level): &(Method, Chart, usize)| {
         let entry = match method {
             Method::Adaptive => bench.adaptive(chart, ADAPTIVE_TOLERANCES[level], &reference),
@@ -138,10 +141,8 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
         entry
     };
     let mut entries: Vec<Entry> = jobs.par_iter().with_max_len(1).map(run).collect();
-    // The coarser reference errs about 32 times more than the finer, so their gap is a wide bound.
     let size = 1.0 + slices::max_norm(&bench.plan.start);
-    let (doubt, noise) =
-        (gap(&coarser, &reference), size * f64::from(16 - study.bits as i32).exp2());
+    let noise = bench.noise();
     for later in 1..entries.len() {
         let pair = entries[later - 1]
             .truncation
@@ -151,7 +152,8 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
     }
     let (until, k) = (significant(bench.plan.until, 6), significant(bench.plan.k, 6));
     report.notes.push(format!("The {} system with k = {k}, to t = {until}. The reference is an order-5 run in {} bits, good to {}.", name(&bench.plan.system), study.bits, brief(doubt)));
-    report.checks.extend([order_check(&entries, noise), rounding_check(&entries, size)]);
+    let orders = order::establish(&bench, &entries, finest);
+    report.checks.extend([order_check(&orders), rounding_check(&entries, size)]);
     report.set("until", bench.plan.until);
     report.set("k", bench.plan.k);
     report.set("runs", &entries);

@@ -1,61 +1,44 @@
 //! The verdicts, table and pictures of `drift`.
 
-use super::runs::Entry;
+use super::order::{Order, SHORTFALL, Shown};
+use super::runs::{Entry, by_scheme};
 use crate::number::slices;
-use crate::ode::Method;
 use crate::report::{Check, Figure, Measure, Report, Style, Verdict};
 use crate::simulate::Plan;
 use crate::words::{brief, counted, name, significant};
 
-/// How far an observed order may fall short of the method's own.
-const SHORTFALL: f64 = 0.3;
 /// How far the `f64` run may lie from the same scheme in MPFR, relative to the state.
 const ROUNDING: f64 = 1e-9;
 
-fn by_scheme(entries: &[Entry]) -> impl Iterator<Item = &[Entry]> {
-    entries.chunk_by(|a, b| (a.method, a.chart) == (b.method, b.chart))
-}
-
-/// Each scheme is judged between its two finest steps, where it is nearest to its limit.
-pub fn order_check(entries: &[Entry], noise: f64) -> Check {
-    let finest: Vec<&Entry> = by_scheme(entries)
-        .filter_map(<[Entry]>::last)
-        .filter(|entry| entry.method != Method::Adaptive)
-        .collect();
-    let shortfall = |entry: &Entry| Some(f64::from(entry.method.order()) - entry.order?);
-    let worst = finest
+pub fn order_check(orders: &[Order]) -> Check {
+    let label = |order: &Order| format!("{} in {}", name(&order.method), name(&order.chart));
+    let worst = orders
         .iter()
-        .filter_map(|entry| Some((shortfall(entry)?, *entry)))
+        .filter_map(|order| Some((order.shortfall()?, order)))
         .max_by(|a, b| a.0.total_cmp(&b.0));
-    let is_exact = |entry: &Entry| {
-        entry.truncation.is_some_and(|truncation| truncation <= noise && noise < 1e-25)
-    };
-    match (worst, finest.iter().find(|entry| entry.order.is_none() && !is_exact(entry))) {
-        (Some((short, entry)), unmeasured)
+    let unmeasured = orders.iter().find(|order| order.shown == Shown::Unmeasured);
+    match (worst, unmeasured) {
+        (Some((short, order)), _)
             if short > SHORTFALL || short.is_nan() || unmeasured.is_none() =>
         {
-            let (found, own) = (brief(entry.order.unwrap_or(f64::NAN)), entry.method.order());
-            let advice = if short <= SHORTFALL {
-                ""
-            } else {
-                "; if the step is your own, it may be too large for the order to show"
+            let own = order.method.order();
+            let shorter = match order.shortening {
+                1 => String::new(),
+                factor => format!(", with step and horizon divided by {factor}"),
             };
-            Check::measured(
-                "order",
-                slices::largest([short]),
-                SHORTFALL,
-                format!(
-                    "largest shortfall: {} shows order {found} against its own {own}{advice}",
-                    entry.label()
-                ),
-            )
+            let detail = format!(
+                "largest shortfall: {} shows order {} against its own {own}{shorter}",
+                label(order),
+                brief(f64::from(own) - short)
+            );
+            Check::measured("order", slices::largest([short]), SHORTFALL, detail)
         }
-        (_, Some(entry)) => Check::new(
+        (_, Some(order)) => Check::new(
             "order",
             Verdict::Inconclusive,
             format!(
                 "{} broke down, or its error is below the reference's; change --step, or give more --bits",
-                entry.label()
+                label(order)
             ),
         ),
         _ => Check::new("order", Verdict::Vacuous, "no fixed-step run has an error to measure"),
@@ -149,14 +132,19 @@ pub fn present(entries: &[Entry], plan: &Plan, seed: u64, report: &mut Report) {
 mod tests {
     use super::*;
     use crate::flow::Chart;
+    use crate::ode::Method;
 
     #[test]
     fn a_short_order_and_a_large_rounding_fail() {
-        let entry = |order, rounding| {
-            [Entry {
-                order: Some(order),
-                rounding: Some(rounding),
-                ..Entry::of(Method::Rk4, Chart::Logits, None, &[])
+        let entry = |rounding| {
+            [Entry { rounding: Some(rounding), ..Entry::of(Method::Rk4, Chart::Logits, None, &[]) }]
+        };
+        let shown = |order| {
+            [Order {
+                method: Method::Rk4,
+                chart: Chart::Logits,
+                shown: Shown::Order(order),
+                shortening: 1,
             }]
         };
         for (order, rounding, verdict) in [
@@ -164,8 +152,8 @@ mod tests {
             (3.0, 1e-7, Verdict::Failed),
             (f64::NAN, f64::NAN, Verdict::Failed),
         ] {
-            assert_eq!(order_check(&entry(order, rounding), 0.0).verdict, verdict);
-            assert_eq!(rounding_check(&entry(order, rounding), 1.0).verdict, verdict);
+            assert_eq!(order_check(&shown(order)).verdict, verdict);
+            assert_eq!(rounding_check(&entry(rounding), 1.0).verdict, verdict);
         }
     }
 }

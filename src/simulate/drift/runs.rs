@@ -8,6 +8,9 @@ use crate::words::name;
 use rug::Float;
 use serde::Serialize;
 
+/// Bits that a run may lose to rounding.
+const LOST_BITS: i32 = 16;
+
 /// One method in one chart at one step. Errors are the largest over the final logits and upper weights.
 #[derive(Clone, Debug, Serialize)]
 pub struct Entry {
@@ -32,17 +35,23 @@ fn fixed_run<T: Real>(
     context: &T::Context,
     mut visit: impl FnMut(&mut Flow<T>, &T, &[T]),
 ) -> Result<Vec<T>, Breakdown> {
-    let start: Vec<T> = plan.start.iter().map(|&value| T::from_f64(value, context)).collect();
+    let convert = |values: &[f64]| -> Vec<T> {
+        values.iter().map(|&value| T::from_f64(value, context)).collect()
+    };
     let step = T::from_f64(plan.until, context)
         * &T::from_ratio(&crate::number::ratio(1, steps as i64), context);
-    let (mut variables, time) =
-        (flow.enter(&start)?, |index: u64| T::from_integer(index as i64, context) * &step);
+    let time = |index: u64| T::from_integer(index as i64, context) * &step;
+    let mut variables = flow.enter_at(&convert(&plan.first_weights), &convert(&plan.start))?;
     let mut stepper = Stepper::new(method, variables.len(), context);
     for index in 0..steps {
         stepper.step(flow, &time(index), &step, &mut variables)?;
         visit(flow, &time(index + 1), &variables);
     }
     Ok(flow.leave(&time(steps), &variables))
+}
+
+pub fn by_scheme(entries: &[Entry]) -> impl Iterator<Item = &[Entry]> {
+    entries.chunk_by(|a, b| (a.method, a.chart) == (b.method, b.chart))
 }
 
 pub fn gap(a: &[Float], b: &[Float]) -> f64 {
@@ -55,7 +64,28 @@ pub struct Bench<'a> {
     pub bits: u32,
 }
 
+/// An order-5 run in MPFR, at half the finest step.
+pub struct Reference {
+    pub end: Vec<Float>,
+    /// Its distance from the same run at twice its step, which errs about 32 times more.
+    pub doubt: f64,
+}
+
 impl Bench<'_> {
+    pub fn reference(&self, chart: Chart, finest: u64) -> Result<Reference, Breakdown> {
+        let (coarser, finer) = rayon::join(
+            || self.precise(Method::Adaptive, chart, finest),
+            || self.precise(Method::Adaptive, chart, 2 * finest),
+        );
+        let end = finer?;
+        Ok(Reference { doubt: gap(&coarser?, &end), end })
+    }
+
+    /// What rounding can amount to in an MPFR run.
+    pub fn noise(&self) -> f64 {
+        (1.0 + slices::max_norm(&self.plan.start)) * f64::from(LOST_BITS - self.bits as i32).exp2()
+    }
+
     pub fn precise(
         &self,
         method: Method,
@@ -79,14 +109,12 @@ impl Bench<'_> {
         chart: Chart,
         integrate: impl FnOnce(&mut Flow, &mut dyn FnMut(&mut Flow, &f64, &[f64])) -> Option<Vec<f64>>,
     ) -> Option<(f64, Vec<Float>)> {
-        let (mut drift, start) = (0.0, &self.plan.start[..self.problem.layer_size()]);
+        let mut drift = 0.0;
         let end =
             integrate(&mut self.problem.flow(chart, self.plan.k), &mut |flow, time, variables| {
-                let now = self
-                    .problem
-                    .subspace()
-                    .departure(start, (-self.plan.k * time).exp(), &flow.leave(time, variables))
-                    .1;
+                let decay = (-self.plan.k * time).exp();
+                let (_, now) =
+                    self.problem.departure(&self.plan.start, decay, &flow.leave(time, variables));
                 drift = slices::largest([drift, now]);
             })?;
         Some((drift, end.iter().map(|&value| Float::with_val(self.bits, value)).collect()))
@@ -109,7 +137,8 @@ impl Bench<'_> {
     pub fn adaptive(&self, chart: Chart, tolerance: f64, reference: &[Float]) -> Entry {
         let mut evaluations = 0;
         let run = self.watched(chart, |flow, visit| {
-            let (mut variables, mut time) = (flow.enter(&self.plan.start).ok()?, 0.0);
+            let mut variables = flow.enter_at(&self.plan.first_weights, &self.plan.start).ok()?;
+            let mut time = 0.0;
             let mut adaptive = Adaptive::new(variables.len(), tolerance, 1_000_000);
             while time < self.plan.until {
                 time = adaptive.step(flow, time, self.plan.until, &mut variables).ok()?;

@@ -1,29 +1,102 @@
-//! The likely cause of a failed `dynamics`: the first known mistake that reproduces the run.
+//! The cause of a failed `dynamics`. Candidates are tried on a few windows, and one counts only when
+//! a replay of the whole run passes with it.
 
-use super::Case;
-use super::dynamics::Finding;
-use super::predict::{Mistake, Predictor, Scheme};
+use super::predict::{Hypothesis, Mistake, Predictor, Scheme};
+use super::row::Row;
+use super::sweep::{Finding, sweep};
 use super::window::{Rule, Window};
+use super::{Case, Moment};
+use crate::flow::Chart;
+use crate::network::{Place, Tensor};
 use crate::number::slices;
-use crate::words::{counted, significant};
+use crate::state::Form;
+use std::ops::Range;
 
-/// Failing windows on which each explanation is tried.
+/// Failing windows on which each candidate is tried first.
 const PROBES: usize = 4;
-/// Short of an exact match, an explanation must leave less than this share of the mismatch.
-const EXPLAINED: f64 = 0.05;
-/// A corrupted entry is off by this many times more than any other.
-const LEAD: f64 = 5.0;
+/// A cause must leave less than this share of the mismatch. Any free number can shave a little off.
+const EXPLAINED: f64 = 0.2;
+/// A corrupted entry is off by at least this many budgets, so it is no ordinary error that grew too large.
+const GROSS: f64 = 5.0;
+/// Newton steps toward the first row's right value.
+const REPAIRS: usize = 8;
+/// Gauss-Newton steps in a fit, the share by which they difference, and the one at which they stop.
+const FIT_STEPS: usize = 12;
+const FIT_NUDGE: f64 = 1e-4;
+const FIT_ACCURACY: f64 = 1e-9;
+/// A fit starts from this speed: the prediction is then linear in it, also where the right speed has converged.
+const SLOW: f64 = 1e-3;
+/// A fit that goes past this many times its scale has run away.
+const RUNAWAY: f64 = 1e7;
 
-pub struct Cause {
-    pub id: &'static str,
-    pub text: String,
-    pub fitted: Option<(&'static str, f64)>,
+/// A factor on the gradient that has a usual reason.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Factor {
+    /// A mean where the sum belongs, perhaps also without the half.
+    Mean {
+        /// 1, or 2 without the half.
+        numerator: usize,
+        /// The samples, or the samples times the outputs.
+        denominator: usize,
+    },
+    /// The cost lacks its factor 1/2.
+    NoHalf,
+    /// The sign is wrong.
+    Sign,
 }
 
-/// What an explanation fits to the run.
+impl Factor {
+    fn value(self) -> f64 {
+        match self {
+            Self::Mean { numerator, denominator } => numerator as f64 / denominator as f64,
+            Self::NoHalf => 2.0,
+            Self::Sign => -1.0,
+        }
+    }
+}
+
+/// A constant factor on the gradient term.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Speed {
+    /// The factor.
+    pub value: f64,
+    /// Its reason, if it is exactly a usual one.
+    pub factor: Option<Factor>,
+}
+
+/// A mistake with which a replay of the run passes.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    /// The state does not move from the first bad row on.
+    Frozen,
+    /// These arrays never move, and the others follow the flow, perhaps at another speed.
+    FrozenTensors(Vec<Tensor>, Option<Speed>),
+    /// The run is this scheme.
+    Scheme(Scheme),
+    /// The run descends the cross-entropy, perhaps at another speed.
+    CrossEntropy(Option<Speed>),
+    /// The dissipation is an unweighted projection.
+    UnweightedProjection,
+    /// The dissipation lacks its fit.
+    NoFit,
+    /// The gradient term has another speed.
+    Speed(Speed),
+    /// The run has this k.
+    Rate(f64),
+    /// The whole field has this speed.
+    Clock(f64),
+    /// The run is right but for one entry.
+    CorruptedEntry {
+        /// Its row.
+        moment: Moment,
+        /// The entry.
+        place: Place,
+    },
+}
+
+/// The number that a candidate fits to the run.
 #[derive(Clone, Copy, PartialEq)]
 enum Unknown {
-    Nothing,
     Speed,
     Rate,
     /// Both in proportion: the times are wrong.
@@ -31,202 +104,288 @@ enum Unknown {
 }
 
 impl Unknown {
-    fn set(self, predictor: &mut Predictor, k: f64, value: f64) {
-        (predictor.speed, predictor.k) = match self {
-            Self::Nothing => (1.0, k),
-            Self::Speed => (value, k),
-            Self::Rate => (1.0, value),
-            Self::Clock => (value, value * k),
-        };
-    }
-}
-
-pub fn diagnose(case: &Case, rule: Rule, failing: &[&Finding]) -> Option<Cause> {
-    let probes: Vec<Window> = failing
-        .iter()
-        .step_by(failing.len().div_ceil(PROBES))
-        .map(|found| Window::new(case, found.from, found.to))
-        .collect();
-    if probes.iter().all(|window| window.start.outputs == window.end.outputs) {
-        return Some(Cause {
-            id: "frozen",
-            text: "the state is frozen: it does not move, and the flow does".into(),
-            fitted: None,
-        });
-    }
-    let slack = 1e-12 + 20.0 * case.trajectory.precision().error(1.0);
-    let explained = explain(case, rule, &probes, slack);
-    match explained {
-        Some((left, cause)) if left <= slack => Some(cause),
-        _ => corrupted(case, failing).or(explained.map(|found| found.1)),
-    }
-}
-
-/// One bad entry spoils the window that ends in it and the one that starts from it, and no other.
-fn corrupted(case: &Case, failing: &[&Finding]) -> Option<Cause> {
-    let (first, found) = (failing[0], failing[0].outcome.ok()?);
-    let row = match failing {
-        [_, second] if second.from == first.to => first.to,
-        [_] if first.from == 0 && case.trajectory.times().len() > 2 => 0,
-        [_] => first.to,
-        _ => return None,
-    };
-    let text = format!(
-        "one entry looks corrupted: {} in row {}",
-        case.problem.entry_name(found.entry),
-        row + 1
-    );
-    (found.lead >= LEAD).then_some(Cause { id: "corrupted-entry", text, fitted: None })
-}
-
-/// The explanation that leaves the least, or the simplest that leaves only `slack`.
-fn explain(case: &Case, rule: Rule, probes: &[Window], slack: f64) -> Option<(f64, Cause)> {
-    let (k, mut right) = (case.settings.k, Predictor::new(case, None));
-    let left = |predictor: &mut Predictor, scheme| {
-        slices::largest(probes.iter().map(|window| {
-            window.mismatch(predictor, scheme).map_or(f64::INFINITY, |left| slices::max_norm(&left))
-        }))
-    };
-    let mut best = (EXPLAINED * left(&mut right, rule.scheme()).min(1.0), None);
-    for scheme in Scheme::all().filter(|scheme| Some(*scheme) != rule.scheme()) {
-        let remaining = left(&mut right, Some(scheme));
-        if remaining <= slack {
-            let span = probes[0].spans[0].length();
-            let even =
-                probes.iter().all(|window| (window.spans[0].length() - span).abs() <= 1e-4 * span);
-            let step = if even && case.settings.step.is_none() {
-                format!(" --step {}", significant(span, 6))
-            } else {
-                String::new()
-            };
-            return Some((
-                remaining,
-                Cause {
-                    id: "scheme",
-                    text: format!(
-                        "the run is a known scheme; declare it with {}{step}",
-                        scheme.options()
-                    ),
-                    fitted: None,
-                },
-            ));
+    fn set(self, base: &Hypothesis, value: f64) -> Hypothesis {
+        match self {
+            Self::Speed => Hypothesis { speed: value, ..base.clone() },
+            Self::Rate => Hypothesis { k: value, ..base.clone() },
+            Self::Clock => Hypothesis { speed: value, k: value * base.k, ..base.clone() },
         }
     }
-    let schemes: Vec<Option<Scheme>> = if rule.scheme().is_some() {
-        vec![rule.scheme()]
-    } else {
-        [None].into_iter().chain(Scheme::all().map(Some)).collect()
-    };
-    let dissipating = [
-        (Some(Mistake::Unweighted), Unknown::Nothing),
-        (Some(Mistake::NoFit), Unknown::Nothing),
-        (None, Unknown::Clock),
-    ];
-    let general = [
-        (None, Unknown::Speed),
-        (None, Unknown::Rate),
-        (Some(Mistake::CrossEntropy), Unknown::Nothing),
-        (Some(Mistake::CrossEntropy), Unknown::Speed),
-    ];
-    let mut explanations: Vec<_> =
-        general.into_iter().chain(dissipating.into_iter().filter(|_| k > 0.0)).collect();
-    explanations.sort_by_key(|explanation| explanation.1 != Unknown::Nothing);
-    for (mistake, unknown) in explanations {
-        let mut predictor = Predictor::new(case, mistake);
-        for &scheme in &schemes {
-            let Some(value) = fit(&mut predictor, unknown, k, &probes[0], scheme) else { continue };
-            let remaining = left(&mut predictor, scheme);
-            // A later explanation has more freedom, so it must do clearly better.
-            if remaining < best.0 * if best.1.is_some() { 0.5 } else { 1.0 } {
-                best = (remaining, Some(describe(case, mistake, unknown, value)));
+}
+
+struct Diagnosis<'a> {
+    case: &'a Case<'a>,
+    rule: Rule,
+    findings: &'a [Finding],
+    failing: Vec<&'a Finding>,
+    probes: Vec<Window>,
+    /// The probes' mismatch under the declared field.
+    misfit: f64,
+}
+
+pub fn diagnose(case: &Case, rule: Rule, findings: &[Finding]) -> Option<Cause> {
+    let failing: Vec<&Finding> = findings.iter().filter(|finding| finding.fails(rule)).collect();
+    let window = |finding: &&Finding| Window::new(case, finding.rows.start, finding.rows.end);
+    let probes = failing.iter().step_by(failing.len().div_ceil(PROBES)).map(window).collect();
+    let mut diagnosis = Diagnosis { case, rule, findings, failing, probes, misfit: 0.0 };
+    diagnosis.misfit =
+        diagnosis.misfit_under(&mut Predictor::new(case, Hypothesis::declared(case)), rule);
+    (diagnosis.frozen())
+        .or_else(|| diagnosis.other_scheme())
+        .or_else(|| diagnosis.frozen_tensors())
+        .or_else(|| diagnosis.wrong_field())
+        .or_else(|| diagnosis.corrupted_entry())
+}
+
+impl Diagnosis<'_> {
+    fn misfit_under(&self, predictor: &mut Predictor, rule: Rule) -> f64 {
+        let misfit = |window: &Window| {
+            window
+                .mismatch(predictor, rule.scheme())
+                .map_or(f64::INFINITY, |left| slices::max_norm(&left))
+        };
+        slices::largest(self.probes.iter().map(misfit))
+    }
+
+    /// Whether the windows that failed now hold, and none of the others fails.
+    fn confirms(&self, hypothesis: &Hypothesis, rule: Rule) -> bool {
+        let mut predictor = Predictor::new(self.case, hypothesis.clone());
+        let holds = |window: &Window| {
+            window.compare(&mut predictor, rule, false).is_ok_and(|found| found.holds())
+        };
+        if !(self.probes.iter().all(holds)
+            && self.misfit_under(&mut predictor, rule) <= EXPLAINED * self.misfit)
+        {
+            return false;
+        }
+        let windows: Vec<Range<usize>> =
+            self.findings.iter().map(|finding| finding.rows.clone()).collect();
+        let is_mended = |(after, before): (&Finding, &Finding)| {
+            if before.fails(self.rule) { after.holds() } else { !after.fails(rule) }
+        };
+        sweep(self.case, rule, hypothesis, &windows).iter().zip(self.findings).all(is_mended)
+    }
+
+    /// The rules that a candidate may pass under. The budget of a step is too wide to confirm anything.
+    fn rules(&self) -> Vec<Rule> {
+        match self.rule {
+            Rule::Replay(_) => vec![self.rule],
+            _ => Scheme::all(self.case).map(Rule::Replay).chain([Rule::Tolerance]).collect(),
+        }
+    }
+
+    fn values(&self, row: usize) -> Vec<f64> {
+        let state = self.case.trajectory.recording().state(row);
+        [state.first, state.upper].concat()
+    }
+
+    fn last_row(&self) -> usize {
+        self.findings.iter().map(|finding| finding.rows.end).max().unwrap_or(0)
+    }
+
+    fn frozen(&self) -> Option<Cause> {
+        let first = &self.probes[0];
+        (first.from + 1..=self.last_row())
+            .all(|row| self.values(row) == first.start.values)
+            .then_some(Cause::Frozen)
+    }
+
+    fn other_scheme(&self) -> Option<Cause> {
+        let declared = Hypothesis::declared(self.case);
+        Scheme::all(self.case)
+            .find(|&scheme| {
+                Some(scheme) != self.rule.scheme() && self.confirms(&declared, Rule::Replay(scheme))
+            })
+            .map(Cause::Scheme)
+    }
+
+    fn frozen_tensors(&self) -> Option<Cause> {
+        let start = self.values(0);
+        let tensor = |entry: usize| self.case.layout().place(entry).tensor();
+        let mut moves = vec![false; start.len()];
+        for row in 1..=self.last_row() {
+            for ((moves, now), then) in moves.iter_mut().zip(self.values(row)).zip(&start) {
+                *moves |= now != *then;
             }
         }
-        if best.1.is_some() && best.0 <= slack {
-            break;
+        let distinct = |wanted: bool| {
+            let mut tensors = Vec::new();
+            for found in (0..start.len()).filter(|&entry| moves[entry] == wanted).map(tensor) {
+                if !tensors.contains(&found) {
+                    tensors.push(found);
+                }
+            }
+            tensors
+        };
+        let moving = distinct(true);
+        let mut still = distinct(false);
+        still.retain(|tensor| !moving.contains(tensor));
+        let frozen = (0..start.len()).filter(|&entry| still.contains(&tensor(entry))).collect();
+        let hypothesis = Hypothesis { frozen, ..Hypothesis::declared(self.case) };
+        // Only for a file of weights are the split chart's variables the entries of a row.
+        let steps_entries = |rule: &Rule| {
+            self.case.form() == Form::Weights
+                || rule.scheme().is_none_or(|scheme| scheme.chart != Chart::Split)
+        };
+        let rules: Vec<Rule> = self.rules().into_iter().filter(steps_entries).collect();
+        if still.is_empty() {
+            None
+        } else if rules.iter().any(|&rule| self.confirms(&hypothesis, rule)) {
+            Some(Cause::FrozenTensors(still, None))
+        } else {
+            let speed = self.confirmed_value(&hypothesis, Unknown::Speed, &rules)?;
+            Some(Cause::FrozenTensors(still, Some(self.speed(speed))))
         }
     }
-    best.1.map(|cause| (best.0, cause))
-}
 
-/// Sets the unknown to the value that best reproduces the window, by Gauss-Newton steps.
-fn fit(
-    predictor: &mut Predictor,
-    unknown: Unknown,
-    k: f64,
-    window: &Window,
-    scheme: Option<Scheme>,
-) -> Option<f64> {
-    let length: f64 = window.spans.iter().map(|span| span.length()).sum();
-    // From a slow start the prediction is linear in the speed, also where the right speed has converged.
-    let (mut value, scale) =
-        if unknown == Unknown::Rate { (k, k.max(1e-3 / length)) } else { (1e-3, 1e-3) };
-    let mut mismatch = |value: f64| {
-        unknown.set(predictor, k, value);
-        window.mismatch(predictor, scheme).ok()
-    };
-    for _ in 0..if unknown == Unknown::Nothing { 0 } else { 12 } {
-        let nudge = 1e-4 * value.abs().max(scale);
-        let here = mismatch(value)?;
-        let effect = slices::difference(&here, &mismatch(value + nudge)?);
-        let change = nudge * slices::dot(&effect, &here) / slices::dot(&effect, &effect);
-        value = Some(value + change).filter(|value| value.abs() < 1e7 * scale)?;
-        if change.abs() <= 1e-9 * value.abs() {
-            break;
+    /// The simplest mistake in the field, and then those with a number to fit.
+    fn wrong_field(&self) -> Option<Cause> {
+        let dissipates = self.case.rate() > 0.0;
+        let mistakes = [
+            (Mistake::CrossEntropy, Cause::CrossEntropy(None), true),
+            (Mistake::Unweighted, Cause::UnweightedProjection, dissipates),
+            (Mistake::NoFit, Cause::NoFit, dissipates),
+        ];
+        for (mistake, cause, applies) in mistakes {
+            let hypothesis =
+                Hypothesis { mistake: Some(mistake), ..Hypothesis::declared(self.case) };
+            if applies && self.rules().into_iter().any(|rule| self.confirms(&hypothesis, rule)) {
+                return Some(cause);
+            }
         }
+        let declared = Hypothesis::declared(self.case);
+        let cross_entropy = Hypothesis { mistake: Some(Mistake::CrossEntropy), ..declared.clone() };
+        let fitted = |hypothesis, unknown| self.confirmed_value(hypothesis, unknown, &self.rules());
+        (fitted(&declared, Unknown::Speed).map(|value| Cause::Speed(self.speed(value))))
+            .or_else(|| {
+                self.case
+                    .can_leave_manifold()
+                    .then(|| fitted(&declared, Unknown::Rate))?
+                    .map(Cause::Rate)
+            })
+            .or_else(|| dissipates.then(|| fitted(&declared, Unknown::Clock))?.map(Cause::Clock))
+            .or_else(|| {
+                Some(Cause::CrossEntropy(Some(self.speed(fitted(&cross_entropy, Unknown::Speed)?))))
+            })
     }
-    unknown.set(predictor, k, value);
-    Some(value)
-}
 
-fn describe(case: &Case, mistake: Option<Mistake>, unknown: Unknown, value: f64) -> Cause {
-    let (samples, outputs) = (case.problem.set().samples(), case.problem.shape().outputs());
-    let near = |above: f64, below: usize| (value * below as f64 / above - 1.0).abs() < 0.02;
-    let mean = [(1, samples), (1, samples * outputs), (2, samples), (2, samples * outputs)]
-        .into_iter()
-        .find(|&(above, below)| below > above as usize && near(above.into(), below));
-    let meaning = match mean {
-        Some((above, below)) => format!(
-            ", or {above}/{below}: a mean over the {} where the sum belongs",
-            counted(samples, "sample")
-        ),
-        None if near(2.0, 1) => ": the cost lacks its factor 1/2".into(),
-        None if near(-1.0, 1) => ": its sign is wrong".into(),
-        None => "; is t the step number times the learning rate?".into(),
-    };
-    let speed = format!("the gradient term has the speed {}{meaning}", significant(value, 4));
-    let (id, text, key) = match (mistake, unknown) {
-        (Some(Mistake::CrossEntropy), Unknown::Nothing) => (
-            "cross-entropy",
-            "the run descends the cross-entropy, not the squared error".into(),
-            None,
-        ),
-        (Some(Mistake::CrossEntropy), _) => (
-            "cross-entropy",
-            format!("the run descends the cross-entropy, and {speed}"),
-            Some("speed"),
-        ),
-        (Some(Mistake::Unweighted), _) => (
-            "unweighted-projection",
-            "the dissipation is an unweighted projection; (2.23) weights it by M(1-M)".into(),
-            None,
-        ),
-        (Some(Mistake::NoFit), _) => {
-            ("no-fit", "the dissipation is -k z: it lacks the fit Dᵀc".into(), None)
+    fn speed(&self, value: f64) -> Speed {
+        Speed { value, factor: self.factors().into_iter().find(|factor| factor.value() == value) }
+    }
+
+    fn factors(&self) -> Vec<Factor> {
+        let samples = self.case.problem.set().samples();
+        let entries = samples * self.case.problem.shape().outputs();
+        let means = [(1, samples), (1, entries), (2, samples), (2, entries)]
+            .into_iter()
+            .filter(|(numerator, denominator)| denominator > numerator)
+            .map(|(numerator, denominator)| Factor::Mean { numerator, denominator });
+        means.chain([Factor::NoHalf, Factor::Sign]).collect()
+    }
+
+    /// A value with which the run passes: one that has a meaning if possible, and else the best fit.
+    fn confirmed_value(&self, base: &Hypothesis, unknown: Unknown, rules: &[Rule]) -> Option<f64> {
+        let meaningful = match unknown {
+            Unknown::Speed => self.factors().into_iter().map(Factor::value).collect(),
+            Unknown::Rate => vec![0.0],
+            Unknown::Clock => Vec::new(),
+        };
+        rules.iter().find_map(|&rule| {
+            let fitted = self.fit(base, unknown, rule)?;
+            meaningful
+                .iter()
+                .copied()
+                .chain([fitted])
+                .find(|&value| self.confirms(&unknown.set(base, value), rule))
+        })
+    }
+
+    /// The value that best reproduces the probes, by Gauss-Newton steps: on the first, and then on all.
+    fn fit(&self, base: &Hypothesis, unknown: Unknown, rule: Rule) -> Option<f64> {
+        let k = self.case.rate();
+        let mut value = if unknown == Unknown::Rate { k } else { SLOW };
+        let scale =
+            if unknown == Unknown::Rate { k.max(SLOW / self.probes[0].length()) } else { SLOW };
+        let mut predictor = Predictor::new(self.case, unknown.set(base, value));
+        for probes in [&self.probes[..1], &self.probes] {
+            let mut mismatch = |value: f64| {
+                predictor.hypothesis = unknown.set(base, value);
+                let each =
+                    probes.iter().map(|window| window.mismatch(&mut predictor, rule.scheme()).ok());
+                Some(each.collect::<Option<Vec<_>>>()?.concat())
+            };
+            for _ in 0..FIT_STEPS {
+                let nudge = FIT_NUDGE * value.abs().max(scale);
+                let here = mismatch(value)?;
+                let effect = slices::difference(&here, &mismatch(value + nudge)?);
+                let change = nudge * slices::dot(&effect, &here) / slices::dot(&effect, &effect);
+                value = Some(value + change).filter(|value| value.abs() < RUNAWAY * scale)?;
+                if change.abs() <= FIT_ACCURACY * value.abs() {
+                    break;
+                }
+            }
+            (slices::max_norm(&mismatch(value)?) <= EXPLAINED * self.misfit).then_some(())?;
         }
-        (None, Unknown::Rate) => {
-            let fitted = if value.abs() < 1e-3 * case.settings.k { 0.0 } else { value };
-            (
-                "k",
-                format!("the run fits k = {}, not {}", significant(fitted, 5), case.settings.k),
-                Some("fitted_k"),
-            )
+        Some(value)
+    }
+
+    /// One bad entry spoils the window that ends in it and perhaps the next, and both hold once it is mended.
+    fn corrupted_entry(&self) -> Option<Cause> {
+        let first = self.failing[0];
+        let comparison =
+            first.outcome.ok().filter(|found| found.ratio() >= GROSS && first.rows.len() == 1)?;
+        let entry = comparison.entry;
+        let mut predictor = Predictor::new(self.case, Hypothesis::declared(self.case));
+        let cause = |row| Cause::CorruptedEntry {
+            moment: self.case.moment(row),
+            place: self.case.layout().place(entry),
+        };
+        let mut ending = self.probes[0].clone();
+        let mut mended = Vec::new();
+        ending.end = self.moved(
+            &ending.end,
+            entry,
+            -ending.mismatch(&mut predictor, self.rule.scheme()).ok()?[entry],
+        );
+        match self.failing[1..] {
+            [] if first.rows.start == 0
+                && self.last_row() > 1
+                && self.start_is_corrupted(&mut predictor, entry) =>
+            {
+                return Some(cause(0));
+            }
+            [] => {}
+            [next] if next.rows.start == first.rows.end => {
+                mended.push(Window {
+                    start: ending.end.clone(),
+                    ..Window::new(self.case, next.rows.start, next.rows.end)
+                });
+            }
+            _ => return None,
         }
-        (None, Unknown::Clock) => (
-            "clock",
-            format!("the whole field has the speed {}; check the times", significant(value, 4)),
-            Some("speed"),
-        ),
-        (None, _) => ("speed", speed, Some("speed")),
-    };
-    Cause { id, text, fitted: key.map(|key| (key, value)) }
+        mended.push(ending);
+        mended
+            .iter()
+            .all(|window| self.holds(&mut predictor, window))
+            .then(|| cause(first.rows.end))
+    }
+
+    fn start_is_corrupted(&self, predictor: &mut Predictor, entry: usize) -> bool {
+        let mut window = self.probes[0].clone();
+        for _ in 0..REPAIRS {
+            let Ok(mismatch) = window.mismatch(predictor, self.rule.scheme()) else { return false };
+            window.start = self.moved(&window.start, entry, mismatch[entry]);
+        }
+        self.holds(predictor, &window)
+    }
+
+    fn holds(&self, predictor: &mut Predictor, window: &Window) -> bool {
+        window.compare(predictor, self.rule, false).is_ok_and(|found| found.holds())
+    }
+
+    fn moved(&self, row: &Row, entry: usize, change: f64) -> Row {
+        let mut values = row.values.clone();
+        values[entry] += change;
+        Row::of(self.case, values)
+    }
 }

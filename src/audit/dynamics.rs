@@ -1,92 +1,162 @@
 //! The check `dynamics`: every window against its prediction, and whether that could have failed.
 
-use super::Case;
-use super::diagnose::diagnose;
-use super::predict::{Predictor, Scheme, Span};
-use super::window::{Comparison, Obstacle, Rule, Window};
+use super::diagnose::{Cause, diagnose};
+use super::predict::{Hypothesis, Scheme, Span, accuracy};
+use super::sweep::{Finding, sweep, windows};
+use super::window::{Comparison, Effect, Obstacle, Rule};
+use super::{Case, Moment};
 use crate::error::{Result, require};
-use crate::flow::Chart;
 use crate::limits;
+use crate::network::Place;
 use crate::number::slices;
-use crate::ode::{Breakdown, Method};
-use crate::report::{Check, Measure, Report, Verdict};
-use crate::simulate::drift_figure;
-use crate::words::{brief, counted, significant};
-use rayon::prelude::*;
+use crate::ode::Method;
+use crate::report::Verdict;
+use crate::state::Form;
+use crate::words::brief;
 
-/// A pass needs that an error of this share in the speed, and in k, would have been twice the budget.
-const SHARE: f64 = 0.1;
+/// A pass needs that an error of this share in the speed, and in k, would have been `MARGIN` budgets.
+pub const SHARE: f64 = 0.1;
+pub const MARGIN: f64 = 2.0;
 /// A replay lengthens its windows until it would see this share too.
 const REPLAY_SHARE: f64 = 0.01;
-/// The power is measured on about this many windows, and on as many at the start.
-const PROBES: usize = 32;
+/// The factor by which windows are lengthened.
+const LENGTHENING: usize = 8;
+/// A term that moves no logit or weight by this much in the whole run has no part in it. A tenth of
+/// that is what the default tolerance comes to over a thousand rows.
+const NEGLIGIBLE: f64 = 0.01;
+/// The chart is first chosen on so many rows.
+const OPENING_ROWS: usize = 9;
+/// A baseline takes an error of up to this many roundings, or reference errors, for none.
+const FLOOR_ROUNDINGS: f64 = 10.0;
 
-pub struct Finding {
-    pub from: usize,
-    pub to: usize,
-    pub outcome: std::result::Result<Comparison, Obstacle>,
+/// A term of the field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Term {
+    /// The gradient term.
+    Gradient,
+    /// The observer's term, which k scales.
+    Dissipation,
 }
 
-impl Finding {
-    /// A scheme that breaks down where the run went on is not the run's scheme.
-    pub fn fails(&self, rule: Rule) -> bool {
-        match self.outcome {
-            Ok(comparison) => !comparison.holds(),
-            Err(Obstacle::Breakdown(breakdown)) => {
-                rule.scheme().is_some() && breakdown != Breakdown::Stalled
+/// How far a row is from its prediction, at the entry that is worst for its budget.
+#[derive(Clone, Copy, Debug)]
+pub struct Mismatch {
+    /// The row.
+    pub moment: Moment,
+    /// The entry.
+    pub place: Place,
+    /// The distance.
+    pub size: f64,
+    /// The most that it may be.
+    pub budget: f64,
+}
+
+/// The first window that fails.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// Its last row.
+    pub moment: Moment,
+    /// The step that led to that row, from 1, if the step was declared.
+    pub step: Option<u64>,
+    /// `None` if the declared scheme breaks down there.
+    pub mismatch: Option<Mismatch>,
+    /// The largest mismatch of the whole run, in budgets.
+    pub worst_ratio: f64,
+    /// Whether some rows are not a whole number of the declared steps apart.
+    pub between_steps: bool,
+    /// A mistake with which a replay passes.
+    pub cause: Option<Cause>,
+}
+
+/// What became of the windows.
+#[derive(Clone, Debug)]
+pub enum DynamicsFinding {
+    /// All are within their budgets.
+    Within {
+        /// The one that comes closest.
+        closest: Mismatch,
+        /// Whether an error of 10% would have shown, in each term that has a part in the run.
+        could_fail: bool,
+    },
+    /// None fails, but one cannot be compared.
+    Obstructed {
+        /// Its last row.
+        moment: Moment,
+        /// Why not.
+        obstacle: Obstacle,
+    },
+    /// One fails.
+    Failed(Failure),
+}
+
+/// What `dynamics` found.
+#[derive(Clone, Debug)]
+pub struct Dynamics {
+    /// What the run was held to.
+    pub rule: Rule,
+    /// The finding.
+    pub finding: DynamicsFinding,
+    /// Any entry of a row that was further off than this would have failed.
+    pub resolution: f64,
+    /// A term that has too little effect on this run to be checked.
+    pub unchecked: Option<Term>,
+    /// Each pair of neighbouring rows that could be compared.
+    pub mismatches: Vec<Mismatch>,
+    /// Their largest error in outputs and upper weights.
+    pub error: f64,
+    /// The size up to which that error is rounding.
+    pub error_floor: f64,
+}
+
+impl Dynamics {
+    /// The verdict.
+    pub fn verdict(&self) -> Verdict {
+        match self.finding {
+            DynamicsFinding::Within { could_fail: true, .. } => Verdict::Passed,
+            DynamicsFinding::Within { .. } | DynamicsFinding::Obstructed { .. } => {
+                Verdict::Inconclusive
             }
-            Err(_) => false,
+            DynamicsFinding::Failed(_) => Verdict::Failed,
         }
     }
 }
 
-/// Compares windows of `length` rows that together cover the first `rows`.
-fn sweep(case: &Case, rule: Rule, rows: usize, length: usize) -> Vec<Finding> {
-    let count = (rows - 1).div_ceil(length);
-    case.settings.progress.begin("dynamics", count as u64);
-    let compare = |predictor: &mut Predictor, index: usize| {
-        let window = Window::new(case, index * length, (index * length + length).min(rows - 1));
-        let outcome = window.compare(
-            case,
-            predictor,
-            rule,
-            index < PROBES || index.is_multiple_of(count.div_ceil(PROBES)),
-        );
-        case.settings.progress.advance(1);
-        Finding { from: window.from, to: window.to, outcome }
-    };
-    // A predictor's solver remembers its last fit, so the batches must not depend on the threads.
-    let batch = |indices: Vec<usize>| {
-        let mut predictor = Predictor::new(case, None);
-        indices.into_iter().map(|index| compare(&mut predictor, index)).collect::<Vec<_>>()
-    };
-    (0..count).into_par_iter().chunks(count.div_ceil(32)).flat_map_iter(batch).collect()
+/// The windows of a run under one rule.
+struct Survey<'a> {
+    case: &'a Case<'a>,
+    rows: usize,
+    rule: Rule,
+    findings: Vec<Finding>,
+    /// Whether `drift` has checked k already.
+    rate_is_shown: bool,
 }
 
-fn rule(case: &Case, rows: usize) -> Rule {
-    match (case.settings.method, case.settings.chart, case.settings.step) {
-        (Some(Method::Adaptive), ..) | (None, _, None) => Rule::Tolerance,
-        (None, _, Some(_)) => Rule::StepBudget,
-        (Some(method), Some(chart), _) => Rule::Replay(Scheme(method, chart)),
-        (Some(method), None, _) => {
-            let misfit = |chart| {
-                let findings = sweep(case, Rule::Replay(Scheme(method, chart)), rows.min(9), 1);
-                slices::largest(
-                    findings
-                        .iter()
-                        .map(|finding| finding.outcome.map_or(f64::INFINITY, |found| found.size)),
-                )
-            };
-            let best = Chart::ALL
-                .map(|chart| (chart, misfit(chart)))
-                .into_iter()
-                .min_by(|a, b| a.1.total_cmp(&b.1));
-            Rule::Replay(Scheme(method, best.map_or(Chart::Logits, |best| best.0)))
-        }
-    }
+pub fn check(case: &Case, rows: usize, rate_is_shown: bool) -> Result<Dynamics> {
+    require_step(case, rows)?;
+    let mut survey = match (Rule::true_flow(case.settings), case.settings.method) {
+        (None, Some(method)) => Survey::in_best_chart(case, rows, method),
+        (rule, _) => Survey::new(case, rows, rule.unwrap_or(Rule::Tolerance)),
+    };
+    survey.rate_is_shown = rate_is_shown;
+    let mismatches =
+        survey.findings.iter().filter_map(|finding| survey.mismatch(finding)).collect();
+    let error = slices::largest(survey.comparisons().map(|comparison| comparison.output_error));
+    let error_floor = survey.error_floor();
+    survey.lengthen();
+    Ok(Dynamics {
+        rule: survey.rule,
+        finding: survey.finding(),
+        resolution: survey.resolution(),
+        unchecked: survey
+            .terms()
+            .find(|&term| !survey.shows(term, SHARE) && survey.is_negligible(term)),
+        mismatches,
+        error,
+        error_floor,
+    })
 }
 
-pub fn check(case: &Case, rows: usize, shows_rate: bool, report: &mut Report) -> Result<()> {
+fn require_step(case: &Case, rows: usize) -> Result<()> {
     let steps = case.settings.step.map_or(0.0, |step| (case.time(rows - 1) - case.time(0)) / step);
     require!(
         steps <= limits::STEPS as f64,
@@ -94,183 +164,175 @@ pub fn check(case: &Case, rows: usize, shows_rate: bool, report: &mut Report) ->
         brief(steps),
         limits::STEPS
     );
-    let rule = rule(case, rows);
-    let whole_step = (1..rows).any(|row| Span::between(case, row - 1, row).steps > 0);
+    let has_whole_step = (1..rows).any(|row| Span::between(case, row - 1, row).steps > 0);
     require!(
-        whole_step || rule.scheme().is_none(),
+        has_whole_step || Rule::true_flow(case.settings).is_some(),
         "--step is longer than the time between any two rows, so it is not the run's step; correct it or the times"
     );
-    let needs_rate = case.settings.k > 0.0 && shows_rate;
-    if case.settings.k > 0.0 && !shows_rate {
-        report.notes.push("The run starts on Γ₀, or too near it for k to have an effect, so k itself is not checked.".into());
-    }
-    let mut findings = sweep(case, rule, rows, 1);
-    plot(case, rule, &findings, report);
-    let power = |findings: &[Finding]| {
-        let [speed, rate] = [0, 1].map(|term| {
-            slices::largest(
-                findings.iter().filter_map(|finding| Some(finding.outcome.ok()?.power[term])),
-            )
-        });
-        if needs_rate { speed.min(rate) } else { speed }
-    };
-    // Rows can lie so close that no error shows between neighbours. Longer windows then show it.
-    let (wanted, mut length) =
-        (2.0 / if rule.scheme().is_some() { REPLAY_SHARE } else { SHARE }, 1);
-    while power(&findings) < wanted
-        && length < rows - 1
-        && findings.iter().all(|finding| finding.outcome.is_ok_and(|found| found.holds()))
-    {
-        length *= 8;
-        findings.extend(
-            sweep(case, rule, rows, length).into_iter().filter(|finding| finding.outcome.is_ok()),
-        );
-    }
-    let compared = || findings.iter().filter_map(|finding| finding.outcome.ok());
-    let resolution = slices::largest(compared().map(|found| found.resolution));
-    let obstacle = findings.iter().find_map(|finding| Some((finding, finding.outcome.err()?)));
-    let check = match (findings.iter().find(|finding| finding.fails(rule)), obstacle) {
-        (Some(first), _) => failure(case, rule, first, &findings),
-        (None, Some((finding, obstacle))) => {
-            let reason = match obstacle {
-                Obstacle::Saturated => "saturated outputs hide the state; save logits".into(),
-                Obstacle::NoBudget => {
-                    "no scheme completes a step of this size; declare --method and --chart".into()
-                }
-                Obstacle::Breakdown(breakdown) => format!(
-                    "in the reference, {}; save more rows, or declare the scheme",
-                    case.problem.explain(breakdown, Chart::Logits)
-                ),
-            };
-            case.located(
-                Check::new(
-                    "dynamics",
-                    Verdict::Inconclusive,
-                    format!("before {}, {reason}", case.moment(finding.to)),
-                ),
-                finding.to,
-                None,
-            )
-        }
-        (None, None) => {
-            let closest = compared()
-                .max_by(|a, b| (a.size / a.budget).total_cmp(&(b.size / b.budget)))
-                .expect("two rows make a window");
-            let (verdict, detail) = match power(&findings) * SHARE >= 2.0 {
-                true => (
-                    Verdict::Passed,
-                    format!(
-                        "{} in {}; resolution {}",
-                        held_to(case, rule),
-                        counted(rows - 1, "window"),
-                        brief(resolution)
-                    ),
-                ),
-                false => {
-                    let advice = if rule.scheme().is_some() {
-                        "save a longer run, or more digits"
-                    } else {
-                        "declare --method, --chart and --step"
-                    };
-                    let or_rate = if needs_rate { " or in k" } else { "" };
-                    (
-                        Verdict::Inconclusive,
-                        format!(
-                            "nothing is wrong to the resolution {}, but 10% in the speed{or_rate} would not show either; {advice}",
-                            brief(resolution)
-                        ),
-                    )
-                }
-            };
-            Check::new("dynamics", verdict, detail).sized(closest.size, closest.budget)
-        }
-    };
-    report.checks.push(check.with("resolution", resolution));
     Ok(())
 }
 
-fn held_to(case: &Case, rule: Rule) -> String {
-    match rule {
-        Rule::Replay(scheme) => format!("replayed {}", scheme.options()),
-        Rule::StepBudget => format!(
-            "within the error budget of step {}",
-            significant(case.settings.step.unwrap_or_default(), 6)
-        ),
-        Rule::Tolerance => "follows the true flow".into(),
+impl<'a> Survey<'a> {
+    /// Compares neighbouring rows.
+    fn new(case: &'a Case, rows: usize, rule: Rule) -> Self {
+        let findings = sweep(case, rule, &Hypothesis::declared(case), &windows(rows, 1));
+        Self { case, rows, rule, findings, rate_is_shown: false }
     }
-}
 
-fn failure(case: &Case, rule: Rule, first: &Finding, findings: &[Finding]) -> Check {
-    let step = case
-        .settings
-        .step
-        .map(|step| ((case.time(first.to) - case.time(0)) / step).round().max(1.0));
-    let at = format!(
-        "{}{}",
-        step.map(|step| format!("step {step}, ")).unwrap_or_default(),
-        case.moment(first.to)
-    );
-    let against = rule.reference();
-    let failing: Vec<&Finding> = findings.iter().filter(|finding| finding.fails(rule)).collect();
-    let cause = diagnose(case, rule, &failing);
-    let advice = match (&cause, rule) {
-        (Some(cause), _) => format!("; {}", cause.text),
-        (None, Rule::Tolerance) => {
-            "; declare a fixed step with --step, or also --method and --chart; for an adaptive run, tighten its tolerances or give a larger --tolerance".into()
+    /// In the declared chart, or else in the one that the run follows longest.
+    fn in_best_chart(case: &'a Case, rows: usize, method: Method) -> Self {
+        let survey = |chart, rows| Self::new(case, rows, Rule::Replay(Scheme { method, chart }));
+        if let Some(chart) = case.settings.chart {
+            return survey(chart, rows);
         }
-        (None, Rule::Replay(_)) if case.settings.step.is_none() => "; if the rows are several steps apart, give --step".into(),
-(None, _) => String::new(),
-    };
-    let mut check = match first.outcome {
-        Ok(found) => {
-            let detail = format!(
-                "leaves {against} first at {at}, most at {}{advice}",
-                case.problem.entry_name(found.entry)
+        let mut openings: Vec<_> = Scheme::charts(case)
+            .iter()
+            .map(|&chart| (chart, survey(chart, rows.min(OPENING_ROWS))))
+            .collect();
+        openings.sort_by(|(_, a), (_, b)| {
+            b.held().cmp(&a.held()).then(a.misfit().total_cmp(&b.misfit()))
+        });
+        let mut best = survey(openings[0].0, rows);
+        for (chart, opening) in &openings[1..] {
+            if best.held() < best.findings.len() && opening.held() == opening.findings.len() {
+                let other = survey(*chart, rows);
+                if other.held() > best.held() {
+                    best = other;
+                }
+            }
+        }
+        best
+    }
+
+    /// The number of windows before the first that fails.
+    fn held(&self) -> usize {
+        self.findings.iter().take_while(|finding| !finding.fails(self.rule)).count()
+    }
+
+    /// The error of the first window that fails, or else the largest.
+    fn misfit(&self) -> f64 {
+        let error =
+            |finding: &Finding| finding.outcome.map_or(f64::INFINITY, |found| found.output_error);
+        slices::largest(self.findings.iter().take(self.held() + 1).map(error))
+    }
+
+    fn comparisons(&self) -> impl Iterator<Item = Comparison> {
+        self.findings.iter().filter_map(|finding| finding.outcome.ok())
+    }
+
+    fn resolution(&self) -> f64 {
+        slices::largest(self.comparisons().map(|comparison| comparison.resolution))
+    }
+
+    fn error_floor(&self) -> f64 {
+        let case = self.case;
+        match self.rule {
+            Rule::Replay(_) if case.form() == Form::Weights => {
+                self.resolution() * case.feature_sizes.iter().sum::<f64>().max(1.0)
+            }
+            Rule::Replay(_) => self.resolution(),
+            _ => FLOOR_ROUNDINGS * (accuracy(case) + case.trajectory.precision().error(1.0)),
+        }
+    }
+
+    /// The terms that the declared field has.
+    fn terms(&self) -> impl Iterator<Item = Term> + use<> {
+        [Term::Gradient]
+            .into_iter()
+            .chain((self.case.settings.k > 0.0).then_some(Term::Dissipation))
+    }
+
+    fn effects(&self, term: Term) -> impl Iterator<Item = Effect> {
+        self.comparisons().map(move |comparison| comparison.effects[term as usize])
+    }
+
+    /// Whether an error of this share in the term would have shown.
+    fn shows(&self, term: Term, share: f64) -> bool {
+        let power = slices::largest(self.effects(term).map(|effect| effect.power));
+        share * power >= MARGIN || term == Term::Dissipation && self.rate_is_shown
+    }
+
+    fn speed(&self, term: Term) -> f64 {
+        slices::largest(self.effects(term).map(|effect| effect.speed))
+    }
+
+    fn is_negligible(&self, term: Term) -> bool {
+        self.speed(term) * (self.case.time(self.rows - 1) - self.case.time(0)) < NEGLIGIBLE
+    }
+
+    /// A flow that is exactly at rest has no speed to get wrong, and any move from it fails.
+    fn could_fail(&self) -> bool {
+        let is_at_rest = self.terms().all(|term| self.speed(term) == 0.0);
+        let shows = |term| self.shows(term, SHARE);
+        is_at_rest
+            || self.terms().any(shows)
+                && self.terms().all(|term| shows(term) || self.is_negligible(term))
+    }
+
+    /// Rows can lie so close that no error shows between neighbours. Longer windows then show it.
+    fn lengthen(&mut self) {
+        let share = if self.rule.scheme().is_some() { REPLAY_SHARE } else { SHARE };
+        let mut length = 1;
+        while length < self.rows - 1
+            && self.findings.iter().all(Finding::holds)
+            && self.terms().any(|term| !self.shows(term, share) && self.could_show(term))
+        {
+            length *= LENGTHENING;
+            let longer = sweep(
+                self.case,
+                self.rule,
+                &Hypothesis::declared(self.case),
+                &windows(self.rows, length),
             );
-            case.located(
-                Check::new("dynamics", Verdict::Failed, detail).sized(found.size, found.budget),
-                first.to,
-                Some(found.entry),
-            )
+            self.findings.extend(longer.into_iter().filter(|finding| finding.outcome.is_ok()));
         }
-        Err(_) => case.located(
-            Check::new(
-                "dynamics",
-                Verdict::Failed,
-                format!("{against} breaks down before {at}, and the run does not{advice}"),
-            ),
-            first.to,
-            None,
-        ),
-    };
-    if let Some(cause) = cause {
-        check = check.with("cause", cause.id);
-        check.extra.extend(cause.fitted.map(|(key, value)| (key.into(), value.into())));
     }
-    check.with("step", step.map(|step| step as u64))
-}
 
-fn plot(case: &Case, rule: Rule, findings: &[Finding], report: &mut Report) {
-    let compared = || {
-        findings.iter().filter_map(|finding| Some((case.time(finding.to), finding.outcome.ok()?)))
-    };
-    let (times, (sizes, budgets)): (Vec<f64>, (Vec<f64>, Vec<f64>)) =
-        compared().map(|(time, found)| (time, (found.size, found.budget))).unzip();
-    let figure = drift_figure("Mismatch of each window", &times, &sizes, &budgets);
-    // The main figure is the one that shows the failure.
-    let leads =
-        report.verdict() != Verdict::Failed && findings.iter().any(|finding| finding.fails(rule));
-    report.figures.insert(if leads { 0 } else { report.figures.len() }, figure);
-    let floor = match rule {
-        Rule::Replay(_) => slices::max_norm(&budgets),
-        _ => {
-            10.0 * (Predictor::new(case, None).accuracy() + case.trajectory.precision().error(1.0))
+    /// Whether the term is above rounding, so that longer windows can help.
+    fn could_show(&self, term: Term) -> bool {
+        let power = slices::largest(self.effects(term).map(|effect| effect.power));
+        term == Term::Gradient || power * self.rows as f64 >= MARGIN
+    }
+
+    fn mismatch(&self, finding: &Finding) -> Option<Mismatch> {
+        let Comparison { size, budget, entry, .. } = finding.outcome.ok()?;
+        let moment = self.case.moment(finding.rows.end);
+        Some(Mismatch { moment, place: self.case.layout().place(entry), size, budget })
+    }
+
+    fn finding(&self) -> DynamicsFinding {
+        if let Some(first) = self.findings.get(self.held()) {
+            return DynamicsFinding::Failed(self.failure(first));
         }
-    };
-    let against = rule.reference();
-    report.measures.push(Measure {
-        name: format!("error against {against}"),
-        value: slices::max_norm(&sizes),
-        floor,
-    });
+        let obstructed = |finding: &Finding| {
+            Some(DynamicsFinding::Obstructed {
+                obstacle: finding.outcome.err()?,
+                moment: self.case.moment(finding.rows.end),
+            })
+        };
+        self.findings.iter().find_map(obstructed).unwrap_or_else(|| {
+            let closest = (self.findings.iter().filter_map(|finding| self.mismatch(finding)))
+                .max_by(|a, b| (a.size / a.budget).total_cmp(&(b.size / b.budget)))
+                .expect("two rows make a window");
+            DynamicsFinding::Within { closest, could_fail: self.could_fail() }
+        })
+    }
+
+    fn failure(&self, first: &Finding) -> Failure {
+        let case = self.case;
+        let moment = case.moment(first.rows.end);
+        Failure {
+            moment,
+            step: case
+                .settings
+                .step
+                .map(|step| ((moment.time - case.time(0)) / step).round().max(1.0) as u64),
+            mismatch: self.mismatch(first),
+            worst_ratio: slices::largest(self.comparisons().map(|comparison| comparison.ratio())),
+            // A run may well shorten its last step to end on time.
+            between_steps: (1..self.rows - 1)
+                .any(|row| Span::between(case, row - 1, row).rest > 0.0),
+            cause: diagnose(case, self.rule, &self.findings),
+        }
+    }
 }

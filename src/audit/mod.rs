@@ -23,22 +23,41 @@
 //! # Ok::<(), overfly::Error>(())
 //! ```
 //!
-//! To audit a field alone, step it by `state += h * field(state)` and declare Euler's method, as here.
 
+mod budget;
+mod case;
+mod descent;
 mod diagnose;
+mod drift;
 mod dynamics;
 mod predict;
+mod report;
+mod rounding;
 mod row;
 mod scan;
+mod sweep;
 mod window;
+
+pub use case::Moment;
+pub use descent::{Descent, Rise};
+pub use diagnose::{Cause, Factor, Speed};
+pub use drift::{Drift, DriftFinding, DriftPoint};
+pub use dynamics::{Dynamics, DynamicsFinding, Failure, Mismatch, Term};
+pub use predict::Scheme;
+pub use row::Unsound;
+pub use window::{Obstacle, Rule};
 
 use crate::error::{Result, require};
 use crate::flow::{Chart, Problem};
 use crate::ode::Method;
 use crate::progress::Progress;
-use crate::report::{Check, Report, Verdict};
-use crate::state::{Form, Precision, State, Trajectory};
-use crate::words::{counted, name, significant};
+use crate::report::Report;
+use crate::state::{Form, State, Trajectory};
+use case::Case;
+use scan::Scan;
+
+/// A thread holds a flow for each chart, and rows and budgets that come to as much again.
+const RUNS_PER_THREAD: usize = 6;
 
 /// What is known of the run, and what it is held to.
 #[derive(Clone, Debug)]
@@ -53,7 +72,7 @@ pub struct Settings {
     pub step: Option<f64>,
     /// How far H(t) may lie from H(0) e^(-kt), beyond what the file's precision explains.
     pub max_drift: f64,
-    /// With neither method nor step, how far an output may lie from the true flow after one row.
+    /// With neither method nor step, how far a row may lie from the true flow out of the row before.
     pub tolerance: f64,
     /// Where progress is reported.
     pub progress: Progress,
@@ -73,88 +92,72 @@ impl Default for Settings {
     }
 }
 
-/// The run under audit.
-struct Case<'a> {
-    problem: &'a Problem,
-    trajectory: &'a Trajectory,
-    settings: &'a Settings,
-    /// The largest absolute value of each feature.
-    feature_sizes: Vec<f64>,
+impl Settings {
+    fn validate(&self) -> Result<()> {
+        require!(self.k >= 0.0 && self.k.is_finite(), "--k must be zero or a positive number");
+        require!(
+            self.max_drift >= 0.0 && self.tolerance > 0.0,
+            "--max-drift must not be negative, and --tolerance must be positive"
+        );
+        require!(
+            self.step.is_none_or(|step| step > 0.0 && step.is_finite()),
+            "--step must be a positive number"
+        );
+        Ok(())
+    }
 }
 
-/// Checks every row of a trajectory: `finite`, `drift`, `dynamics` and `descent`.
-pub fn audit(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> Result<Report> {
+/// What an audit found. The checks cover the rows before the first that is not sound.
+#[derive(Clone, Debug)]
+pub struct Audit {
+    /// The rows that were checked.
+    pub sound_rows: usize,
+    /// What is wrong with the next row, if there is one.
+    pub unsound: Option<Unsound>,
+    /// `None` if fewer than two rows are sound.
+    pub drift: Option<Drift>,
+    /// `None` then too, and if the file lacks the upper layers.
+    pub dynamics: Option<Dynamics>,
+    /// `None` when `dynamics` is.
+    pub descent: Option<Descent>,
+}
+
+/// Checks every row of a trajectory.
+pub fn examine(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> Result<Audit> {
     problem.require_floats()?;
-    require!(settings.k >= 0.0 && settings.k.is_finite(), "--k must be zero or a positive number");
+    settings.validate()?;
+    problem.require_memory(RUNS_PER_THREAD * rayon::current_num_threads(), "the audit")?;
+    let layers = trajectory.recording().layers(problem.set())?;
+    let has_all_layers = layers == *problem.shape();
     require!(
-        settings.max_drift >= 0.0 && settings.tolerance > 0.0,
-        "--max-drift must not be negative, and --tolerance must be positive"
-    );
-    require!(
-        settings.step.is_none_or(|step| step > 0.0 && step.is_finite()),
-        "--step must be a positive number"
-    );
-    let (recording, times) = (trajectory.recording(), trajectory.times());
-    let layers = recording.layers(problem.set())?;
-    let whole = layers == *problem.shape();
-    require!(
-        whole || layers.layers() == [problem.shape().first().clone()],
+        has_all_layers || layers.layers() == [problem.shape().first().clone()],
         "the trajectory holds the network {layers}, and not {}",
         problem.shape()
     );
-    let mut report = problem.report("audit");
-    let stored = match trajectory.precision() {
-        Precision { digits: Some((digits, decimals)), .. } => format!(
-            "up to {} and {}",
-            counted(digits, "digit"),
-            counted(decimals.max(0), "decimal")
-        ),
-        precision => if precision.is_single() { "f32" } else { "f64" }.into(),
-    };
-    let [from, to] = [times[0], times[times.len() - 1]].map(|time| significant(time, 6));
-    report.notes.push(format!(
-        "Trajectory: {} rows of {} in {stored}, from t = {from} to {to}; k = {}.",
-        times.len(),
-        name(&recording.form()),
-        settings.k
-    ));
-    report.notes.extend_from_slice(recording.notes());
-    report.set("rows", times.len());
-    let case = Case { problem, trajectory, settings, feature_sizes: problem.feature_sizes() };
-    let scan = scan::Scan::of(&case, whole);
-    report.checks.push(scan.finite(&case));
-    if scan.rows() < 2 {
-        report.checks.extend(
-            ["drift", "dynamics", "descent"]
-                .map(|id| Check::new(id, Verdict::Inconclusive, "fewer than two rows are sound")),
-        );
-        return Ok(report);
+    let case = Case::new(problem, trajectory, settings);
+    require!(
+        case.form() != Form::Weights || settings.chart != Some(Chart::Outputs),
+        "the file holds weights, and a step in the outputs chart has none; leave out --chart"
+    );
+    let scan = Scan::of(&case, has_all_layers);
+    let sound_rows = scan.readings.len();
+    let mut audit =
+        Audit { sound_rows, unsound: scan.unsound, drift: None, dynamics: None, descent: None };
+    if sound_rows < 2 {
+        return Ok(audit);
     }
-    if scan.rows() < times.len() {
-        report.notes.push(format!(
-            "The other checks cover the {} rows before the first that is not sound.",
-            scan.rows()
-        ));
+    let drift = drift::check(&case, &scan.readings);
+    if has_all_layers {
+        audit.dynamics = Some(dynamics::check(&case, sound_rows, drift.shows_rate)?);
+        audit.descent = Some(descent::check(&case, &scan.readings));
     }
-    scan.drift(&case, &mut report);
-    if whole {
-        dynamics::check(&case, scan.rows(), scan.shows_rate(&case), &mut report)?;
-        scan.descent(&case, &mut report);
-        let unexplained = report.check("dynamics").is_some_and(|check| {
-            check.verdict == Verdict::Failed && !check.extra.contains_key("cause")
-        });
-        if unexplained && !problem.set().has_bias() && recording.bias().is_none() {
-            report.notes.push(
-                "The first layer was taken to have no biases; if it has, give --bias.".into(),
-            );
-        }
-    } else {
-        let advice = "the file has no upper layers, so only the integrals can be checked; save W2, b2, … too";
-        report.checks.extend(
-            ["dynamics", "descent"].map(|id| Check::new(id, Verdict::Inconclusive, advice)),
-        );
-    }
-    Ok(report)
+    audit.drift = Some(drift);
+    Ok(audit)
+}
+
+/// The report of [`examine`]: `finite`, `drift`, `dynamics` and `descent`.
+pub fn audit(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> Result<Report> {
+    Ok(examine(problem, trajectory, settings)?.report(problem, trajectory, settings))
 }
 
 /// Calls `advance(state, step)` so many times from `start`, and audits the run.
@@ -173,31 +176,4 @@ pub fn audit_stepper(
     }
     let times: Vec<f64> = (0..=steps).map(|index| index as f64 * step).collect();
     audit(problem, &Trajectory::of_states(problem.shape(), &times, &states)?, settings)
-}
-
-impl Case<'_> {
-    fn form(&self) -> Form {
-        self.trajectory.recording().form()
-    }
-
-    fn time(&self, row: usize) -> f64 {
-        self.trajectory.times()[row]
-    }
-
-    /// A row as people count it, with its time.
-    fn moment(&self, row: usize) -> String {
-        format!("row {} (t = {})", row + 1, significant(self.time(row), 6))
-    }
-
-    /// Adds where a failure first shows to the check's JSON.
-    fn located(&self, check: Check, row: usize, entry: Option<usize>) -> Check {
-        let (samples, entry) = (
-            self.problem.set().samples(),
-            entry.filter(|entry| *entry < self.problem.layer_size()),
-        );
-        let check = check.with("row", row + 1).with("time", self.time(row));
-        check
-            .with("sample", entry.map(|entry| entry % samples + 1))
-            .with("unit", entry.map(|entry| entry / samples + 1))
-    }
 }

@@ -1,118 +1,111 @@
 //! One row of a trajectory, with what its storage leaves uncertain.
 
-use super::Case;
-use crate::number::Sigmoid;
-use crate::state::Form;
+use super::{Case, Moment};
+use crate::network::Place;
+use crate::number::{Sigmoid, slices};
+use crate::state::{Form, State};
 
-/// Each list ends with the upper weights, or with their errors.
+/// Each list has the first layer and then the upper weights.
+#[derive(Clone)]
 pub struct Row {
-    pub outputs: Vec<f64>,
-    pub output_errors: Vec<f64>,
+    /// As the file holds them.
+    pub values: Vec<f64>,
+    pub errors: Vec<f64>,
     pub logits: Vec<f64>,
     /// Infinite where an output cannot be told from 0 or 1.
     pub logit_errors: Vec<f64>,
 }
 
 /// Why a row is not sound.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Unsound {
-    /// The entry of a row of outputs or logits, if it is one of those.
-    pub entry: Option<usize>,
-    pub problem: String,
+    /// The row.
+    pub moment: Moment,
+    /// The entry that is not finite, or is an output outside [0, 1]. `None` if it is the time.
+    pub place: Option<Place>,
+    /// Its value.
+    pub value: f64,
 }
 
 impl Row {
     pub fn read(case: &Case, row: usize) -> Result<Self, Unsound> {
-        let (state, precision, problem) =
-            (case.trajectory.recording().state(row), case.trajectory.precision(), case.problem);
-        if !case.time(row).is_finite() {
-            return Err(Unsound {
-                entry: None,
-                problem: format!("the time is {}", case.time(row)),
-            });
+        let moment = case.moment(row);
+        if !moment.time.is_finite() {
+            return Err(Unsound { moment, place: None, value: moment.time });
         }
-        let is_sound = |index: usize, value: f64| {
-            value.is_finite()
-                && (state.form != Form::Outputs
-                    || index >= state.first.len()
-                    || (0.0..=1.0).contains(&value))
+        let State { form, first, upper } = case.trajectory.recording().state(row);
+        let outputs = if form == Form::Outputs { first.len() } else { 0 };
+        let values = [first, upper].concat();
+        let is_sound = |index: usize| {
+            values[index].is_finite() && (index >= outputs || (0.0..=1.0).contains(&values[index]))
         };
-        if let Some((index, value)) = state
-            .first
-            .iter()
-            .chain(&state.upper)
-            .enumerate()
-            .find(|(index, value)| !is_sound(*index, **value))
-        {
-            let entry = (state.form != Form::Weights).then_some(index);
-            let name =
-                entry.map_or(format!("weight {}", index + 1), |entry| problem.entry_name(entry));
-            let advice = if value.is_finite() {
-                ", outside [0, 1]; for a file of logits or weights, give --state"
-            } else {
-                ""
-            };
-            return Err(Unsound { entry, problem: format!("{name} is {value}{advice}") });
+        match (0..values.len()).find(|&index| !is_sound(index)) {
+            Some(index) => Err(Unsound {
+                moment,
+                place: Some(case.layout().place(index)),
+                value: values[index],
+            }),
+            None => Ok(Self::of(case, values)),
         }
-        let errors: Vec<f64> = state.first.iter().map(|&value| precision.error(value)).collect();
-        let mut row = match state.form {
-            Form::Outputs => Self::of_outputs(state.first, errors),
-            Form::Logits => Self::of_logits(state.first, errors),
+    }
+
+    /// The row with these values, at the file's precision.
+    pub fn of(case: &Case, values: Vec<f64>) -> Self {
+        let precision = case.trajectory.precision();
+        let errors: Vec<f64> = values.iter().map(|&value| precision.error(value)).collect();
+        let size = case.layout().first_size();
+        let (mut logits, mut logit_errors) = match case.form() {
+            Form::Logits => (values[..size].to_vec(), errors[..size].to_vec()),
+            Form::Outputs => logits_of_outputs(&values[..size], &errors[..size]),
             Form::Weights => {
                 let of_unit = |errors: &[f64]| {
-                    std::iter::repeat_n(
-                        crate::number::slices::dot(errors, &case.feature_sizes),
-                        problem.set().samples(),
-                    )
+                    let error = slices::dot(errors, &case.feature_sizes);
+                    std::iter::repeat_n(error, case.problem.set().samples())
                 };
-                Self::of_logits(
-                    problem.first_logits(&state.first),
-                    errors.chunks(case.feature_sizes.len()).flat_map(of_unit).collect(),
-                )
+                let units = errors[..size].chunks(case.feature_sizes.len());
+                (case.problem.first_logits(&values), units.flat_map(of_unit).collect())
             }
         };
-        for (values, errors) in
-            [(&mut row.outputs, &mut row.output_errors), (&mut row.logits, &mut row.logit_errors)]
-        {
-            values.extend(&state.upper);
-            errors.extend(state.upper.iter().map(|&weight| precision.error(weight)));
-        }
-        Ok(row)
-    }
-
-    fn of_outputs(outputs: Vec<f64>, output_errors: Vec<f64>) -> Self {
-        // An exact 0 or 1 was rounded to it, so the logit is taken from just inside.
-        let inside = |(&output, &error): (&f64, &f64)| match output {
-            0.0 => (0.5 * error).clamp(1e-300, 0.25),
-            1.0 => 1.0 - (0.25 * error).clamp(f64::EPSILON / 2.0, 0.25),
-            _ => output,
-        };
-        let mut logits = outputs.clone();
-        f64::logits(
-            &outputs.iter().zip(&output_errors).map(inside).collect::<Vec<_>>(),
-            &mut logits,
-        );
-        let stretched = |(&output, &error): (&f64, &f64)| {
-            let room = output.min(1.0 - output) - error;
-            if room > 0.0 { error / room.slope() } else { f64::INFINITY }
-        };
-        Self {
-            logit_errors: outputs.iter().zip(&output_errors).map(stretched).collect(),
-            outputs,
-            output_errors,
-            logits,
-        }
-    }
-
-    fn of_logits(logits: Vec<f64>, logit_errors: Vec<f64>) -> Self {
-        let (mut outputs, mut output_errors) = (logits.clone(), logits.clone());
-        f64::activate(&logits, &mut outputs, &mut output_errors);
-        crate::number::slices::multiply(&mut output_errors, &logit_errors);
-        Self { outputs, output_errors, logits, logit_errors }
+        logits.extend(&values[size..]);
+        logit_errors.extend(&errors[size..]);
+        Self { values, errors, logits, logit_errors }
     }
 
     /// Whether some output has lost its logit altogether.
     pub fn is_saturated(&self) -> bool {
         self.logit_errors.contains(&f64::INFINITY)
+    }
+}
+
+/// The logits, and their errors.
+fn logits_of_outputs(outputs: &[f64], errors: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    // An exact 0 or 1 was rounded to it, so the logit is taken from just inside.
+    let inside = |(&output, &error): (&f64, &f64)| match output {
+        0.0 => (0.5 * error).clamp(1e-300, 0.25),
+        1.0 => 1.0 - (0.25 * error).clamp(f64::EPSILON / 2.0, 0.25),
+        _ => output,
+    };
+    let mut logits = outputs.to_vec();
+    f64::logits(&outputs.iter().zip(errors).map(inside).collect::<Vec<_>>(), &mut logits);
+    let stretched = |(&output, &error): (&f64, &f64)| {
+        let room = output.min(1.0 - output) - error;
+        if room > 0.0 { error / room.slope() } else { f64::INFINITY }
+    };
+    (logits, outputs.iter().zip(errors).map(stretched).collect())
+}
+
+/// The first layer's outputs followed by the upper weights, and the slopes of those outputs.
+pub struct Activated {
+    pub outputs: Vec<f64>,
+    pub slopes: Vec<f64>,
+}
+
+impl Activated {
+    pub fn of(case: &Case, state: &[f64]) -> Self {
+        let logits = &state[..case.problem.layer_size()];
+        let mut outputs = state.to_vec();
+        let mut slopes = logits.to_vec();
+        f64::activate(logits, &mut outputs[..logits.len()], &mut slopes);
+        Self { outputs, slopes }
     }
 }

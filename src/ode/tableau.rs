@@ -1,15 +1,19 @@
 //! The methods, as Butcher tableaux of exact fractions.
 
 /// An integration method.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
     /// Order 1, equation (2.8)
     Euler,
     /// Order 2, the explicit trapezoidal rule
     Heun,
+    /// Order 2, the explicit midpoint rule
+    Midpoint,
     /// Order 4, the classical Runge-Kutta method
     Rk4,
+    /// Order 4, Kutta's 3/8 rule, which torchdiffeq calls rk4
+    Rk38,
     /// Order 5 with step control, the Dormand-Prince 5(4) pair
     Adaptive,
 }
@@ -22,11 +26,16 @@ pub(super) const ERROR_WEIGHTS: Row =
 
 impl Method {
     /// The methods with a fixed step.
-    pub const FIXED: [Self; 3] = [Self::Euler, Self::Heun, Self::Rk4];
+    pub const FIXED: [Self; 5] = [Self::Euler, Self::Heun, Self::Midpoint, Self::Rk4, Self::Rk38];
 
     /// The power of the step to which the global error is proportional.
     pub fn order(self) -> u32 {
-        [1, 2, 4, 5][self as usize]
+        match self {
+            Self::Euler => 1,
+            Self::Heun | Self::Midpoint => 2,
+            Self::Rk4 | Self::Rk38 => 4,
+            Self::Adaptive => 5,
+        }
     }
 
     /// Evaluations of the field in one step.
@@ -39,6 +48,13 @@ impl Method {
         match self {
             Self::Euler => &[&[(1, 1)]],
             Self::Heun => &[&[(1, 1)], &[(1, 2), (1, 2)]],
+            Self::Midpoint => &[&[(1, 2)], &[(0, 1), (1, 1)]],
+            Self::Rk38 => &[
+                &[(1, 3)],
+                &[(-1, 3), (1, 1)],
+                &[(1, 1), (-1, 1), (1, 1)],
+                &[(1, 8), (3, 8), (3, 8), (1, 8)],
+            ],
             Self::Rk4 => &[
                 &[(1, 2)],
                 &[(0, 1), (1, 2)],

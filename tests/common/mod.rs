@@ -1,6 +1,9 @@
 //! What the integration tests share.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+pub mod awkward;
+pub mod plain;
+
 use overfly::Random;
 use overfly::data::{Column, TrainingSet};
 use overfly::flow::Problem;
@@ -66,19 +69,24 @@ pub struct Outcome {
     pub stderr: String,
 }
 
+fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let copy = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &copy);
+        } else {
+            std::fs::copy(entry.path(), copy).unwrap();
+        }
+    }
+}
+
 impl Folder {
     pub fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         for (from, to) in [("examples", "examples"), ("tests/cases", "cases"), ("proofs", "proofs")]
         {
-            std::fs::create_dir(folder.path(to)).unwrap();
-            for entry in std::fs::read_dir(repository(from))
-                .unwrap()
-                .map(Result::unwrap)
-                .filter(|entry| entry.path().is_file())
-            {
-                std::fs::copy(entry.path(), folder.path(to).join(entry.file_name())).unwrap();
-            }
+            copy_folder(&repository(from), &folder.path(to));
         }
         folder
     }
@@ -137,4 +145,9 @@ pub fn check<'a>(report: &'a Value, id: &str) -> &'a Value {
 #[track_caller]
 pub fn says(check: &Value, words: &str) {
     assert!(check["detail"].as_str().unwrap().contains(words), "{words:?} in {check}");
+}
+
+/// The gap that the check `global` advises, if it does.
+pub fn advised_gap(detail: &str) -> Option<f64> {
+    detail.split("wider --gap ").nth(1)?.split(' ').next()?.parse().ok()
 }

@@ -30,6 +30,9 @@ pub fn require_room(problem: &Problem) -> Result<()> {
         size >> 20,
         limits::JSON_BYTES >> 20
     );
+    if problem.integrals() > 0 {
+        problem.reduction().require_relations(&set.rows())?;
+    }
     Ok(())
 }
 

@@ -31,8 +31,8 @@ pub struct Proofs {
 impl ProofFiles {
     pub fn claim(&self, job: &mut Job) -> Result<Proofs> {
         Ok(Proofs {
-            certificate: job.files.claim(&self.certificate, &[])?,
-            coq: job.files.claim(&self.coq, &[])?,
+            certificate: job.files.claim_text(&self.certificate, &["json"])?,
+            coq: job.files.claim_text(&self.coq, &["v"])?,
         })
     }
 }
@@ -54,16 +54,6 @@ impl Proofs {
         if let Some(Err(cause)) = written {
             report.checks.push(certify::not_written("certificate", format_args!("{cause:#}")));
         }
-    }
-
-    /// The same, where a file that cannot be written is an error.
-    pub fn write(self, problem: &Problem, claims: &[Claim], job: &Job) -> Result<()> {
-        self.coq.iter().try_for_each(|file| write_coq(file, problem, claims))?;
-        let written = self
-            .certificate
-            .iter()
-            .try_for_each(|file| write_certificate(file, problem, claims, job));
-        written.context("the certificate was not written")
     }
 }
 

@@ -25,8 +25,8 @@ impl Paper {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
         let (proofs, problem) = (self.proofs.claim(job)?, paper::problem()?);
         let verify = verify::Settings { k: None, seed: self.seed, progress: job.progress.clone() };
-        let audit = paper::audit(&problem, &paper::Settings { strict: self.strict, verify })?;
-        proofs.write(&problem, &audit.claims, job)?;
+        let mut audit = paper::audit(&problem, &paper::Settings { strict: self.strict, verify })?;
+        proofs.deliver(&problem, &audit.claims, job, &mut audit.report);
         Ok(audit.report)
     }
 }
@@ -55,11 +55,11 @@ impl Verify {
         let runs =
             set.subspace_bytes(problem.reduction().rank()) + 2 * problem.shape().run_bytes(set);
         memory::claim(set.float_bytes() + runs, "verifying")?;
-        proofs.write(&problem, &[], job)?;
-        Ok(verify::verify(
-            &problem,
-            &verify::Settings { k: self.k, seed: self.data.seed, progress: job.progress.clone() },
-        ))
+        let settings =
+            verify::Settings { k: self.k, seed: self.data.seed, progress: job.progress.clone() };
+        let mut report = verify::verify(&problem, &settings);
+        proofs.deliver(&problem, &[], job, &mut report);
+        Ok(report)
     }
 }
 
@@ -86,8 +86,8 @@ impl Kernel {
             destination.write(|writer| basis.write_json(writer))?;
         }
         job.progress.begin("explain", 0);
-        let report = verify::explain_rank(&problem);
-        proofs.write(&problem, &[], job)?;
+        let mut report = verify::explain_rank(&problem);
+        proofs.deliver(&problem, &[], job, &mut report);
         Ok(report)
     }
 }

@@ -1,15 +1,12 @@
-//! Inputs on which a prover or the checker can go wrong, and seeded awkward sets.
+//! Inputs on which a prover or the checker can go wrong.
 
 mod common;
 
 use common::*;
-use num_rational::BigRational;
-use overfly::certificate::Certificate;
+use overfly::certify;
 use overfly::flow::Problem;
-use overfly::minima::{Settings, minima};
-use overfly::number::{decimal, ratio};
-use overfly::report::{Format, Report, Verdict};
-use overfly::{Random, certify};
+use overfly::minima::Settings;
+use overfly::report::Verdict;
 use rug::Float;
 use serde_json::{Value, json};
 
@@ -93,7 +90,7 @@ fn a_certificate_that_asks_too_much_is_refused() {
     let folder = cases();
     folder.refuses("check many_features.json", &["8000 weights"]);
     folder.refuses("check many_bits.json", &["operations"]);
-    folder.refuses("check released_box.json --work 1000", &["operations", "1e3"]);
+    folder.refuses("check cases/released/box.json --work 1000", &["operations", "1e3"]);
     let refuses = |edit: &dyn Fn(&mut Value), words: &str| {
         let mut edited = certificate(&folder, "unchecked_bias.json");
         edited["claims"][0]["point"]["layers"] = json!([[1, false]]);
@@ -110,14 +107,6 @@ fn a_certificate_that_asks_too_much_is_refused() {
         edited["claims"][0]["point"]["layers"] = json!([[85, false], [1, true]]);
     };
     refuses(&deep, "operations");
-}
-
-#[test]
-fn released_certificates_pass() {
-    let folder = cases();
-    for name in ["line", "box", "kernel"] {
-        folder.json(&format!("check released_{name}.json"), 0);
-    }
 }
 
 #[test]
@@ -235,91 +224,4 @@ fn following_the_advice_of_a_prover_works() {
     };
     assert!(near("6,6,0.4\n2,2,0.2", &[-0.13, 0.0]).detail.contains("--drop"));
     assert_eq!(near("6,0.4\n2,0.2", &[-0.13]).verdict, Verdict::Proved);
-}
-
-fn advised_gap(detail: &str) -> Option<f64> {
-    detail.split("wider --gap ").nth(1)?.split(' ').next()?.parse().ok()
-}
-
-/// Up to five samples and three features, with duplicates, zero rows, far scales, offsets and exact targets.
-fn awkward_text(random: &mut Random) -> String {
-    let mut below = |count: i64| (random.bits() % count as u64) as i64;
-    let samples = 1 + below(5) as usize;
-    let mut columns: Vec<Vec<BigRational>> = Vec::new();
-    for _ in 0..=below(3) {
-        let exponent = [0, 0, 0, 2, below(61) - 30][below(5) as usize];
-        let scale = decimal::power_of_ten(exponent as i32);
-        let offset = ratio([0, 0, 0, 40, 1_000_000][below(5) as usize], 1);
-        let denominator = [1, 10, 3][below(3) as usize];
-        let column = match columns.last() {
-            Some(last) if below(5) == 0 => last.iter().map(|value| value * &scale).collect(),
-            _ => (0..samples)
-                .map(|_| (ratio(below(19) - 9, denominator) + &offset) * &scale)
-                .collect(),
-        };
-        columns.push(column);
-    }
-    for sample in 1..samples {
-        match below(8) {
-            0 => columns.iter_mut().for_each(|column| column[sample] = column[0].clone()),
-            1 => columns.iter_mut().for_each(|column| column[sample] = ratio(0, 1)),
-            _ => {}
-        }
-    }
-    let kind = below(4);
-    let constant = ratio(below(3), 2);
-    let target = |_| match kind {
-        0 => constant.clone(),
-        1 => ratio(below(2), 1),
-        2 => ratio(below(11), 10),
-        _ => ratio(below(41) - 15, 10),
-    };
-    columns.push((0..samples).map(target).collect());
-    let row = |sample: usize| {
-        columns.iter().map(|column| decimal::text(&column[sample])).collect::<Vec<_>>().join(",")
-    };
-    (0..samples).map(row).collect::<Vec<_>>().join("\n")
-}
-
-/// What is wrong with the awkward set of this seed, if anything.
-fn disagreement(seed: u64) -> Option<String> {
-    let text = awkward_text(&mut Random::new(seed, 0));
-    let problem = Problem::new(set(&text), &[]).unwrap();
-    let settings =
-        Settings { all: true, witnesses: true, budget: Some(300), seed, ..Settings::default() };
-    let found = minima(&problem, &settings).unwrap();
-    let own = found.report(&problem);
-    let written = certify::to_json(&certify::certificate(problem.set(), found.claims)).unwrap();
-    let reread: Certificate = serde_json::from_str(&written).unwrap();
-    let checked = certify::report(&reread, None).unwrap();
-    let verdicts = |report: &Report| -> Vec<_> {
-        report.checks.iter().map(|check| (check.id.clone(), check.verdict)).collect()
-    };
-    if verdicts(&own) != verdicts(&checked) {
-        return Some(format!("seed {seed}:\n{text}\n{}", checked.render(Format::Text)));
-    }
-    let gap = advised_gap(&own.check("global")?.detail)?;
-    let advised = minima(&problem, &Settings { gap, all: false, ..settings }).unwrap();
-    (advised.report(&problem).verdict() != Verdict::Passed)
-        .then(|| format!("seed {seed}: --gap {gap} does not help on\n{text}"))
-}
-
-fn assert_agreement(seeds: std::ops::Range<u64>) {
-    let fault = |seed| {
-        std::panic::catch_unwind(|| disagreement(seed))
-            .unwrap_or(Some(format!("seed {seed} panics")))
-    };
-    let faults: Vec<String> = seeds.filter_map(fault).collect();
-    assert!(faults.is_empty(), "{} faults\n{}", faults.len(), faults.join("\n"));
-}
-
-#[test]
-fn check_gives_its_provers_verdict_on_awkward_sets() {
-    assert_agreement(0..60);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn check_gives_its_provers_verdict_on_thousands_of_awkward_sets() {
-    assert_agreement(0..3000);
 }

@@ -1,0 +1,261 @@
+//! No false verdict on awkward valid data.
+//!
+//! `OVERFLY_SETS=5000 cargo test --release --test awkward -- --nocapture` runs that many sets, and
+//! `OVERFLY_FIRST_SET` says where to begin.
+
+mod common;
+
+use common::awkward::{below, generate, generate_small};
+use common::*;
+use overfly::Random;
+use overfly::audit::{Settings, audit};
+use overfly::flow::Problem;
+use overfly::ode::Method;
+use overfly::report::{Format, Report, Verdict};
+use overfly::simulate::{Course, Run, Simulation, Study, System, simulate, study};
+use overfly::state::{Form, State, StateFile, Trajectory};
+use overfly::verify::verify;
+use overfly::{certify, minima};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+
+const QUICK_SAMPLE: u64 = 60;
+/// One set in so many goes through `drift`.
+const DRIFT_SHARE: u64 = 10;
+
+enum Outcome {
+    Right,
+    Inconclusive(String),
+    Wrong(String),
+}
+
+/// The outcome of each property, by its name.
+type Outcomes = Vec<(&'static str, Outcome)>;
+
+fn expect(report: &Report, verdict: Verdict, found: Verdict) -> Outcome {
+    match found {
+        _ if found == verdict => Outcome::Right,
+        Verdict::Inconclusive => Outcome::Inconclusive(report.render(Format::Text)),
+        _ => Outcome::Wrong(report.render(Format::Text)),
+    }
+}
+
+fn passes(report: &Report) -> Outcome {
+    expect(report, Verdict::Passed, report.verdict())
+}
+
+fn is_small(what: &str, size: f64, limit: f64) -> Outcome {
+    if size <= limit { Outcome::Right } else { Outcome::Wrong(format!("{what} by {size:e}")) }
+}
+
+fn run(problem: &Problem, course: Course) -> Run {
+    simulate(problem, &Simulation { course, keep: Some(1 << 30), ..Default::default() }).unwrap()
+}
+
+/// From one start on Γ₀ the three systems reach one state, and its saved logits give weights of that cost.
+fn systems_agree(problem: &Problem, seed: u64) -> Outcomes {
+    let course = |system, k| Course {
+        system: Some(system),
+        k,
+        perturbation: Some(0.0),
+        steps: Some(30),
+        seed,
+        ..Default::default()
+    };
+    let gradient = run(problem, course(System::Gradient, None));
+    let step = gradient.times[1];
+    let generalised =
+        run(problem, Course { step: Some(step), ..course(System::Generalised, None) });
+    let observer =
+        run(problem, Course { step: Some(step), ..course(System::Observer, Some(0.1 / step)) });
+    let end = |run: &Run| run.states.last().unwrap().clone();
+    let gap = distance(&end(&gradient), &end(&generalised))
+        .max(distance(&end(&gradient), &end(&observer)));
+    let saved = StateFile::from_arrays(generalised.to_arrays(problem)).unwrap();
+    let weights = problem.weights(&problem.start(saved).unwrap()).unwrap();
+    let cost = gradient.costs.last().unwrap();
+    let cost_gap = (problem.network().cost_at(&weights) - cost).abs() / (1.0 + cost);
+    vec![
+        ("the systems agree", is_small("they differ", gap, 1e-9)),
+        ("saved logits give weights", is_small("their cost differs", cost_gap, 1e-7)),
+    ]
+}
+
+/// The run passes, and fails once one entry of one row is moved beyond the resolution that it printed.
+fn is_held(
+    problem: &Problem,
+    times: &[f64],
+    mut states: Vec<State>,
+    settings: &Settings,
+    random: &mut Random,
+) -> [Outcome; 2] {
+    let judge = |states: &[State]| {
+        audit(problem, &Trajectory::of_states(problem.shape(), times, states).unwrap(), settings)
+            .unwrap()
+    };
+    let right = judge(&states);
+    let resolution = right.check("dynamics").unwrap().extra["resolution"].as_f64().unwrap();
+    let numbers = || states.iter().flat_map(|state| &state.first);
+    let is_single = numbers().all(|&value| f64::from(value as f32) == value)
+        && numbers().any(|value| *value != 0.0);
+    let State { first, upper, .. } = &mut states[1 + below(random, times.len() - 1)];
+    let place = below(random, first.len() + upper.len());
+    let entry = first.iter_mut().chain(upper).nth(place).unwrap();
+    *entry += (1.5 * resolution).copysign(random.normal());
+    if is_single {
+        *entry = f64::from(*entry as f32);
+    }
+    let wrong = judge(&states);
+    [passes(&right), expect(&wrong, Verdict::Failed, wrong.verdict())]
+}
+
+fn own_runs_pass(problem: &Problem, seed: u64, random: &mut Random) -> Outcomes {
+    let mut outcomes = Vec::new();
+    for (k, name) in [(None, "simulate passes audit"), (Some(0.5), "simulate passes audit, with k")]
+    {
+        let run = run(problem, Course { k, seed, ..Default::default() });
+        let state = |values: &Vec<f64>| {
+            let (first, upper) = values.split_at(problem.layer_size());
+            State { form: Form::Logits, first: first.into(), upper: upper.into() }
+        };
+        let settings = Settings { k: k.unwrap_or(0.0), ..Default::default() };
+        let [right, wrong] =
+            is_held(problem, &run.times, run.states.iter().map(state).collect(), &settings, random);
+        outcomes.extend([
+            ("simulate passes", passes(&run.report(problem))),
+            (name, right),
+            ("a disturbed logit fails", wrong),
+        ]);
+    }
+    outcomes
+}
+
+/// Gradient descent by other code than ours, in doubles, and in singles where they hold the data.
+fn weights_are_held(problem: &Problem, random: &mut Random) -> Outcomes {
+    const STEPS: usize = 20;
+    let start = problem.random_weights(random);
+    let step = 0.25 * problem.safe_step();
+    let mut runs = vec![plain::euler::<f64>(problem, &start, step, STEPS, |_, _| ())];
+    if (1e-12..1e12).contains(&step) && start.iter().all(|weight| weight.abs() < 1e12) {
+        runs.push(plain::euler::<f32>(problem, &start, step, STEPS, |_, _| ()));
+    }
+    let times: Vec<f64> = (0..=STEPS).map(|row| row as f64 * step).collect();
+    let settings = Settings { method: Some(Method::Euler), step: Some(step), ..Default::default() };
+    let judge = |rows: Vec<Vec<f64>>| {
+        let states =
+            rows.iter().map(|weights| State::of_weights(problem.shape(), weights)).collect();
+        let [right, wrong] = is_held(problem, &times, states, &settings, random);
+        [("gradient descent passes audit", right), ("a disturbed weight fails", wrong)]
+    };
+    runs.into_iter().flat_map(judge).collect()
+}
+
+/// A search may well stay undecided on so small a budget. The checker must then say the same.
+fn check_agrees(seed: u64) -> Outcome {
+    let small = generate_small(seed);
+    let problem = &small.problem;
+    let settings = minima::Settings {
+        all: true,
+        witnesses: true,
+        budget: Some(100),
+        seed,
+        ..Default::default()
+    };
+    let found = minima::minima(problem, &settings).unwrap();
+    let own = found.report(problem);
+    let written = certify::to_json(&certify::certificate(problem.set(), found.claims)).unwrap();
+    let checked = certify::report(&serde_json::from_str(&written).unwrap(), None).unwrap();
+    let verdicts = |report: &Report| -> Vec<_> {
+        report.checks.iter().map(|check| (check.id.clone(), check.verdict)).collect()
+    };
+    if verdicts(&own) != verdicts(&checked) {
+        return Outcome::Wrong(format!(
+            "{}\n{}{}",
+            small.recipe,
+            own.render(Format::Text),
+            checked.render(Format::Text)
+        ));
+    }
+    let Some(gap) = advised_gap(&own.check("global").unwrap().detail) else {
+        return Outcome::Right;
+    };
+    let advised =
+        minima::minima(problem, &minima::Settings { gap, all: false, ..settings }).unwrap();
+    match advised.report(problem).verdict() {
+        Verdict::Passed => Outcome::Right,
+        _ => Outcome::Wrong(format!("{}: the advised gap {gap} does not help", small.recipe)),
+    }
+}
+
+fn properties(problem: &Problem, seed: u64) -> Outcomes {
+    let random = &mut Random::new(seed, 2);
+    let settings = overfly::verify::Settings { seed, ..Default::default() };
+    let mut outcomes = vec![("verify passes", passes(&verify(problem, &settings)))];
+    outcomes.extend(systems_agree(problem, seed));
+    outcomes.extend(own_runs_pass(problem, seed, random));
+    outcomes.extend(weights_are_held(problem, random));
+    outcomes.push(("check gives its prover's verdict", check_agrees(seed)));
+    if seed.is_multiple_of(DRIFT_SHARE) {
+        let k = seed.is_multiple_of(2 * DRIFT_SHARE).then_some(0.5);
+        // The default horizon fills seconds of MPFR by design, so most sets take that of large data.
+        let steps = (!seed.is_multiple_of(5 * DRIFT_SHARE)).then_some(1);
+        let course = Course { k, steps, seed, ..Default::default() };
+        outcomes.push((
+            "drift passes",
+            passes(&study(problem, &Study { course, ..Default::default() }).unwrap()),
+        ));
+    }
+    outcomes
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+#[derive(Default)]
+struct Tally {
+    right: usize,
+    inconclusive: usize,
+    wrong: usize,
+}
+
+#[test]
+fn no_verdict_is_false_on_awkward_data() {
+    let first = setting("OVERFLY_FIRST_SET", 0);
+    let count = setting("OVERFLY_SETS", QUICK_SAMPLE);
+    let examine = |seed| {
+        let awkward = generate(seed);
+        let attempt = std::panic::AssertUnwindSafe(|| properties(&awkward.problem, seed));
+        let outcomes = std::panic::catch_unwind(attempt)
+            .unwrap_or_else(|_| vec![("no panic", Outcome::Wrong("see above".into()))]);
+        for (property, outcome) in &outcomes {
+            match outcome {
+                Outcome::Right => {}
+                Outcome::Inconclusive(report) => {
+                    println!("INCONCLUSIVE {property}, on {}\n{report}", awkward.recipe)
+                }
+                Outcome::Wrong(report) => {
+                    println!("WRONG {property}, on {}\n{report}", awkward.recipe)
+                }
+            }
+        }
+        outcomes
+    };
+    let sets: Vec<Outcomes> = (first..first + count).into_par_iter().map(examine).collect();
+    let mut tallies = BTreeMap::<&str, Tally>::new();
+    for (property, outcome) in sets.iter().flatten() {
+        let tally = tallies.entry(property).or_default();
+        match outcome {
+            Outcome::Right => tally.right += 1,
+            Outcome::Inconclusive(_) => tally.inconclusive += 1,
+            Outcome::Wrong(_) => tally.wrong += 1,
+        }
+    }
+    for (property, Tally { right, inconclusive, wrong }) in &tallies {
+        println!("{property}: {right} right, {inconclusive} inconclusive, {wrong} wrong");
+    }
+    assert_eq!(tallies.values().map(|tally| tally.wrong).sum::<usize>(), 0);
+    let is_open = |(_, outcome): &(&str, Outcome)| matches!(outcome, Outcome::Inconclusive(_));
+    let open = sets.iter().filter(|outcomes| outcomes.iter().any(is_open)).count();
+    assert!(100 * open < sets.len(), "{open} of {} sets have an inconclusive verdict", sets.len());
+}

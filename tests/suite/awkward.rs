@@ -1,12 +1,10 @@
 //! No false verdict on awkward valid data.
 //!
-//! `OVERFLY_SETS=5000 cargo test --release --test awkward -- --nocapture` runs that many sets, and
+//! `OVERFLY_SETS=5000 cargo test --release --test suite awkward -- --nocapture` runs that many sets, and
 //! `OVERFLY_FIRST_SET` says where to begin.
 
-mod common;
-
-use common::awkward::{below, generate, generate_small};
-use common::*;
+use crate::common::awkward::{below, generate, generate_small};
+use crate::common::*;
 use overfly::Random;
 use overfly::audit::{Settings, audit};
 use overfly::flow::Problem;

@@ -1,8 +1,6 @@
 //! `minima` against dense sampling and known answers. Every result is also put through the checker.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use overfly::certificate::{Ends, Kind};
 use overfly::flow::Problem;
 use overfly::minima::{Minima, Settings, minima, near};

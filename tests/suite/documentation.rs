@@ -1,8 +1,6 @@
 //! The documentation says what the program does.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use std::path::PathBuf;
 
 fn files(folder: &str, extension: &str) -> Vec<PathBuf> {

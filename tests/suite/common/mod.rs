@@ -1,5 +1,4 @@
 //! What the integration tests share.
-#![allow(dead_code, reason = "each test program uses its own part")]
 
 pub mod awkward;
 pub mod plain;

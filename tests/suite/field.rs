@@ -1,8 +1,6 @@
 //! The vector field against the paper's formulas as printed, dual numbers and MPFR.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use nalgebra::{DMatrix, DVector};
 use overfly::Random;
 use overfly::flow::{Chart, Fit, Guarded, Problem, Staircase, Unit, VectorField};

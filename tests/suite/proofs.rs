@@ -1,8 +1,6 @@
 //! Inputs on which a prover or the checker can go wrong.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use overfly::certify;
 use overfly::flow::Problem;
 use overfly::minima::Settings;

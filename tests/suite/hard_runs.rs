@@ -1,8 +1,6 @@
 //! Small inputs on which a verdict, a cause or a result is easy to get wrong.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use nalgebra::DMatrix;
 use overfly::Random;
 use overfly::audit::{Cause, DynamicsFinding, Settings, examine};

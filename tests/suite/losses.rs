@@ -1,9 +1,7 @@
 //! Nothing that the user has is lost: logs, protected files, baselines, and a training that is stopped.
 #![cfg(target_os = "linux")]
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::fs::{self, Permissions};

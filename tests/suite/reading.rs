@@ -1,8 +1,6 @@
 //! Files as people save them give the clean file's result, or a message with the place and the cause.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use overfly::data::{Arrays, ReadOptions, TrainingSet};
 use overfly::state::{StateFile, Trajectory};
 use proptest::prelude::*;

@@ -1,8 +1,6 @@
 //! Reports and output files.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 
 const EVERY_COMMAND: [&str; 10] = [
     "verify examples/iris.csv --hidden 2",

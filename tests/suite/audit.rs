@@ -1,8 +1,6 @@
 //! `audit` and `drift`: right runs pass, and each kind of wrong run fails with its cause.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use overfly::Random;
 use overfly::audit::{Settings, audit, audit_stepper};
 use overfly::flow::{Chart, Problem, Unweighted, VectorField};

@@ -1,8 +1,6 @@
 //! The paper's figures, and the proofs that are committed for them.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 
 #[test]
 fn the_figures_errata_and_committed_proofs_are_current() {
@@ -22,7 +20,7 @@ fn the_figures_errata_and_committed_proofs_are_current() {
         format!("{}: {}\n", check["id"].as_str().unwrap(), check["verdict"].as_str().unwrap())
     };
     let listed = |key: &str| serde_json::to_string_pretty(&report[key]).unwrap();
-    insta::with_settings!({snapshot_path => "../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+    insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
         insta::assert_snapshot!("paper-figures", checks.iter().filter(|check| check["enclosure"].is_array()).map(figure).collect::<String>());
         insta::assert_snapshot!("paper-verdicts", checks.iter().map(verdict).collect::<String>());
         insta::assert_snapshot!("paper-critical-points", listed("critical_points"));

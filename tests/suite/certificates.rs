@@ -1,8 +1,6 @@
 //! `check` rejects a certificate once any kind of field is changed so that a claim is false.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use serde_json::{Value, json};
 
 /// Each edit puts a value at a JSON pointer, or with null removes what is there.

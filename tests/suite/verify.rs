@@ -1,8 +1,6 @@
 //! `verify` passes the right field, and each of its checks fails on a wrong one.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use overfly::Random;
 use overfly::flow::{Fit, Guarded, Problem, Unit, Unweighted, VectorField};
 use overfly::number::{Ring, Sigmoid, Tiled};

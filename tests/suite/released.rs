@@ -1,8 +1,6 @@
 //! Files that 0.1.0 wrote open whole. They are never made again.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 
 const IRIS: &str = "examples/iris.csv --standardize --bias";
 

@@ -1,9 +1,7 @@
 //! Large input under a cap on the address space: it is done in little memory, or refused with a message.
 #![cfg(target_os = "linux")]
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use overfly::Random;
 use overfly::data::{Array, Arrays, TrainingSet};
 use overfly::kernel::Reduction;

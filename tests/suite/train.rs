@@ -1,8 +1,6 @@
 //! `train`, `compare` and `plateau`.
 
-mod common;
-
-use common::*;
+use crate::common::*;
 use overfly::flow::Problem;
 use overfly::train::{Comparison, Goal, Method, Settings, Stop, compare, train};
 use serde_json::Value;

@@ -1,0 +1,19 @@
+//! The integration tests, as one program so that they are compiled and linked once.
+
+mod audit;
+mod awkward;
+mod certificates;
+mod command_line;
+mod common;
+mod documentation;
+mod field;
+mod hard_runs;
+mod losses;
+mod memory;
+mod minima;
+mod paper;
+mod proofs;
+mod reading;
+mod released;
+mod train;
+mod verify;

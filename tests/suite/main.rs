@@ -15,5 +15,6 @@ mod paper;
 mod proofs;
 mod reading;
 mod released;
+mod snapshots;
 mod train;
 mod verify;

@@ -42,35 +42,60 @@
 //! [`audit`] also runs a stepper of your own. [`minima`] certifies minima, [`check`] re-establishes
 //! its proofs, and [`train`] and [`plateau`] hold the trainers and the model of flat minima.
 
-pub mod audit;
-pub mod certificate;
-pub mod certify;
-pub mod check;
-pub mod coq;
-pub mod data;
-pub mod flow;
-pub mod kernel;
-pub mod limits;
-pub mod matrix;
-pub mod memory;
-pub mod minima;
-pub mod network;
-pub mod number;
-pub mod ode;
-pub mod paper;
-pub mod plateau;
+mod base;
+mod dynamics;
+mod io;
+mod jobs;
+pub mod math;
+mod model;
+mod proof;
 pub mod report;
-pub mod simulate;
-pub mod state;
-pub mod train;
-pub mod verify;
 
-mod error;
-mod progress;
-mod random;
-mod simd;
-mod words;
+pub use base::error::{Error, Result};
+pub use base::progress::Progress;
+pub use base::random::Random;
+pub use base::{limits, memory};
+pub use jobs::{audit, minima, paper, plateau, train};
+pub use math::{number, ode};
+pub use proof::{certificate, check, coq, emit as certify};
 
-pub use error::{Error, Result};
-pub use progress::Progress;
-pub use random::Random;
+/// Training sets and arrays, read exactly.
+pub mod data {
+    pub use crate::io::{
+        Array, Arrays, DecimalMark, ReadOptions, Separator, TableOptions, Values, parse_number,
+    };
+    pub use crate::model::{Column, Integers, Scaling, TrainingSet};
+}
+
+/// The network and its cost.
+pub mod network {
+    pub use crate::model::{First, Layer, Network, Place, Samples, Shape, Signal, Tensor};
+}
+
+/// The gradient, generalised and observer systems.
+pub mod flow {
+    pub use crate::dynamics::{Chart, Flow, Problem, Subspace, VectorField};
+    pub use crate::math::least_squares::{Fit, Guarded, Staircase, Unit, Unweighted};
+}
+
+/// States, weights and trajectories, and the files that hold them.
+pub mod state {
+    pub use crate::dynamics::{
+        Form, Layout, Precision, Recording, State, StateFile, Times, Trajectory, TrajectoryOptions,
+    };
+    pub use crate::io::state_arrays;
+}
+
+pub use math::exact as kernel;
+
+/// The paper's theorems on one training set.
+pub mod verify {
+    pub use crate::jobs::rank::explain_rank;
+    pub use crate::jobs::verify::*;
+}
+
+/// Runs of our own integrators.
+pub mod simulate {
+    pub use crate::jobs::drift::{Study, study};
+    pub use crate::jobs::simulate::*;
+}

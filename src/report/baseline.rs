@@ -1,10 +1,10 @@
 //! Drifts and errors kept from an earlier run, for CI to compare against.
 
 use super::{Check, Report, Verdict};
-use crate::data::source;
-use crate::error::{Result, in_file, refuse, require};
-use crate::limits;
-use crate::words::{brief, counted};
+use crate::base::error::{Result, in_file, refuse, require};
+use crate::base::limits;
+use crate::base::words::{brief, counted};
+use crate::io::source;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -34,7 +34,7 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// The baseline of a report on the set with this [`crate::data::TrainingSet::digest`].
+    /// The baseline of a report on the set with this [`crate::model::TrainingSet::digest`].
     pub fn of(report: &Report, digest: &str) -> Self {
         let network = report.data.as_ref().map(|data| data.network.clone()).unwrap_or_default();
         let measures = report

@@ -82,7 +82,7 @@ impl Figure {
 
     /// The picture as SVG, which follows the reader's light or dark theme.
     pub fn to_svg(&self) -> String {
-        super::svg::draw(self)
+        super::render::svg::draw(self)
     }
 }
 

@@ -2,16 +2,14 @@
 
 mod baseline;
 mod figure;
-mod html;
-mod junit;
-mod markdown;
-mod svg;
-mod text;
+pub(crate) mod of;
+mod render;
 
 pub use baseline::{Baseline, Measure};
 pub use figure::{Figure, Series, Style};
 
-use crate::words::{brief, counted, significant};
+use crate::base::words::{brief, counted, significant};
+use render::{html, junit, markdown, text};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 

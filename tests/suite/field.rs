@@ -5,7 +5,8 @@ use nalgebra::{DMatrix, DVector};
 use overfly::Random;
 use overfly::flow::{Chart, Fit, Guarded, Problem, Staircase, Unit, VectorField};
 use overfly::kernel::Basis;
-use overfly::number::{Dual, Real, Ring, Tiled};
+use overfly::math::linalg::Tiled;
+use overfly::number::{Dual, Real, Ring};
 use overfly::ode::{Adaptive, Method, Stepper, System};
 use rug::Float;
 

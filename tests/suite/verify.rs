@@ -3,7 +3,8 @@
 use crate::common::*;
 use overfly::Random;
 use overfly::flow::{Fit, Guarded, Problem, Unit, Unweighted, VectorField};
-use overfly::number::{Ring, Sigmoid, Tiled};
+use overfly::math::linalg::Tiled;
+use overfly::number::{Ring, Sigmoid};
 use overfly::ode::Breakdown;
 use overfly::report::Verdict;
 use overfly::verify::{Subject, verify, verify_subject};

@@ -1,0 +1,8 @@
+//! What every layer uses: errors, limits, progress, random numbers and small pieces of wording.
+
+pub mod error;
+pub mod limits;
+pub mod memory;
+pub mod progress;
+pub mod random;
+pub mod words;

@@ -1,0 +1,164 @@
+//! The field as a system to integrate, in the variables of one chart.
+
+use super::VectorField;
+use crate::math::linalg::slices;
+use crate::math::number::Real;
+use crate::math::ode::{self, Breakdown, System};
+
+/// The variables that an integrator steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Chart {
+    /// The paper's M, where the integrals drift and a step can leave (0, 1)
+    Outputs,
+    /// z = logit M, where the integrals are linear and every Runge-Kutta method keeps them
+    Logits,
+    /// The weights X, with z = DᵀX + ζ and ζ decaying exactly
+    Split,
+}
+
+impl Chart {
+    /// Every chart.
+    pub const ALL: [Self; 3] = [Self::Outputs, Self::Logits, Self::Split];
+}
+
+/// A [`VectorField`] in a [`Chart`].
+///
+/// States enter and leave as logits followed by the upper weights, and time starts at 0 on entry.
+pub struct Flow<T: Real = f64> {
+    field: VectorField<T>,
+    chart: Chart,
+    one: T,
+    /// ζ(0) and ζ(t), in the split chart.
+    offset: Vec<T>,
+    decayed: Vec<T>,
+    /// For each feature, a weight so small that all of them together move no logit by more than 1.
+    weight_scales: Vec<f64>,
+}
+
+impl<T: Real> Flow<T> {
+    /// The field in this chart.
+    pub fn new(mut field: VectorField<T>, chart: Chart, context: &T::Context) -> Self {
+        let split = chart == Chart::Split;
+        let offset = vec![T::from_integer(0, context); if split { field.layer_size() } else { 0 }];
+        let features = &field.network().samples().features;
+        let size = |row| slices::largest(features.row(row).map(|x| x.to_f64().abs()));
+        let scale = |row| (size(row) * features.rows() as f64).recip();
+        let weight_scales = (0..if split { features.rows() } else { 0 }).map(scale).collect();
+        Self {
+            field,
+            chart,
+            one: T::from_integer(1, context),
+            decayed: offset.clone(),
+            offset,
+            weight_scales,
+        }
+    }
+
+    /// The field.
+    pub fn field(&mut self) -> &mut VectorField<T> {
+        &mut self.field
+    }
+
+    /// The chart's variables for a state of logits and upper weights. The split chart counts the first
+    /// layer's weights from zero.
+    pub fn enter(&mut self, state: &[T]) -> Result<Vec<T>, Breakdown> {
+        let mut zero = self.one.clone();
+        zero.clear();
+        self.enter_at(&vec![zero; self.field.first_weights()], state)
+    }
+
+    /// The same for a state whose first layer has these weights. Their logits need not be the state's.
+    pub fn enter_at(&mut self, first_weights: &[T], state: &[T]) -> Result<Vec<T>, Breakdown> {
+        let (logits, upper) = state.split_at(self.field.layer_size());
+        let mut variables = state.to_vec();
+        match self.chart {
+            Chart::Logits => {}
+            Chart::Outputs => {
+                T::activate(logits, &mut variables[..logits.len()], &mut logits.to_vec())
+            }
+            Chart::Split => {
+                variables = [first_weights, upper].concat();
+                self.set_offset(logits, &variables);
+                variables.extend(self.field.coordinates(&self.offset)?);
+                self.set_offset(logits, &variables);
+            }
+        }
+        self.admit(&variables).map(|()| variables)
+    }
+
+    /// ζ(0) = z - DᵀX - Qᵀu.
+    fn set_offset(&mut self, logits: &[T], variables: &[T]) {
+        self.offset.iter_mut().for_each(T::clear);
+        self.field.add_logits(variables, &mut self.offset);
+        slices::update(&mut self.offset, logits, |fitted, logit| *fitted = logit.clone() - fitted);
+    }
+
+    /// The logits and upper weights that the chart's variables stand for at this time.
+    pub fn leave(&mut self, time: &T, variables: &[T]) -> Vec<T> {
+        let mut state = variables.to_vec();
+        let size = self.field.layer_size();
+        match self.chart {
+            Chart::Logits => {}
+            Chart::Outputs => T::logits(&variables[..size], &mut state[..size]),
+            Chart::Split => {
+                self.decay(time);
+                let upper = &variables[self.field.first_weights()..self.field.weights()];
+                state = [&self.decayed, upper].concat();
+                self.field.add_logits(variables, &mut state[..size]);
+            }
+        }
+        state
+    }
+
+    /// ζ(t) = ζ(0) e^(-kt).
+    fn decay(&mut self, time: &T) {
+        let factor =
+            self.field.rate().map_or(self.one.clone(), |rate| (-(rate.clone() * time)).exp());
+        slices::update(&mut self.decayed, &self.offset, |now, start| *now = factor.clone() * start);
+    }
+
+    fn inside_cube(&self, state: &[T]) -> Result<(), Breakdown> {
+        let inside = |output: &T| output.is_positive() & (self.one.clone() - output).is_positive();
+        slices::first_failing(&state[..self.field.layer_size()], inside)
+            .map_or(Ok(()), |index| Err(Breakdown::Outside(index)))
+    }
+}
+
+impl<T: Real> System<T> for Flow<T> {
+    #[inline]
+    fn velocity(&mut self, time: &T, state: &[T], out: &mut [T]) -> Result<(), Breakdown> {
+        match self.chart {
+            Chart::Logits => self.field.in_logits(state, out),
+            Chart::Outputs => {
+                // Without dissipation the field is polynomial in M, and a stage may lie outside.
+                if self.field.rate().is_some() {
+                    self.inside_cube(state)?;
+                }
+                self.field.in_outputs(state, out)
+            }
+            Chart::Split => {
+                self.decay(time);
+                self.field.in_weights(state, &self.decayed, out)
+            }
+        }
+    }
+
+    #[inline]
+    fn admit(&self, state: &[T]) -> Result<(), Breakdown> {
+        ode::finite(state)?;
+        if self.chart == Chart::Outputs { self.inside_cube(state) } else { Ok(()) }
+    }
+
+    /// In every chart, what changes a logit by about 1.
+    #[inline]
+    fn scale(&self, index: usize, value: f64) -> f64 {
+        match self.chart {
+            Chart::Outputs if index < self.field.layer_size() => value * (1.0 - value),
+            Chart::Split if index < self.field.first_weights() => {
+                self.weight_scales[index % self.weight_scales.len()] + value.abs()
+            }
+            _ => 1.0 + value.abs(),
+        }
+    }
+}

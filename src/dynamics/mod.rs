@@ -1,0 +1,21 @@
+//! How a network moves: the gradient, generalised and observer systems, their states and their runs.
+//!
+//! `proofs/derivations.md` derives the form in which the systems are computed.
+
+mod chart;
+mod field;
+mod lift;
+mod problem;
+mod recording;
+mod state;
+mod subspace;
+mod trajectory;
+
+pub use chart::{Chart, Flow};
+pub use field::VectorField;
+pub use problem::Problem;
+pub use recording::{Recording, StateFile};
+pub(crate) use state::VERSION;
+pub use state::{Form, State};
+pub use subspace::Subspace;
+pub use trajectory::{Layout, Precision, Times, Trajectory, TrajectoryOptions};

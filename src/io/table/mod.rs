@@ -1,0 +1,5 @@
+//! Tables of text.
+
+pub mod cell;
+mod guess;
+pub mod rows;

@@ -1,0 +1,315 @@
+//! Where a row should go: under the true flow or a scheme, for the right field or a mistaken one.
+
+use super::Case;
+use super::row::{Activated, Row};
+use crate::dynamics::Form;
+use crate::dynamics::{Chart, Flow, VectorField};
+use crate::math::least_squares::{Fit, Guarded, Unit, Unweighted};
+use crate::math::linalg::{Tiled, slices};
+use crate::math::ode::{Adaptive, Breakdown, Method, Stepper, System};
+use std::collections::HashMap;
+
+/// Multiplications, about twenty seconds' worth, that the true flow may take over all windows.
+const REFERENCE_WORK: f64 = 4e11;
+/// The fewest and the most steps of the true flow that this allows one window.
+const REFERENCE_STEPS: [f64; 2] = [200.0, 2e5];
+/// What one evaluation costs beyond its arithmetic.
+const OVERHEAD: usize = 5000;
+/// A step that a run held in `f32` differs from the declared one by this share at most.
+const SINGLE_STEP: f64 = f32::EPSILON as f64;
+/// Times that are this share of a step from a whole number of steps are on it.
+const ON_STEP: f64 = 1e-9;
+
+/// A fixed-step method in a chart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scheme {
+    /// The method.
+    pub method: Method,
+    /// The variables that it steps.
+    pub chart: Chart,
+}
+
+impl Scheme {
+    /// Every scheme that could have made the run, and differs from the others on it.
+    pub(super) fn all(case: &Case) -> impl Iterator<Item = Self> + use<> {
+        let charts = Self::charts(case);
+        Method::FIXED
+            .into_iter()
+            .flat_map(move |method| charts.iter().map(move |&chart| Self { method, chart }))
+    }
+
+    /// Without dissipation the weights and the logits are related linearly, and step alike.
+    pub(super) fn charts(case: &Case) -> &'static [Chart] {
+        match case.form() {
+            Form::Weights => &[Chart::Split],
+            _ if case.rate() == 0.0 => &[Chart::Logits, Chart::Outputs],
+            _ => &[Chart::Logits, Chart::Outputs, Chart::Split],
+        }
+    }
+}
+
+/// A known way to get the field wrong.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mistake {
+    CrossEntropy,
+    Unweighted,
+    NoFit,
+}
+
+/// The field that a run is supposed to follow.
+#[derive(Clone, Debug)]
+pub struct Hypothesis {
+    pub mistake: Option<Mistake>,
+    pub k: f64,
+    /// The factor on the gradient term.
+    pub speed: f64,
+    /// The entries of a row that stand still.
+    pub frozen: Vec<usize>,
+}
+
+impl Hypothesis {
+    pub fn declared(case: &Case) -> Self {
+        Self { mistake: None, k: case.rate(), speed: 1.0, frozen: Vec::new() }
+    }
+}
+
+struct NoFit;
+
+impl Fit<f64> for NoFit {
+    fn solve(&mut self, _: &Tiled<f64>, _: &Unit<f64>, coordinates: &mut [f64]) -> Option<()> {
+        coordinates.fill(0.0);
+        Some(())
+    }
+}
+
+/// The time between two rows: whole steps, and then what is left.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub steps: u64,
+    step: f64,
+    pub rest: f64,
+    /// How far this may be from the time that the run took.
+    pub error: f64,
+}
+
+impl Span {
+    pub fn between(case: &Case, from: usize, to: usize) -> Self {
+        let length = case.time(to) - case.time(from);
+        let error = case.trajectory.time_error(from) + case.trajectory.time_error(to);
+        let Some(step) = case.settings.step else {
+            return Self { steps: 1, step: length, rest: 0.0, error };
+        };
+        let whole = (length / step).round();
+        let off = (length - whole * step).abs();
+        // A clock that adds up its steps rounds once in each.
+        let rounding = (2.0 + whole) * error + ON_STEP * step;
+        if off <= rounding {
+            Self { steps: whole as u64, step, rest: 0.0, error: 0.0 }
+        } else if off <= rounding + SINGLE_STEP * length {
+            // The run may have taken either step, the declared one or the clock's.
+            Self { steps: whole as u64, step, rest: 0.0, error: off }
+        } else {
+            Self { steps: (length / step) as u64, step, rest: length % step, error }
+        }
+    }
+
+    pub fn length(&self) -> f64 {
+        self.steps as f64 * self.step + self.rest
+    }
+}
+
+/// A flow under a hypothesis. For another speed, time is stretched and k is shrunk to match.
+struct Altered<'a> {
+    flow: &'a mut Flow,
+    hypothesis: &'a Hypothesis,
+}
+
+impl System<f64> for Altered<'_> {
+    fn velocity(&mut self, time: &f64, state: &[f64], out: &mut [f64]) -> Result<(), Breakdown> {
+        let speed = self.hypothesis.speed;
+        self.flow.velocity(&(time * speed), state, out)?;
+        if speed != 1.0 {
+            slices::scale(out, speed);
+        }
+        self.hypothesis.frozen.iter().for_each(|&entry| out[entry] = 0.0);
+        Ok(())
+    }
+
+    fn admit(&self, state: &[f64]) -> Result<(), Breakdown> {
+        self.flow.admit(state)
+    }
+
+    fn scale(&self, index: usize, value: f64) -> f64 {
+        self.flow.scale(index, value)
+    }
+}
+
+/// A state, in the file's variables and as logits. Both end with the upper weights.
+pub struct Prediction {
+    pub values: Vec<f64>,
+    pub logits: Vec<f64>,
+}
+
+/// One term of the field at a state.
+pub struct Velocity {
+    /// In the file's variables.
+    pub values: Vec<f64>,
+    /// The largest speed of a logit or an upper weight.
+    pub fastest: f64,
+}
+
+/// Integrators and flows for one thread, each made when it is first needed.
+pub struct Predictor<'a> {
+    pub case: &'a Case<'a>,
+    /// Its mistake must stay as it is once a prediction has been made.
+    pub hypothesis: Hypothesis,
+    flows: HashMap<Chart, Flow>,
+    /// By method, and by the number of variables.
+    steppers: HashMap<(Method, usize), Stepper<f64>>,
+    adaptive: Option<Adaptive>,
+}
+
+/// The error allowed in a step of the true flow, far below what a run is held to.
+pub fn accuracy(case: &Case) -> f64 {
+    match case.settings.step {
+        Some(_) => 1e-11,
+        None => (1e-3 * case.settings.tolerance).clamp(1e-14, 1e-8),
+    }
+}
+
+impl<'a> Predictor<'a> {
+    pub fn new(case: &'a Case, hypothesis: Hypothesis) -> Self {
+        Self { case, hypothesis, flows: HashMap::new(), steppers: HashMap::new(), adaptive: None }
+    }
+
+    fn new_flow(&self, chart: Chart) -> Flow {
+        let mistake = self.hypothesis.mistake;
+        let solver = || -> Box<dyn Fit<f64>> {
+            match mistake {
+                Some(Mistake::Unweighted) => Box::new(Unweighted),
+                Some(Mistake::NoFit) => Box::new(NoFit),
+                _ => Box::new(Guarded::default()),
+            }
+        };
+        let mut field = VectorField::new(self.case.problem.network(), &());
+        if self.case.can_leave_manifold() {
+            field = field.with_fit(self.case.problem.subspace().clone(), solver);
+        }
+        if mistake == Some(Mistake::CrossEntropy) {
+            field.use_cross_entropy();
+        }
+        Flow::new(field, chart, &())
+    }
+
+    fn with_flow<R>(&mut self, chart: Chart, work: impl FnOnce(&mut Self, &mut Flow) -> R) -> R {
+        let mut flow = self.flows.remove(&chart).unwrap_or_else(|| self.new_flow(chart));
+        let Hypothesis { k, speed, .. } = self.hypothesis;
+        flow.field().set_rate((k != 0.0).then_some(k / speed));
+        let outcome = work(self, &mut flow);
+        self.flows.insert(chart, flow);
+        outcome
+    }
+
+    /// The numbers of a row that a prediction starts from: its weights, or else its logits.
+    pub fn start<'r>(&self, row: &'r Row) -> &'r [f64] {
+        if self.case.form() == Form::Weights { &row.values } else { &row.logits }
+    }
+
+    /// The state after these spans from a [`Self::start`], by a scheme or else by the true flow.
+    pub fn advance(
+        &mut self,
+        scheme: Option<Scheme>,
+        start: &[f64],
+        spans: &[Span],
+    ) -> Result<Prediction, Breakdown> {
+        let form = self.case.form();
+        let chart = match form {
+            Form::Weights => Chart::Split,
+            _ => scheme.map_or(Chart::Logits, |scheme| scheme.chart),
+        };
+        self.with_flow(chart, |predictor, flow| {
+            // Weights are the split chart's variables as they stand, with nothing off Γ₀.
+            let mut variables =
+                if form == Form::Weights { start.to_vec() } else { flow.enter(start)? };
+            let time = match scheme {
+                Some(scheme) => predictor.replay(flow, scheme.method, &mut variables, spans)?,
+                None => predictor.follow(flow, &mut variables, spans)?,
+            };
+            let logits = flow.leave(&(time * predictor.hypothesis.speed), &variables);
+            let values = match form {
+                Form::Weights => variables,
+                Form::Logits => logits.clone(),
+                Form::Outputs => Activated::of(predictor.case, &logits).outputs,
+            };
+            Ok(Prediction { values, logits })
+        })
+    }
+
+    /// Takes the scheme's steps, and returns the time that they cover.
+    fn replay(
+        &mut self,
+        flow: &mut Flow,
+        method: Method,
+        variables: &mut [f64],
+        spans: &[Span],
+    ) -> Result<f64, Breakdown> {
+        let mut system = Altered { flow, hypothesis: &self.hypothesis };
+        let size = variables.len();
+        let stepper =
+            self.steppers.entry((method, size)).or_insert_with(|| Stepper::new(method, size, &()));
+        let steps = spans.iter().flat_map(|span| {
+            std::iter::repeat_n(span.step, span.steps as usize).chain([span.rest])
+        });
+        let mut time = 0.0;
+        for step in steps.filter(|step| *step > 0.0) {
+            stepper.step(&mut system, &time, &step, variables)?;
+            time += step;
+        }
+        Ok(time)
+    }
+
+    /// The same by the true flow.
+    fn follow(
+        &mut self,
+        flow: &mut Flow,
+        variables: &mut [f64],
+        spans: &[Span],
+    ) -> Result<f64, Breakdown> {
+        let case = self.case;
+        let step_work =
+            Method::Adaptive.stages() * (case.problem.work(self.hypothesis.k != 0.0) + OVERHEAD);
+        let affordable = REFERENCE_WORK / (step_work * case.trajectory.times().len()) as f64;
+        let steps = affordable.clamp(REFERENCE_STEPS[0], REFERENCE_STEPS[1]) as u64;
+        let time = spans.iter().map(Span::length).sum();
+        self.adaptive
+            .get_or_insert_with(|| Adaptive::new(variables.len(), accuracy(case), steps))
+            .integrate(&mut Altered { flow, hypothesis: &self.hypothesis }, 0.0, time, variables)?;
+        Ok(time)
+    }
+
+    /// The gradient term and the dissipation term at a state of logits.
+    pub fn terms(&mut self, logits: &[f64]) -> Result<[Velocity; 2], Breakdown> {
+        let form = self.case.form();
+        self.with_flow(Chart::Logits, |_, flow| {
+            let mut whole = logits.to_vec();
+            flow.velocity(&0.0, logits, &mut whole)?;
+            flow.field().set_rate(None);
+            let mut gradient = logits.to_vec();
+            flow.velocity(&0.0, logits, &mut gradient)?;
+            let dissipation = slices::difference(&whole, &gradient);
+            let mut terms = [gradient, dissipation]
+                .map(|values| Velocity { fastest: slices::max_norm(&values), values });
+            match form {
+                Form::Logits => {}
+                Form::Outputs => terms.iter_mut().for_each(|term| {
+                    slices::multiply(&mut term.values, flow.field().last_slopes())
+                }),
+                Form::Weights => {
+                    terms[0].values = flow.field().last_descent().to_vec();
+                    terms[1].values = vec![0.0; terms[0].values.len()];
+                }
+            }
+            Ok(terms)
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! One row of a trajectory, with what its storage leaves uncertain.
+
+use super::{Case, Moment};
+use crate::dynamics::{Form, State};
+use crate::math::linalg::slices;
+use crate::math::number::Sigmoid;
+use crate::model::Place;
+
+/// Each list has the first layer and then the upper weights.
+#[derive(Clone)]
+pub struct Row {
+    /// As the file holds them.
+    pub values: Vec<f64>,
+    pub errors: Vec<f64>,
+    pub logits: Vec<f64>,
+    /// Infinite where an output cannot be told from 0 or 1.
+    pub logit_errors: Vec<f64>,
+}
+
+/// Why a row is not sound.
+#[derive(Clone, Copy, Debug)]
+pub struct Unsound {
+    /// The row.
+    pub moment: Moment,
+    /// The entry that is not finite, or is an output outside [0, 1]. `None` if it is the time.
+    pub place: Option<Place>,
+    /// Its value.
+    pub value: f64,
+}
+
+impl Row {
+    pub fn read(case: &Case, row: usize) -> Result<Self, Unsound> {
+        let moment = case.moment(row);
+        if !moment.time.is_finite() {
+            return Err(Unsound { moment, place: None, value: moment.time });
+        }
+        let State { form, first, upper } = case.trajectory.recording().state(row);
+        let outputs = if form == Form::Outputs { first.len() } else { 0 };
+        let values = [first, upper].concat();
+        let is_sound = |index: usize| {
+            values[index].is_finite() && (index >= outputs || (0.0..=1.0).contains(&values[index]))
+        };
+        match (0..values.len()).find(|&index| !is_sound(index)) {
+            Some(index) => Err(Unsound {
+                moment,
+                place: Some(case.layout().place(index)),
+                value: values[index],
+            }),
+            None => Ok(Self::of(case, values)),
+        }
+    }
+
+    /// The row with these values, at the file's precision.
+    pub fn of(case: &Case, values: Vec<f64>) -> Self {
+        let precision = case.trajectory.precision();
+        let errors: Vec<f64> = values.iter().map(|&value| precision.error(value)).collect();
+        let size = case.layout().first_size();
+        let (mut logits, mut logit_errors) = match case.form() {
+            Form::Logits => (values[..size].to_vec(), errors[..size].to_vec()),
+            Form::Outputs => logits_of_outputs(&values[..size], &errors[..size]),
+            Form::Weights => {
+                let of_unit = |errors: &[f64]| {
+                    let error = slices::dot(errors, &case.feature_sizes);
+                    std::iter::repeat_n(error, case.problem.set().samples())
+                };
+                let units = errors[..size].chunks(case.feature_sizes.len());
+                (case.problem.first_logits(&values), units.flat_map(of_unit).collect())
+            }
+        };
+        logits.extend(&values[size..]);
+        logit_errors.extend(&errors[size..]);
+        Self { values, errors, logits, logit_errors }
+    }
+
+    /// Whether some output has lost its logit altogether.
+    pub fn is_saturated(&self) -> bool {
+        self.logit_errors.contains(&f64::INFINITY)
+    }
+}
+
+/// The logits, and their errors.
+fn logits_of_outputs(outputs: &[f64], errors: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    // An exact 0 or 1 was rounded to it, so the logit is taken from just inside.
+    let inside = |(&output, &error): (&f64, &f64)| match output {
+        0.0 => (0.5 * error).clamp(1e-300, 0.25),
+        1.0 => 1.0 - (0.25 * error).clamp(f64::EPSILON / 2.0, 0.25),
+        _ => output,
+    };
+    let mut logits = outputs.to_vec();
+    f64::logits(&outputs.iter().zip(errors).map(inside).collect::<Vec<_>>(), &mut logits);
+    let stretched = |(&output, &error): (&f64, &f64)| {
+        let room = output.min(1.0 - output) - error;
+        if room > 0.0 { error / room.slope() } else { f64::INFINITY }
+    };
+    (logits, outputs.iter().zip(errors).map(stretched).collect())
+}
+
+/// The first layer's outputs followed by the upper weights, and the slopes of those outputs.
+pub struct Activated {
+    pub outputs: Vec<f64>,
+    pub slopes: Vec<f64>,
+}
+
+impl Activated {
+    pub fn of(case: &Case, state: &[f64]) -> Self {
+        let logits = &state[..case.problem.layer_size()];
+        let mut outputs = state.to_vec();
+        let mut slopes = logits.to_vec();
+        f64::activate(logits, &mut outputs[..logits.len()], &mut slopes);
+        Self { outputs, slopes }
+    }
+}

@@ -1,0 +1,286 @@
+//! Branching over a box, in batches on all cores, with the same result on any number of them.
+
+use super::Settings;
+use super::perceptron::Perceptron;
+use crate::dynamics::Problem;
+use crate::math::number::{Bounds, Interval, Ring, decimal};
+use crate::proof::certificate::{Cover, Kernel, Node};
+use num_rational::BigRational;
+use num_traits::Signed;
+use rayon::prelude::*;
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+
+const BATCH: usize = 1024;
+/// Off centre, so that a point at a round number does not lie on a cut.
+const CUT: f64 = 0.493;
+/// Past this half-width, the square of a side times a feature could overflow.
+const WIDEST_SIDE: f64 = 1e90;
+
+/// A box of weights.
+#[derive(Clone, Debug)]
+pub struct Cell {
+    pub sides: Vec<Bounds>,
+    /// Cells are examined from the lowest of these up.
+    pub priority: f64,
+    node: usize,
+}
+
+impl Cell {
+    /// The cell that a search starts from.
+    pub fn new(sides: Vec<Bounds>) -> Self {
+        Self { sides, priority: 0.0, node: 0 }
+    }
+
+    /// For each side, its middle and a radius that covers it.
+    pub fn centred(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.sides.iter().map(|side| {
+            let centre = 0.5 * (side.low + side.high);
+            (centre, (*side - &Bounds::point(centre)).magnitude())
+        })
+    }
+
+    pub fn centre(&self) -> Vec<f64> {
+        self.centred().map(|side| side.0).collect()
+    }
+}
+
+impl Ord for Cell {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.priority.total_cmp(&self.priority).then(other.node.cmp(&self.node))
+    }
+}
+
+impl PartialOrd for Cell {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Cell {
+    fn eq(&self, other: &Self) -> bool {
+        self.node == other.node
+    }
+}
+
+impl Eq for Cell {}
+
+/// What became of a cell.
+pub struct Examined {
+    pub settled: bool,
+    /// Its witness as a leaf, if a certificate is wanted.
+    pub witness: Option<Node>,
+    /// The priority of its parts.
+    pub priority: f64,
+    /// A point worth a closer look.
+    pub lead: Option<Vec<f64>>,
+}
+
+/// Where a search runs: on all features, or on the independent ones in a box that is wider for it.
+pub struct Space {
+    pub perceptron: Perceptron,
+    pub sides: Vec<f64>,
+    reduction: Option<Kernel>,
+    shares: Vec<Share>,
+}
+
+/// A weight on the `dependent` feature acts as `factor` times it on the `independent` one.
+struct Share {
+    dependent: usize,
+    independent: usize,
+    factor: BigRational,
+}
+
+fn shares(problem: &Problem) -> Vec<Share> {
+    let features = problem.set().features();
+    let mut shares = Vec::new();
+    for relation in problem.relations() {
+        for (independent, coefficient) in &relation.terms {
+            let factor = BigRational::new(coefficient.clone(), relation.multiple.clone())
+                * features[relation.feature].unit()
+                / features[*independent].unit();
+            shares.push(Share { dependent: relation.feature, independent: *independent, factor });
+        }
+    }
+    shares
+}
+
+impl Space {
+    pub fn whole(problem: &Problem, radius: &BigRational) -> Self {
+        let size = problem.set().features().len();
+        Self {
+            perceptron: Perceptron::new(problem.set(), (0..size).collect()),
+            sides: vec![Bounds::from_ratio(radius, &()).high; size],
+            reduction: None,
+            shares: Vec::new(),
+        }
+    }
+
+    /// Without the directions in which E is constant, where no box could ever be ruled out.
+    pub fn reduced(problem: &Problem, radius: &BigRational) -> Self {
+        let size = problem.set().features().len();
+        let independent = problem.reduction().features();
+        if independent.is_empty() || independent.len() == size {
+            return Self::whole(problem, radius);
+        }
+        let shares = shares(problem);
+        let mut reach = vec![radius.clone(); size];
+        for share in &shares {
+            reach[share.independent] += share.factor.abs() * radius;
+        }
+        // Widened even where it is a double, for the checker's own rounding of the sum.
+        let side =
+            |&feature: &usize| Bounds::around(&Interval::from_ratio(&reach[feature], &64)).high;
+        let sides: Vec<f64> = independent.iter().map(side).collect();
+        if !sides.iter().all(|side| *side <= WIDEST_SIDE) {
+            return Self::whole(problem, radius);
+        }
+        Self {
+            perceptron: Perceptron::new(problem.set(), independent.into()),
+            sides,
+            reduction: Some(crate::proof::emit::reduction_claim(problem)),
+            shares,
+        }
+    }
+
+    /// The weights on the features searched that give exactly the logits of these, on all features.
+    pub fn equivalent(&self, weights: &[BigRational]) -> Vec<BigRational> {
+        let mut sums = weights.to_vec();
+        for share in &self.shares {
+            sums[share.independent] += &share.factor * &weights[share.dependent];
+        }
+        self.perceptron.chosen.iter().map(|&feature| sums[feature].clone()).collect()
+    }
+
+    pub fn is_reduced(&self) -> bool {
+        self.reduction.is_some()
+    }
+
+    /// A list with an entry for each feature searched, as one for each of all `size` features.
+    pub fn padded<T: Clone>(&self, values: &[T], size: usize, zero: T) -> Vec<T> {
+        let mut padded = vec![zero; size];
+        self.perceptron
+            .chosen
+            .iter()
+            .zip(values)
+            .for_each(|(&feature, value)| padded[feature] = value.clone());
+        padded
+    }
+}
+
+/// The cells that are still open, and the tree that led to them.
+pub struct Search<'a> {
+    space: &'a Space,
+    settings: &'a Settings,
+    budget: u64,
+    /// How far each weight moves the logits.
+    leverage: Vec<f64>,
+    open: BinaryHeap<Cell>,
+    /// Cells that are not settled and too small to cut.
+    pub stuck: Vec<Cell>,
+    /// Each node, with the number of the first of its two parts; kept only for a certificate.
+    tree: Vec<(Node, usize)>,
+    nodes: usize,
+    pub examined: u64,
+}
+
+impl<'a> Search<'a> {
+    /// `cost` is the time to examine a cell, in nanoseconds for each sample.
+    pub fn new(space: &'a Space, settings: &'a Settings, cost: f64) -> Self {
+        let (features, size) = (&space.perceptron.features, space.sides.len() as f64);
+        let each = cost * features.cols() as f64 + 40.0 * size.powi(3).max(50.0);
+        let budget = settings.budget.unwrap_or((6e10 / each).min(6e7 / size) as u64);
+        settings.progress.begin("search", budget);
+        let root =
+            Cell::new(space.sides.iter().map(|&side| Bounds { low: -side, high: side }).collect());
+        let leverage = (0..features.rows())
+            .map(|row| features.row(row).iter().map(|a| a.abs()).sum())
+            .collect();
+        Self {
+            space,
+            settings,
+            budget,
+            leverage,
+            open: [root].into(),
+            stuck: Vec::new(),
+            tree: vec![(Node::Open, 0)],
+            nodes: 1,
+            examined: 0,
+        }
+    }
+
+    /// Examines the next cells and cuts those not settled. `None` once none is left or affordable.
+    pub fn advance<S>(
+        &mut self,
+        scratch: impl Fn() -> S + Send + Sync,
+        examine: impl Fn(&mut S, &Cell) -> Examined + Send + Sync,
+    ) -> Option<Vec<Examined>> {
+        let count = BATCH.min((self.budget - self.examined) as usize);
+        let batch: Vec<Cell> = std::iter::from_fn(|| self.open.pop()).take(count).collect();
+        let of_chunk = |cells: &[Cell]| {
+            let mut scratch = scratch();
+            cells.iter().map(|cell| examine(&mut scratch, cell)).collect::<Vec<_>>()
+        };
+        let mut results: Vec<Examined> =
+            batch.par_chunks(batch.len().div_ceil(8).max(1)).flat_map_iter(of_chunk).collect();
+        self.examined += batch.len() as u64;
+        self.settings.progress.reach(self.examined);
+        for (cell, result) in batch.into_iter().zip(&mut results) {
+            if let Some(witness) = result.witness.take() {
+                self.tree[cell.node].0 = witness;
+            }
+            if !result.settled {
+                self.cut(Cell { priority: result.priority, ..cell });
+            }
+        }
+        (!results.is_empty()).then_some(results)
+    }
+
+    fn cut(&mut self, mut cell: Cell) {
+        let swing = |j: usize| (cell.sides[j].high - cell.sides[j].low) * self.leverage[j];
+        let axis =
+            (0..cell.sides.len()).rev().max_by(|&a, &b| swing(a).total_cmp(&swing(b))).unwrap_or(0);
+        let Bounds { low, high } = cell.sides[axis];
+        if swing(axis) < 1e-9 || high - low < 1e-13 * cell.sides[axis].magnitude() {
+            return self.stuck.push(cell);
+        }
+        let at = low + CUT * (high - low);
+        if self.settings.witnesses {
+            self.tree[cell.node] = (Node::Cut(axis, at), self.nodes);
+            self.tree.extend([(Node::Open, 0), (Node::Open, 0)]);
+        }
+        let mut upper = Cell { node: self.nodes + 1, ..cell.clone() };
+        (cell.node, cell.sides[axis].high, upper.sides[axis].low) = (self.nodes, at, at);
+        self.open.extend([cell, upper]);
+        self.nodes += 2;
+    }
+
+    /// The cells that were never examined.
+    pub fn unexamined(&self) -> &[Cell] {
+        self.open.as_slice()
+    }
+
+    /// Gives unexamined cells their witnesses.
+    pub fn close(&mut self, witnesses: Vec<Option<Node>>) {
+        for (cell, witness) in self.open.as_slice().iter().zip(witnesses) {
+            witness.into_iter().for_each(|witness| self.tree[cell.node].0 = witness);
+        }
+    }
+
+    pub fn into_cover(mut self) -> Cover {
+        let (mut tree, mut waiting) = (Vec::new(), vec![0]);
+        while let Some(index) = waiting.pop() {
+            let (node, parts) = std::mem::replace(&mut self.tree[index], (Node::Open, 0));
+            if matches!(node, Node::Cut(..)) {
+                waiting.extend([parts + 1, parts]);
+            }
+            tree.push(node);
+        }
+        Cover {
+            radius: decimal::text(&self.settings.radius),
+            reduction: self.space.reduction.clone(),
+            sides: self.space.sides.clone(),
+            tree,
+        }
+    }
+}

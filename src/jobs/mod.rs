@@ -1,0 +1,11 @@
+//! Settings in, a typed result out. No job words its result, and none reads or writes a file.
+
+pub mod audit;
+pub mod drift;
+pub mod minima;
+pub mod paper;
+pub mod plateau;
+pub mod rank;
+pub mod simulate;
+pub mod train;
+pub mod verify;

@@ -1,0 +1,170 @@
+//! The reduced-echelon basis of the kernel: one small inverse, then one product.
+
+use super::product::{Wide, product};
+use super::reduction::Reduction;
+use super::solve::{Size, adjugate, identity, solve};
+use crate::base::error::{Result, require};
+use crate::base::limits;
+use crate::math::matrix::Matrix;
+use crate::math::number::decimal::integer_to_gmp;
+use crate::model::Integers;
+use num_bigint::BigInt;
+use num_rational::BigRational;
+use num_traits::{One, Zero};
+use rayon::prelude::*;
+use std::io::{self, Write};
+
+/// The bytes that one byte of an integer takes in a product: itself, and limbs of 13 bits or more in f64.
+const LIMB_GROWTH: u64 = 6;
+
+/// One kernel vector for each sample that is not a pivot: 1 there, and numerator / d at the pivots.
+#[derive(Clone, Debug)]
+pub struct Basis {
+    pivots: Vec<usize>,
+    free: Vec<usize>,
+    denominator: BigInt,
+    /// Columns of -d B⁻¹ D, with a row for each pivot, and the column that each vector is in.
+    numerators: Wide,
+    columns: Vec<usize>,
+}
+
+impl Basis {
+    /// The basis for the matrix that `reduction` was made from, unless it is too large to hold.
+    pub fn of(rows: &[&Integers], reduction: &Reduction) -> Result<Self> {
+        let (rank, samples) = (reduction.rank(), rows[0].len());
+        let mut free: Vec<usize> = (0..samples).collect();
+        free.retain(|sample| reduction.pivots().binary_search(sample).is_err());
+        let kept = reduction.kept(rows);
+        let bits: u64 = kept.iter().map(|row| row.bits() + u64::from(rank.ilog2()) / 2).sum();
+        let bytes = bits / 8 * (rank * free.len()) as u64;
+        require!(
+            bytes <= limits::INTEGER_BYTES,
+            "the basis would take about {} GiB, past the limit of {}; without --basis the rank is still proved",
+            bytes >> 30,
+            limits::INTEGER_BYTES >> 30
+        );
+        if !free.is_empty() {
+            let size = Size::of(kept.iter().map(|row| row.bits()), 0, free.len().min(rank));
+            // The last product holds its left factor as short limbs in f64, and its result in words.
+            let product = LIMB_GROWTH * size.result_bytes() + bytes + 16 * (rank * samples) as u64;
+            Size::require_room(&[size], product, "the basis")?;
+        }
+        let block = reduction.block(rows);
+        let pivots = reduction.pivots().to_vec();
+        let ((numerators, denominator), columns) = match free.len() {
+            0 => ((product(&Matrix::new(0, 0, Vec::new()), &[], 0), BigInt::one()), Vec::new()),
+            few if few <= rank => (by_solving(&block, &kept, &free), (0..few).collect()),
+            _ => (by_inverting(&block, &kept, &pivots), free.clone()),
+        };
+        // In echelon form no sample depends on a later pivot. An unlucky prime can break that.
+        let early = |row: usize| {
+            free.iter()
+                .zip(&columns)
+                .take_while(|vector| *vector.0 < pivots[row])
+                .all(|vector| numerators.is_zero(row, *vector.1))
+        };
+        if !(0..rank).all(early) {
+            return Self::of(rows, &Reduction::with_primes_below(rows, reduction.prime));
+        }
+        Ok(Self { pivots, free, denominator, numerators, columns })
+    }
+
+    /// The dimension of the kernel, N - r.
+    pub fn dimension(&self) -> usize {
+        self.free.len()
+    }
+
+    /// The pivot samples, numbered from 0.
+    pub fn pivots(&self) -> &[usize] {
+        &self.pivots
+    }
+
+    /// The denominator that all entries share.
+    pub fn denominator(&self) -> &BigInt {
+        &self.denominator
+    }
+
+    /// The numerators of one vector at the pivots.
+    pub fn numerators(&self, vector: usize) -> impl Iterator<Item = BigInt> {
+        (0..self.pivots.len()).map(move |row| self.numerators.get(row, self.columns[vector]))
+    }
+
+    /// One vector, with all its N entries.
+    pub fn vector(&self, vector: usize) -> Vec<BigRational> {
+        let mut entries = vec![BigRational::zero(); self.pivots.len() + self.free.len()];
+        entries[self.free[vector]] = BigRational::one();
+        for (&pivot, numerator) in self.pivots.iter().zip(self.numerators(vector)) {
+            entries[pivot] = BigRational::new(numerator, self.denominator.clone());
+        }
+        entries
+    }
+
+    /// Writes the pivots, the least common denominator and the numerators as JSON.
+    pub fn write_json(&self, mut writer: impl Write) -> io::Result<()> {
+        let row = |vector| self.numerators(vector).map(|numerator| integer_to_gmp(&numerator));
+        let start = || integer_to_gmp(&self.denominator);
+        let shrink = |common: rug::Integer, value: rug::Integer| {
+            if value.is_divisible(&common) { common } else { common.gcd(&value) }
+        };
+        let in_row = |common: rug::Integer, vector| {
+            if common == 1 { common } else { row(vector).fold(common, shrink) }
+        };
+        let common =
+            (0..self.dimension()).into_par_iter().fold(start, in_row).reduce(start, shrink);
+        let denominator = start() / &common;
+        write!(
+            writer,
+            r#"{{"version": 1, "pivots": {:?}, "denominator": "{denominator}", "numerators": ["#,
+            self.pivots
+        )?;
+        let line = |vector: usize| {
+            let entries: Vec<String> =
+                row(vector).map(|numerator| numerator.div_exact(&common).to_string()).collect();
+            format!("{}\n{}", if vector == 0 { "" } else { "," }, serde_json::Value::from(entries))
+        };
+        for start in (0..self.dimension()).step_by(1024) {
+            let lines: Vec<String> =
+                (start..self.dimension().min(start + 1024)).into_par_iter().map(line).collect();
+            lines.iter().try_for_each(|line| writer.write_all(line.as_bytes()))?;
+        }
+        writeln!(writer, "\n]}}")
+    }
+}
+
+/// -A D and d, for all samples. The work that grows with N is one product, of long numbers by short.
+fn by_inverting(block: &[Integers], kept: &[&Integers], pivots: &[usize]) -> (Wide, BigInt) {
+    let (adjugate, denominator) = adjugate(block);
+    let numerators =
+        product(&adjugate.map(|entry| -entry), kept, kept.first().map_or(0, |row| row.len()));
+    // The pivots' own columns are -A B, so they confirm the inverse.
+    let confirmed = |row: usize, col: usize| match row == col {
+        true => numerators.get(row, pivots[col]) == -&denominator,
+        false => numerators.is_zero(row, pivots[col]),
+    };
+    assert!((0..kept.len()).all(|row| (0..kept.len()).all(|col| confirmed(row, col))), "A B = d I");
+    (numerators, denominator)
+}
+
+/// The same for the free samples alone, when there are too few of them to repay an inverse.
+fn by_solving(block: &[Integers], kept: &[&Integers], free: &[usize]) -> (Wide, BigInt) {
+    let (rank, sides): (usize, Vec<Integers>) =
+        (kept.len(), kept.iter().map(|row| row.select(free)).collect());
+    let solution = solve(block, &sides);
+    let by_sample: Vec<Integers> = (0..rank)
+        .map(|pivot| block.iter().map(|row| row.get(pivot)).collect::<Vec<_>>().into())
+        .collect();
+    let transposed =
+        Matrix::from_fn(free.len(), rank, |vector, row| solution.numerators[(row, vector)].clone());
+    let images = product(&transposed, &by_sample.iter().collect::<Vec<_>>(), rank);
+    let confirmed = |vector: usize| {
+        (0..rank)
+            .all(|row| images.get(vector, row) == sides[row].get(vector) * &solution.denominator)
+    };
+    assert!((0..free.len()).all(confirmed), "B X = d C");
+    let packed = product(
+        &solution.numerators.map(|entry| -entry),
+        &identity(free.len()).iter().collect::<Vec<_>>(),
+        free.len(),
+    );
+    (packed, solution.denominator)
+}

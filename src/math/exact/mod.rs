@@ -1,0 +1,28 @@
+//! Ker G = Ker D, exactly: guessed modulo a prime, confirmed over the integers.
+//!
+//! ```
+//! use overfly::{data::TrainingSet, kernel::{Basis, Reduction}, number::ratio};
+//!
+//! let set = TrainingSet::parse("x,y\n0.5,0.2\n1.5,0.7\n-2,0.4", &Default::default())?;
+//! let reduction = Reduction::of(&set.rows());
+//! assert_eq!(reduction.rank(), 1);
+//! let basis = Basis::of(&set.rows(), &reduction)?;
+//! assert_eq!(basis.vector(0), [ratio(-3, 1), ratio(1, 1), ratio(0, 1)]);
+//! # Ok::<(), overfly::Error>(())
+//! ```
+
+mod basis;
+mod lines;
+mod primes;
+pub(crate) mod product;
+mod reduction;
+mod relations;
+mod scan;
+mod solve;
+#[cfg(test)]
+mod tests;
+
+pub use basis::Basis;
+pub use reduction::Reduction;
+pub use relations::Relation;
+pub(crate) use solve::adjugate;

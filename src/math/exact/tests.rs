@@ -1,0 +1,186 @@
+use super::product::product;
+use super::*;
+use crate::base::random::Random;
+use crate::dynamics::Subspace;
+use crate::math::linalg::slices;
+use crate::math::matrix::Matrix;
+use crate::math::simd::tests::on_each_level;
+use crate::model::{Column, Integers};
+use num_bigint::BigInt;
+use num_rational::BigRational;
+use num_traits::{One, Zero};
+
+fn integer(random: &mut Random, bits: u64) -> BigInt {
+    let size = (0..bits.div_ceil(64)).fold(BigInt::zero(), |sum, _| (sum << 64u8) + random.bits())
+        % (BigInt::one() << bits);
+    if random.bits() & 1 == 0 { size } else { -size }
+}
+
+/// A matrix of rank at most `rank`, in which some rows and columns are zero or repeated.
+fn planted(random: &mut Random, rows: usize, cols: usize, rank: usize, bits: u64) -> Vec<Integers> {
+    let mut sparse = |rows, cols| {
+        Matrix::from_fn(rows, cols, |_, _| {
+            integer(random, bits) * u8::from(!random.bits().is_multiple_of(3))
+        })
+    };
+    let (left, right) = (sparse(rows, rank), sparse(rank, cols));
+    let entry =
+        |i, j: usize| (0..rank).map(|k| &left[(i, k)] * &right[(k, j - j % 4 / 3)]).sum::<BigInt>();
+    (0..rows).map(|i| (0..cols).map(|j| entry(i, j)).collect::<Vec<_>>().into()).collect()
+}
+
+/// The kernel by Gauss-Jordan elimination over the rationals.
+fn plain_kernel(rows: &[Integers]) -> Vec<Vec<BigRational>> {
+    let mut rows: Vec<Vec<BigRational>> =
+        rows.iter().map(|row| row.iter().map(Into::into).collect()).collect();
+    let (cols, mut pivots) = (rows[0].len(), Vec::new());
+    for col in 0..cols {
+        let Some(found) = (pivots.len()..rows.len()).find(|&row| !rows[row][col].is_zero()) else {
+            continue;
+        };
+        let pivot: Vec<BigRational> = rows[found].iter().map(|x| x / &rows[found][col]).collect();
+        rows.remove(found);
+        for row in &mut rows {
+            *row = row.iter().zip(&pivot).map(|(x, p)| x - p * &row[col]).collect();
+        }
+        rows.insert(pivots.len(), pivot);
+        pivots.push(col);
+    }
+    let entry = |free: usize, col| {
+        pivots
+            .iter()
+            .position(|&p| p == col)
+            .map_or(BigInt::from(u8::from(col == free)).into(), |row| -&rows[row][free])
+    };
+    (0..cols)
+        .filter(|col| !pivots.contains(col))
+        .map(|free| (0..cols).map(|col| entry(free, col)).collect())
+        .collect()
+}
+
+/// Each feature outside the block has a relation in the block's features, by plain arithmetic.
+fn assert_relations_hold(reduction: &Reduction, rows: &[&Integers]) {
+    let quick = reduction.quick_relations(rows);
+    let relations = reduction.relations(rows);
+    let dependent = (0..rows.len()).filter(|feature| !reduction.features().contains(feature));
+    assert!(relations.iter().map(|relation| relation.feature).eq(dependent));
+    for Relation { feature, multiple, terms } in relations.iter().chain(&quick) {
+        assert!(*multiple > BigInt::zero());
+        assert!(terms.iter().all(|term| reduction.features().contains(&term.0)));
+        for sample in 0..rows[0].len() {
+            let terms = terms.iter().map(|(other, factor)| factor * rows[*other].get(sample));
+            assert_eq!(terms.sum::<BigInt>(), multiple * rows[*feature].get(sample));
+        }
+    }
+}
+
+#[test]
+fn sparse_matrices_have_the_rank_of_rational_elimination_either_way_round() {
+    let mut random = Random::new(3, 0);
+    for case in 0..200 {
+        let features = 2 + case % 13;
+        let samples = 2 + case % 11;
+        let mut entry = || integer(&mut random, 70) * u8::from(random.bits().is_multiple_of(6));
+        let matrix: Vec<Integers> = (0..features)
+            .map(|_| (0..samples).map(|_| entry()).collect::<Vec<_>>().into())
+            .collect();
+        let rows: Vec<&Integers> = matrix.iter().collect();
+        for reduction in [Reduction::of(&rows), Reduction::with_primes_below(&rows, 8)] {
+            assert_eq!(reduction.rank(), samples - plain_kernel(&matrix).len(), "case {case}");
+            assert_relations_hold(&reduction, &rows);
+        }
+    }
+}
+
+#[test]
+fn the_basis_equals_rational_elimination_even_from_unlucky_primes() {
+    on_each_level(|| {
+        let mut random = Random::new(0, 0);
+        for case in 0..240 {
+            let (features, samples, rank) = if case % 112 == 8 {
+                (13, 30, 12)
+            } else {
+                (1 + case % 7, 1 + case % 11, case % 6)
+            };
+            let matrix =
+                planted(&mut random, features, samples, rank, [1, 3, 20, 70][case / 7 % 4]);
+            let (rows, plain): (Vec<&Integers>, _) =
+                (matrix.iter().collect(), plain_kernel(&matrix));
+            let reductions = [
+                Reduction::of(&rows),
+                Reduction::with_primes_below(&rows, 8),
+                Reduction::by_minors(&rows, 8),
+            ];
+            for reduction in reductions {
+                assert_eq!(reduction.rank(), samples - plain.len());
+                assert_relations_hold(&reduction, &rows);
+                let basis = Basis::of(&rows, &reduction).unwrap();
+                assert_eq!(
+                    (0..basis.dimension()).map(|vector| basis.vector(vector)).collect::<Vec<_>>(),
+                    plain,
+                    "case {case}"
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn a_multiple_of_the_first_prime_does_not_hide_the_rank() {
+    let prime = super::primes::below(1 << 62).next().unwrap().0 as i64;
+    let rows = [Integers::Small(vec![prime, 1, 1]), Integers::Small(vec![0, 1, 1])];
+    let reduction = Reduction::of(&[&rows[0], &rows[1]]);
+    assert_eq!(reduction.rank(), 2);
+    assert_eq!(Basis::of(&[&rows[0], &rows[1]], &reduction).unwrap().pivots(), [0, 1]);
+}
+
+#[test]
+fn the_limb_product_equals_the_plain_one_at_its_extremes() {
+    on_each_level(|| {
+        let mut random = Random::new(1, 0);
+        for case in 0..150 {
+            let (depth, cols) = ([1, 2, 16, 33][case % 4], [1, 9, 300][case % 3]);
+            let (left_bits, right_bits) =
+                (1 + random.bits() % 400, [1, 8, 30, 39, 45, 63, 64, 200][case / 4 % 8]);
+            let mut draw = |bits| {
+                if case % 5 == 0 { (BigInt::one() << bits) - 1 } else { integer(&mut random, bits) }
+            };
+            let left = Matrix::from_fn(2, depth, |row, _| draw(left_bits) * [1, -1][row]);
+            let right: Vec<Integers> = (0..depth)
+                .map(|_| (0..cols).map(|_| draw(right_bits)).collect::<Vec<_>>().into())
+                .collect();
+            let wide = product(&left, &right.iter().collect::<Vec<_>>(), cols);
+            for (row, col) in (0..2).flat_map(|row| (0..cols).map(move |col| (row, col))) {
+                assert_eq!(
+                    wide.get(row, col),
+                    (0..depth).map(|k| &left[(row, k)] * right[k].get(col)).sum(),
+                    "case {case}"
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn the_subspace_keeps_a_direction_that_doubles_lose() {
+    let mut random = Random::new(2, 0);
+    let [base, hidden] =
+        [(); 2].map(|()| (0..40).map(|_| integer(&mut random, 10)).collect::<Vec<_>>());
+    for digits in [0, 5, 20, 100] {
+        let tiny = crate::math::number::decimal::power_of_ten(-digits);
+        let values = |share: &BigRational| {
+            base.iter().zip(&hidden).map(|(a, b)| share * b + a).collect::<Vec<_>>()
+        };
+        let features = [BigRational::zero(), tiny.clone(), -tiny]
+            .map(|share| Column::of_ratios("x", &values(&share)).unwrap());
+        let reduction = Reduction::of(&features.iter().map(Column::integers).collect::<Vec<_>>());
+        let subspace = Subspace::of(&features, &reduction);
+        let direction = Integers::from(hidden.clone()).normalised();
+        assert_eq!(reduction.rank(), 2);
+        assert!(
+            subspace.distance(&direction) < 1e-13 * slices::norm(&direction),
+            "{digits} digits"
+        );
+        assert!(subspace.distance(&[1.0; 40]) > 1.0);
+    }
+}

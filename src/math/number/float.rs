@@ -1,0 +1,216 @@
+//! `f64`, MPFR and the rationals as numbers of the field.
+
+use super::{Field, Real, Ring, Sigmoid, decimal, plain_product};
+use crate::math::matrix::{Part, View, ViewMut, Write};
+use crate::math::simd::{self, Arch};
+use num_rational::BigRational;
+use num_traits::{ToPrimitive, Zero};
+use rug::{Assign, Float};
+
+/// Below this length a loop is done before the call into SIMD code would have started.
+const SHORT_LOOP: usize = 8;
+/// From this length on, a slice of sigmoids is shared between threads.
+const LONG_LOOP: usize = 1 << 16;
+
+impl Ring for f64 {
+    type Context = ();
+    const COST: usize = 1;
+
+    fn from_ratio(value: &BigRational, (): &()) -> Self {
+        value.to_f64().unwrap_or(f64::NAN)
+    }
+
+    fn from_integer(value: i64, (): &()) -> Self {
+        value as f64
+    }
+
+    #[inline(always)]
+    fn clear(&mut self) {
+        *self = 0.0;
+    }
+
+    #[inline(always)]
+    fn combine(out: ViewMut<f64>, left: View<f64>, right: View<f64>, write: Write) {
+        match right.cols < SHORT_LOOP {
+            true => plain_product(out, left, right, write, Part::Whole),
+            false => simd::combine(simd::level(), out, left, right, write),
+        }
+    }
+
+    #[inline(always)]
+    fn inner(out: ViewMut<f64>, left: View<f64>, right: View<f64>, write: Write, part: Part) {
+        match right.cols < SHORT_LOOP {
+            true => plain_product(out, left, right.transposed(), write, part),
+            false => simd::inner(simd::level(), out, left, right, write, part),
+        }
+    }
+
+    #[inline(always)]
+    fn vectorized<R>(length: usize, work: impl FnOnce() -> R) -> R {
+        if length < SHORT_LOOP { work() } else { simd::level().dispatch(work) }
+    }
+}
+
+impl Field for f64 {
+    #[inline(always)]
+    fn inverse(&self) -> Option<Self> {
+        Some(1.0 / self).filter(|inverse| inverse.is_finite())
+    }
+
+    fn pivot_merit(&self) -> f64 {
+        self.abs()
+    }
+}
+
+impl Sigmoid for f64 {
+    fn sigmoid(&self) -> (Self, Self) {
+        let (mut output, mut slope) = ([0.0], [0.0]);
+        simd::activate(Arch::Scalar, &[*self], &mut output, &mut slope);
+        (output[0], slope[0])
+    }
+
+    #[inline(always)]
+    fn slope(&self) -> Self {
+        self * (1.0 - self)
+    }
+
+    fn logit(&self) -> Self {
+        let mut logit = [0.0];
+        simd::logits(Arch::Scalar, &[*self], &mut logit);
+        logit[0]
+    }
+
+    fn activate(logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
+        if logits.len() < LONG_LOOP {
+            return simd::activate(simd::level(), logits, outputs, slopes);
+        }
+        let half = logits.len() / 2;
+        let (outputs, slopes) = (outputs.split_at_mut(half), slopes.split_at_mut(half));
+        rayon::join(
+            || Self::activate(&logits[..half], outputs.0, slopes.0),
+            || Self::activate(&logits[half..], outputs.1, slopes.1),
+        );
+    }
+
+    fn logits(outputs: &[f64], logits: &mut [f64]) {
+        simd::logits(simd::level(), outputs, logits);
+    }
+}
+
+impl Real for f64 {
+    fn from_f64(value: f64, (): &()) -> Self {
+        value
+    }
+
+    fn to_f64(&self) -> f64 {
+        *self
+    }
+
+    fn exp(&self) -> Self {
+        f64::exp(*self)
+    }
+
+    #[inline(always)]
+    fn is_finite(&self) -> bool {
+        f64::is_finite(*self)
+    }
+
+    #[inline(always)]
+    fn is_positive(&self) -> bool {
+        *self > 0.0
+    }
+}
+
+impl Ring for Float {
+    type Context = u32;
+    const COST: usize = 1500;
+
+    fn from_ratio(value: &BigRational, bits: &u32) -> Self {
+        Float::with_val(*bits, decimal::to_gmp(value))
+    }
+
+    fn from_integer(value: i64, bits: &u32) -> Self {
+        Float::with_val(*bits, value)
+    }
+
+    fn clear(&mut self) {
+        self.assign(0u8);
+    }
+
+    fn add_product(&mut self, left: &Self, right: &Self) {
+        *self += left * right;
+    }
+}
+
+impl Field for Float {
+    fn inverse(&self) -> Option<Self> {
+        self.is_normal().then(|| self.clone().recip())
+    }
+
+    fn pivot_merit(&self) -> f64 {
+        Float::to_f64(self).abs()
+    }
+}
+
+impl Sigmoid for Float {
+    fn sigmoid(&self) -> (Self, Self) {
+        let tail = (-self.clone().abs()).exp();
+        let larger = (tail.clone() + 1u8).recip();
+        let smaller = tail * &larger;
+        let slope = smaller.clone() * &larger;
+        (if *self < 0 { smaller } else { larger }, slope)
+    }
+
+    fn slope(&self) -> Self {
+        (1u8 - self.clone()) * self
+    }
+
+    fn logit(&self) -> Self {
+        (self / (1u8 - self.clone())).ln()
+    }
+}
+
+impl Real for Float {
+    fn from_f64(value: f64, bits: &u32) -> Self {
+        Float::with_val(*bits, value)
+    }
+
+    fn to_f64(&self) -> f64 {
+        Float::to_f64(self)
+    }
+
+    fn exp(&self) -> Self {
+        Float::exp(self.clone())
+    }
+
+    fn is_finite(&self) -> bool {
+        Float::is_finite(self)
+    }
+
+    fn is_positive(&self) -> bool {
+        *self > 0
+    }
+}
+
+impl Ring for BigRational {
+    type Context = ();
+    const COST: usize = 50_000;
+
+    fn from_ratio(value: &BigRational, (): &()) -> Self {
+        value.clone()
+    }
+
+    fn clear(&mut self) {
+        self.set_zero();
+    }
+}
+
+impl Field for BigRational {
+    fn inverse(&self) -> Option<Self> {
+        (!self.is_zero()).then(|| self.recip())
+    }
+
+    fn pivot_merit(&self) -> f64 {
+        f64::from(!self.is_zero())
+    }
+}

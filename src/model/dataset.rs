@@ -1,0 +1,258 @@
+//! A training set of exact numbers.
+
+use super::column::{Column, Integers};
+use crate::base::error::{Result, require};
+use crate::math::number::Ring;
+use num_rational::BigRational;
+use num_traits::{One, Zero};
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+/// The samples and targets (2.4). Each feature is one row of the paper's D.
+#[derive(Clone, Debug)]
+pub struct TrainingSet {
+    features: Vec<Column>,
+    targets: Vec<Column>,
+    bias: bool,
+    scaling: Option<Scaling>,
+    name: String,
+    pub(crate) numbers: &'static str,
+    pub(crate) labels: Vec<String>,
+    pub(crate) split: Option<[usize; 3]>,
+    pub(crate) notes: Vec<String>,
+}
+
+/// The change of each feature to (x - mean) / scale.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scaling {
+    pub(crate) means: Vec<BigRational>,
+    pub(crate) scales: Vec<BigRational>,
+}
+
+impl Scaling {
+    /// The means and the scales, rounded.
+    pub fn to_f64(&self) -> [Vec<f64>; 2] {
+        [&self.means, &self.scales]
+            .map(|values| values.iter().map(|value| f64::from_ratio(value, &())).collect())
+    }
+}
+
+impl TrainingSet {
+    /// A set from its columns, which must be equally long.
+    pub fn new(features: Vec<Column>, targets: Vec<Column>) -> Result<Self> {
+        require!(
+            !features.is_empty() && !targets.is_empty(),
+            "a training set needs a feature and a target"
+        );
+        let samples = features[0].integers().len();
+        require!(samples > 0, "a training set needs a sample");
+        for column in features.iter().chain(&targets) {
+            let length = column.integers().len();
+            require!(
+                length == samples,
+                "column {} has {length} samples, and the first has {samples}",
+                column.name()
+            );
+        }
+        let (name, numbers) = ("training set".into(), "exact fractions");
+        Ok(Self {
+            features,
+            targets,
+            bias: false,
+            scaling: None,
+            name,
+            numbers,
+            labels: Vec::new(),
+            split: None,
+            notes: Vec::new(),
+        })
+    }
+
+    /// A set from two matrices with a sample in each row. The floats count as the fractions they denote.
+    pub fn from_matrices(
+        features: &nalgebra::DMatrix<f64>,
+        targets: &nalgebra::DMatrix<f64>,
+    ) -> Result<Self> {
+        let columns = |prefix: &str, matrix: &nalgebra::DMatrix<f64>| {
+            let column = |j: usize| {
+                Column::of_floats(format!("{prefix}{}", j + 1), matrix.column(j).iter().copied())
+            };
+            (0..matrix.ncols()).map(column).collect::<Result<_>>()
+        };
+        Self::new(columns("x", features)?, columns("y", targets)?)
+    }
+
+    /// The same set under the name that reports will use.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// The same set with a last feature of ones, if it has none yet.
+    pub fn with_bias(mut self) -> Self {
+        if !std::mem::replace(&mut self.bias, true) {
+            self.features.push(Column::of_integers("bias", vec![1; self.samples()]));
+        }
+        self
+    }
+
+    /// The scaling that gives each feature mean 0 and deviation 1, and turns a constant one into 0.
+    pub fn standard_scaling(&self) -> Scaling {
+        let measured = self.features[..self.features.len() - usize::from(self.bias)].par_iter();
+        let (means, deviations): (_, Vec<BigRational>) =
+            measured.map(Column::mean_and_deviation).unzip();
+        let scales = deviations
+            .into_iter()
+            .map(|scale| if scale.is_zero() { BigRational::one() } else { scale });
+        Scaling { means, scales: scales.collect() }
+    }
+
+    /// The same set under `scaling`. The bias stays 1.
+    pub fn rescaled(mut self, scaling: Scaling) -> Result<Self> {
+        let measured = self.features.len() - usize::from(self.bias);
+        require!(
+            scaling.means.len() == measured,
+            "the standardisation is for {} features, and the data has {measured}",
+            scaling.means.len()
+        );
+        require!(self.scaling.is_none(), "the training set is standardised already");
+        let pairs = scaling.means.par_iter().zip(&scaling.scales);
+        self.features.par_iter_mut().zip(pairs).try_for_each(|(column, (mean, scale))| {
+            column.rescaled(mean, scale).map(|moved| *column = moved)
+        })?;
+        Ok(Self { scaling: Some(scaling), ..self })
+    }
+
+    /// The same set under its own [`Self::standard_scaling`].
+    pub fn standardized(self) -> Result<Self> {
+        let scaling = self.standard_scaling();
+        self.rescaled(scaling)
+    }
+
+    /// The same set under the scaling and with the bias of `other`.
+    pub fn prepared_like(mut self, other: &Self) -> Result<Self> {
+        if let Some(scaling) = &other.scaling {
+            self = self.rescaled(scaling.clone())?;
+        }
+        Ok(if other.bias { self.with_bias() } else { self })
+    }
+
+    /// Only these samples. Panics if there are none.
+    pub fn select(&self, samples: &[usize]) -> Self {
+        assert!(!samples.is_empty(), "a training set needs a sample");
+        let select =
+            |columns: &[Column]| columns.iter().map(|column| column.select(samples)).collect();
+        Self {
+            features: select(&self.features),
+            targets: select(&self.targets),
+            scaling: self.scaling.clone(),
+            name: self.name.clone(),
+            labels: self.labels.clone(),
+            notes: self.notes.clone(),
+            split: None,
+            ..*self
+        }
+    }
+
+    /// N, the number of samples.
+    pub fn samples(&self) -> usize {
+        self.features[0].integers().len()
+    }
+
+    /// About how much memory its exact values take.
+    pub fn bytes(&self) -> u64 {
+        self.features.iter().chain(&self.targets).map(|column| column.integers().bytes()).sum()
+    }
+
+    /// About how much memory it takes to round them to `f64`: the columns, and their tiles.
+    pub fn float_bytes(&self) -> u64 {
+        let columns = self.features.len() + self.targets.len();
+        (2 * size_of::<f64>() * columns * self.samples()) as u64
+    }
+
+    /// About how much memory it takes to find an orthonormal basis of features of this rank.
+    pub fn subspace_bytes(&self, rank: usize) -> u64 {
+        let numbers = rank * (2 * self.samples() + 7 * self.features.len() + 12 * rank);
+        (size_of::<f64>() * numbers) as u64
+    }
+
+    /// The n features, with the bias last.
+    pub fn features(&self) -> &[Column] {
+        &self.features
+    }
+
+    /// The names of the features, without the bias.
+    pub fn feature_names(&self) -> Vec<String> {
+        self.features[..self.features.len() - usize::from(self.bias)]
+            .iter()
+            .map(|column| column.name().into())
+            .collect()
+    }
+
+    /// The rows of D with their denominators cleared, which leaves its kernel as it is.
+    pub fn rows(&self) -> Vec<&Integers> {
+        self.features.iter().map(Column::integers).collect()
+    }
+
+    /// The target of each output.
+    pub fn targets(&self) -> &[Column] {
+        &self.targets
+    }
+
+    /// Whether the last feature is the bias.
+    pub fn has_bias(&self) -> bool {
+        self.bias
+    }
+
+    /// The scaling that was applied, if any.
+    pub fn scaling(&self) -> Option<&Scaling> {
+        self.scaling.as_ref()
+    }
+
+    /// The class labels: for one output those of 0 and of 1, else one for each output.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// A PROBEN1 file's numbers of training, validation and test samples.
+    pub fn split(&self) -> Option<[usize; 3]> {
+        self.split
+    }
+
+    /// The name that reports use.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What was read and how, in sentences.
+    pub fn notes(&self) -> Vec<String> {
+        let mut how = format!("Numbers are read as {}", self.numbers);
+        how += if self.scaling.is_some() { "; features are standardised" } else { "" };
+        how += if self.bias { "; the last feature is the bias." } else { "." };
+        self.notes.iter().cloned().chain([how]).collect()
+    }
+
+    /// SHA-256 of the values, whatever file and spelling they came from.
+    pub fn digest(&self) -> String {
+        let column = |column: &Column| {
+            let (integers, unit) = column.primitive();
+            let mut hash = Sha256::new_with_prefix(format!(
+                "{unit};{};{};",
+                integers.len(),
+                matches!(integers, Integers::Small(_))
+            ));
+            match integers {
+                Integers::Small(values) => {
+                    values.iter().for_each(|value| hash.update(value.to_le_bytes()))
+                }
+                Integers::Big(values) => {
+                    values.iter().for_each(|value| hash.update(format!("{value:x},")))
+                }
+            }
+            hash.finalize()
+        };
+        let mut hash = Sha256::new_with_prefix(format!("{};", self.features.len()));
+        let columns: Vec<_> = self.features.par_iter().chain(&self.targets).map(column).collect();
+        columns.iter().for_each(|column| hash.update(column));
+        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}

@@ -1,0 +1,305 @@
+//! The sigmoid network: its forward pass, its cost and its backward pass, over any numbers.
+//!
+//! Activations are stored with a row for each unit and a column for each sample.
+
+use super::{Column, TrainingSet};
+use super::{Layer, Shape};
+use crate::math::linalg::{Tiled, slices, tiled};
+use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
+use crate::math::number::{Ring, Sigmoid};
+use rayon::prelude::*;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The samples are split by their number alone, so sums do not depend on how many threads run.
+const SHARDS: usize = 8;
+
+/// A training set as numbers of one kind.
+#[derive(Debug)]
+pub struct Samples<T> {
+    /// D, n x N.
+    pub features: Tiled<T>,
+    /// p, with a row for each output.
+    pub targets: Tiled<T>,
+}
+
+impl<T: Ring> Samples<T> {
+    /// Converts a training set.
+    pub fn of(set: &TrainingSet, context: &T::Context) -> Self {
+        Self::of_columns(set.features(), set.targets(), |column| column.to_numbers(context))
+    }
+
+    pub(crate) fn of_columns(
+        features: &[Column],
+        targets: &[Column],
+        convert: impl Fn(&Column) -> Vec<T> + Sync,
+    ) -> Self {
+        let tiled = |columns: &[Column]| {
+            let rows: Vec<Vec<T>> = columns.par_iter().with_min_len(4).map(&convert).collect();
+            Tiled::from_fn(rows.len(), targets[0].integers().len(), |row, sample| {
+                rows[row][sample].clone()
+            })
+        };
+        Self { features: tiled(features), targets: tiled(targets) }
+    }
+}
+
+/// How the first layer is given.
+#[derive(Debug)]
+pub enum First<'a, T> {
+    /// By its weights Y.
+    Weights(&'a [T]),
+    /// By its outputs Ω of (4.9), free of any weights, and their slopes.
+    Outputs(&'a [T], &'a [T]),
+}
+
+/// What the backward pass starts from, at the logits of the output layer.
+#[derive(Debug)]
+pub enum Signal<'a, T> {
+    /// (p - y) y (1 - y), which descends the cost E.
+    SquaredError,
+    /// p - y, which descends the cross-entropy.
+    CrossEntropy,
+    /// These values, with a row for each output.
+    Given(View<'a, T>),
+}
+
+/// A network on a training set, with all the space that its passes need.
+#[derive(Clone, Debug)]
+pub struct Network<T> {
+    shape: Shape,
+    samples: Arc<Samples<T>>,
+    shards: Vec<Shard<T>>,
+    half: T,
+}
+
+#[derive(Clone, Debug)]
+struct Shard<T> {
+    /// For each tile of samples, the outputs of each layer; then a row of ones if the next has biases.
+    tiles: Vec<(Range<usize>, Vec<Matrix<T>>)>,
+    /// For each layer, the slopes of the current tile, which the backward pass turns into T of (4.16).
+    deltas: Vec<Matrix<T>>,
+    scratch: Matrix<T>,
+    descent: Vec<T>,
+    squares: T,
+}
+
+struct Pass<'a, T> {
+    layers: &'a [Layer],
+    samples: &'a Samples<T>,
+    first: First<'a, T>,
+    upper: &'a [T],
+    signal: Option<Signal<'a, T>>,
+}
+
+impl<T: Sigmoid> Network<T> {
+    /// A network of this shape on these samples.
+    pub fn new(shape: &Shape, samples: Arc<Samples<T>>, context: &T::Context) -> Self {
+        let (zero, one, layers) =
+            (T::from_integer(0, context), T::from_integer(1, context), shape.layers());
+        let spans: Vec<_> = tiled::spans(samples.targets.samples()).collect();
+        let parallel = Self::work(shape, &samples) >= tiled::PARALLEL_WORK;
+        let outputs = |span: &Range<usize>| {
+            let rows = layers[1..].iter().map(|above| above.inputs).chain([shape.outputs()]);
+            (span.clone(), rows.map(|rows| Matrix::filled(rows, span.len(), one.clone())).collect())
+        };
+        let buffer = |units: usize| Matrix::filled(units, spans[0].len(), zero.clone());
+        let shard = |spans: &[Range<usize>]| Shard {
+            tiles: spans.iter().map(outputs).collect(),
+            deltas: layers.iter().map(|layer| buffer(layer.units)).collect(),
+            scratch: buffer(layers.iter().map(|layer| layer.units).max().unwrap_or(0)),
+            descent: vec![zero.clone(); shape.weights()],
+            squares: zero.clone(),
+        };
+        let shards = spans
+            .chunks(spans.len().div_ceil(if parallel { SHARDS } else { 1 }))
+            .map(shard)
+            .collect();
+        Self {
+            shape: shape.clone(),
+            samples,
+            shards,
+            half: T::from_ratio(&crate::math::number::ratio(1, 2), context),
+        }
+    }
+
+    /// The cost of both passes in `f64` multiplications; a sigmoid counts as 30.
+    fn work(shape: &Shape, samples: &Samples<T>) -> usize {
+        let units: usize = shape.layers().iter().map(|layer| layer.units).sum();
+        T::COST * samples.targets.samples() * (2 * shape.weights() + 30 * units)
+    }
+
+    /// The layers.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The training set.
+    pub fn samples(&self) -> &Samples<T> {
+        &self.samples
+    }
+
+    /// E, equations (2.5), (2.26) and (4.6).
+    pub fn cost(&mut self, first: First<T>, upper: &[T]) -> T {
+        self.run(first, upper, None, &mut [])
+    }
+
+    /// E at these weights of all layers.
+    pub fn cost_at(&mut self, weights: &[T]) -> T {
+        let (first, upper) = weights.split_at(self.shape.first().weights.end);
+        self.cost(First::Weights(first), upper)
+    }
+
+    /// Returns E, and writes the signal pulled back to every weight: -∇E for the squared error.
+    #[inline]
+    pub fn pull_back(
+        &mut self,
+        first: First<T>,
+        upper: &[T],
+        signal: Signal<T>,
+        descent: &mut [T],
+    ) -> T {
+        self.run(first, upper, Some(signal), descent)
+    }
+
+    /// Returns E at these weights, and writes -∇E: the gradient system (2.7), (3.3), (4.8).
+    pub fn descend(&mut self, weights: &[T], descent: &mut [T]) -> T {
+        let (first, upper) = weights.split_at(self.shape.first().weights.end);
+        self.pull_back(First::Weights(first), upper, Signal::SquaredError, descent)
+    }
+
+    /// The outputs of a layer in the last pass, tile by tile.
+    pub(crate) fn tiles(&self, layer: usize) -> impl Iterator<Item = (Range<usize>, &Matrix<T>)> {
+        self.shards
+            .iter()
+            .flat_map(|shard| &shard.tiles)
+            .map(move |(span, outputs)| (span.clone(), &outputs[layer]))
+    }
+
+    /// The outputs of a layer in the last pass, with a row for each unit.
+    pub fn activations(&self, layer: usize) -> Matrix<T> {
+        let units = self.shape.layers()[layer].units;
+        let values =
+            (0..units).flat_map(|unit| self.tiles(layer).flat_map(move |tile| tile.1.row(unit)));
+        Matrix::new(units, self.samples.targets.samples(), values.cloned().collect())
+    }
+
+    fn run(
+        &mut self,
+        first: First<T>,
+        upper: &[T],
+        signal: Option<Signal<T>>,
+        descent: &mut [T],
+    ) -> T {
+        let pass =
+            Pass { layers: self.shape.layers(), samples: &self.samples, first, upper, signal };
+        tiled::for_each(&mut self.shards, tiled::PARALLEL_WORK, |shard| {
+            shard.squares.clear();
+            for tile in 0..shard.tiles.len() {
+                shard.forward(&pass, tile);
+                if let Some(signal) = &pass.signal {
+                    shard.backward(&pass, signal, tile);
+                }
+            }
+        });
+        let mut squares = self.shards[0].squares.clone();
+        slices::update(descent, &self.shards[0].descent, |sum, part| sum.clone_from(part));
+        for shard in &self.shards[1..] {
+            squares = squares + &shard.squares;
+            slices::update(descent, &shard.descent, |sum, part| *sum = part.clone() + sum);
+        }
+        squares * &self.half
+    }
+}
+
+impl<T> Pass<'_, T> {
+    #[inline(always)]
+    fn weights(&self, layer: &Layer) -> View<'_, T> {
+        View::new(
+            layer.units,
+            layer.inputs,
+            &self.upper[layer.weights.start - self.layers[0].weights.end..],
+        )
+    }
+}
+
+impl<T: Sigmoid> Shard<T> {
+    /// Fills the tile's outputs and slopes, and leaves p - y in the scratch space.
+    #[inline(always)]
+    fn forward(&mut self, pass: &Pass<T>, tile: usize) {
+        let (span, outputs) = &mut self.tiles[tile];
+        let (width, samples) = (span.len(), pass.samples.targets.samples());
+        for (index, (layer, slopes)) in pass.layers.iter().zip(&mut self.deltas).enumerate() {
+            let (below, own) = outputs.split_at_mut(index);
+            let (own, slopes) = (own[0].values_mut(), slopes.values_mut());
+            let (weights, inputs) = match (below.last(), &pass.first) {
+                (Some(below), _) => (pass.weights(layer), below.view()),
+                (None, First::Weights(weights)) => (
+                    View::new(layer.units, layer.inputs, weights),
+                    pass.samples.features.tile(span.start),
+                ),
+                (None, First::Outputs(given, given_slopes)) => {
+                    for unit in 0..layer.units {
+                        own[unit * width..][..width]
+                            .clone_from_slice(&given[unit * samples..][span.clone()]);
+                        slopes[unit * width..][..width]
+                            .clone_from_slice(&given_slopes[unit * samples..][span.clone()]);
+                    }
+                    continue;
+                }
+            };
+            let logits = &mut self.scratch.values_mut()[..layer.units * width];
+            T::combine(ViewMut::new(layer.units, width, logits), weights, inputs, Write::Set);
+            T::activate(logits, own, slopes);
+        }
+        let (predictions, targets) =
+            (&outputs[outputs.len() - 1], pass.samples.targets.tile(span.start));
+        let residuals = &mut self.scratch.values_mut()[..predictions.values().len()];
+        for unit in 0..predictions.rows() {
+            slices::assign(
+                &mut residuals[unit * width..][..width],
+                targets.row(unit),
+                predictions.row(unit),
+                |p, y| p.clone() - y,
+            );
+        }
+        slices::add_dot(&mut self.squares, residuals, residuals);
+    }
+
+    /// Polynomial in the outputs and slopes, so it is exact over exact numbers.
+    #[inline(always)]
+    fn backward(&mut self, pass: &Pass<T>, signal: &Signal<T>, tile: usize) {
+        let (span, outputs) = &self.tiles[tile];
+        let (width, top) = (span.len(), pass.layers.len() - 1);
+        let scratch = self.scratch.values_mut();
+        let deltas = &mut self.deltas[top].values_mut()[..pass.layers[top].units * width];
+        match signal {
+            Signal::SquaredError => slices::multiply(deltas, scratch),
+            Signal::CrossEntropy => deltas.clone_from_slice(&scratch[..deltas.len()]),
+            Signal::Given(values) => {
+                for (unit, row) in deltas.chunks_mut(width).enumerate() {
+                    row.clone_from_slice(&values.row(unit)[span.clone()]);
+                }
+            }
+        }
+        let write = if tile == 0 { Write::Set } else { Write::Add };
+        for (index, layer) in pass.layers.iter().enumerate().rev() {
+            let (below, own) = self.deltas.split_at_mut(index);
+            let deltas = View::new(layer.units, width, own[0].values());
+            let inputs = if index == 0 {
+                pass.samples.features.tile(span.start)
+            } else {
+                outputs[index - 1].view()
+            };
+            let descent =
+                ViewMut::new(layer.units, layer.inputs, &mut self.descent[layer.weights.clone()]);
+            T::inner(descent, deltas, inputs, write, Part::Whole);
+            if let Some(slopes) = below.last_mut() {
+                let units = pass.layers[index - 1].units;
+                let weights = pass.weights(layer).columns(0..units).transposed();
+                T::combine(ViewMut::new(units, width, scratch), weights, deltas, Write::Set);
+                slices::multiply(&mut slopes.values_mut()[..units * width], scratch);
+            }
+        }
+    }
+}

@@ -1,0 +1,523 @@
+//! The report of `audit`.
+
+use super::figures::{decay_figure, drift_figure};
+use crate::base::words::{brief, counted, listed, name, significant};
+use crate::dynamics::{Chart, Problem};
+use crate::dynamics::{Form, Precision, Trajectory};
+use crate::jobs::audit::{
+    Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor,
+    Failure, Mismatch, Moment, Obstacle, Rule, Scheme, Settings, Speed, Term, Unsound,
+};
+use crate::math::linalg::slices;
+use crate::model::{Place, Tensor};
+use crate::report::{Check, Figure, Measure, Report, Style, Verdict};
+
+/// What the sentences are about.
+struct Context<'a> {
+    problem: &'a Problem,
+    trajectory: &'a Trajectory,
+    settings: &'a Settings,
+    report: Report,
+}
+
+impl Audit {
+    /// The report of `audit`, for the arguments that it was examined with.
+    pub fn report(
+        &self,
+        problem: &Problem,
+        trajectory: &Trajectory,
+        settings: &Settings,
+    ) -> Report {
+        let mut context =
+            Context { problem, trajectory, settings, report: problem.report("audit") };
+        context.describe_file();
+        context.finite(self.unsound);
+        let Some(drift) = &self.drift else {
+            return context
+                .undecided(&["drift", "dynamics", "descent"], "fewer than two rows are sound");
+        };
+        if self.unsound.is_some() {
+            context.note(format!(
+                "The other checks cover the {} rows before the first that is not sound.",
+                self.sound_rows
+            ));
+        }
+        context.drift(drift);
+        let (Some(dynamics), Some(descent)) = (&self.dynamics, &self.descent) else {
+            let advice = "the file has no upper layers, so only the integrals can be checked; save W2, b2, … too";
+            return context.undecided(&["dynamics", "descent"], advice);
+        };
+        context.dynamics(dynamics);
+        context.descent(descent);
+        context.report
+    }
+}
+
+/// A row as people count it, with its time.
+fn row_text(moment: Moment) -> String {
+    format!("row {} (t = {})", moment.row + 1, significant(moment.time, 6))
+}
+
+/// Adds where a failure first shows to the check's JSON.
+fn located(check: Check, moment: Moment, place: Option<Place>) -> Check {
+    let (sample, unit) = match place {
+        Some(Place::Activation { unit, sample }) => (Some(sample + 1), Some(unit + 1)),
+        _ => (None, None),
+    };
+    check
+        .with("row", moment.row + 1)
+        .with("time", moment.time)
+        .with("sample", sample)
+        .with("unit", unit)
+}
+
+fn options(scheme: Scheme) -> String {
+    format!("--method {} --chart {}", name(&scheme.method), name(&scheme.chart))
+}
+
+/// What the run is compared with.
+fn reference(rule: Rule) -> String {
+    rule.scheme().map_or("the true flow".into(), options)
+}
+
+fn tensor_name(tensor: Tensor) -> String {
+    match tensor {
+        Tensor::Activations => "the first layer".into(),
+        Tensor::Weights(layer) => format!("W{}", layer + 1),
+        Tensor::Biases(layer) => format!("b{}", layer + 1),
+    }
+}
+
+fn cause_id(cause: &Cause) -> &'static str {
+    match cause {
+        Cause::Frozen => "frozen",
+        Cause::FrozenTensors(..) => "frozen-tensor",
+        Cause::Scheme(_) => "scheme",
+        Cause::CrossEntropy(_) => "cross-entropy",
+        Cause::UnweightedProjection => "unweighted-projection",
+        Cause::NoFit => "no-fit",
+        Cause::Speed(_) => "speed",
+        Cause::Rate(_) => "k",
+        Cause::Clock(_) => "clock",
+        Cause::CorruptedEntry { .. } => "corrupted-entry",
+    }
+}
+
+/// At least `least` digits, and enough to tell `value` from `declared`.
+fn apart(value: f64, declared: f64, least: usize) -> String {
+    let differs = |&digits: &usize| significant(value, digits) != significant(declared, digits);
+    significant(value, (least..17).find(differs).unwrap_or(17))
+}
+
+impl Context<'_> {
+    fn note(&mut self, note: impl Into<String>) {
+        self.report.notes.push(note.into());
+    }
+
+    fn form(&self) -> Form {
+        self.trajectory.recording().form()
+    }
+
+    fn undecided(mut self, ids: &[&str], reason: &str) -> Report {
+        self.report
+            .checks
+            .extend(ids.iter().map(|id| Check::new(id, Verdict::Inconclusive, reason)));
+        self.report
+    }
+
+    fn describe_file(&mut self) {
+        let stored = match self.trajectory.precision() {
+            Precision { digits: Some((digits, decimals)), .. } => {
+                format!(
+                    "up to {} and {}",
+                    counted(digits, "digit"),
+                    counted(decimals.max(0), "decimal")
+                )
+            }
+            precision => if precision.is_single() { "f32" } else { "f64" }.into(),
+        };
+        let times = self.trajectory.times();
+        self.note(format!(
+            "Trajectory: {} rows of {} in {stored}, from t = {} to {}; k = {}.",
+            times.len(),
+            name(&self.form()),
+            significant(times[0], 6),
+            significant(times[times.len() - 1], 6),
+            self.settings.k
+        ));
+        if self.trajectory.recording().has_spare_weights() {
+            self.note(format!(
+                "The first layer is audited by its {}, and not by W1.",
+                name(&self.form())
+            ));
+        }
+        self.report.notes.extend_from_slice(self.trajectory.recording().notes());
+        self.report.set("rows", times.len());
+    }
+
+    fn finite(&mut self, unsound: Option<Unsound>) {
+        let Some(Unsound { moment, place, value }) = unsound else {
+            let detail = "no NaN, no infinity and no output outside the cube";
+            return self.report.checks.push(Check::new("finite", Verdict::Passed, detail));
+        };
+        let what = place.map_or("the time".into(), |place| self.problem.place_name(place));
+        let advice = if value.is_finite() {
+            ", outside [0, 1]; for a file of logits or weights, give --state"
+        } else {
+            ""
+        };
+        let detail = format!("in {}, {what} is {value}{advice}", row_text(moment));
+        self.report.checks.push(located(
+            Check::new("finite", Verdict::Failed, detail),
+            moment,
+            place,
+        ));
+    }
+
+    fn drift(&mut self, drift: &Drift) {
+        let points = &drift.points;
+        let known = || points.iter().filter(|point| point.limit.is_finite());
+        let is_unresolved = |point: &&DriftPoint| {
+            point.drift <= point.limit
+                && (point.drift > self.settings.max_drift
+                    || self.settings.k > 0.0 && point.distance < point.resolution)
+        };
+        let unresolved = known().filter(is_unresolved).count();
+        let check = self.drift_check(drift, unresolved);
+        let Some(worst) = known().max_by(|a, b| a.drift.total_cmp(&b.drift)).or(points.first())
+        else {
+            return self.report.checks.push(check);
+        };
+        // The largest drift may lie in a row too saturated to fail.
+        let limit = match drift.finding {
+            DriftFinding::Lost { moment, .. } if worst.drift <= worst.limit => {
+                points[moment.row].limit
+            }
+            _ => worst.limit,
+        };
+        let resolution = slices::largest(known().map(|point| point.resolution));
+        let check = Check {
+            value: Some(worst.drift),
+            limit: Some(limit).filter(|limit| limit.is_finite()),
+            ..check
+        };
+        self.report
+            .checks
+            .push(check.with("resolution", resolution).with("rows_below_resolution", unresolved));
+        self.report.measures.push(Measure {
+            name: format!("drift at k = {}", self.settings.k),
+            value: worst.drift,
+            floor: resolution * (points.len() as f64).sqrt(),
+        });
+        let times = &self.trajectory.times()[..points.len()];
+        let each = |value: fn(&DriftPoint) -> f64| points.iter().map(value).collect::<Vec<_>>();
+        self.report.figures.extend([
+            drift_figure(
+                "Drift of the integrals",
+                times,
+                &each(|point| point.drift),
+                &each(|point| point.limit),
+            ),
+            decay_figure(
+                times,
+                &each(|point| point.distance),
+                self.settings.k,
+                &each(|point| point.resolution),
+            ),
+        ]);
+    }
+
+    fn drift_check(&self, drift: &Drift, unresolved: usize) -> Check {
+        let check = |detail: &str| Check::new("drift", drift.verdict(), detail);
+        match drift.finding {
+            DriftFinding::Weights => check("weights lie on Γ₀ whatever they are"),
+            DriftFinding::NoIntegrals => check("the kernel is {0}"),
+            DriftFinding::Kept if unresolved == 0 => {
+                check("largest distance of H(t) from H(0) e^(-kt)")
+            }
+            DriftFinding::Kept => check(&format!(
+                "largest distance of H(t) from H(0) e^(-kt); {} below the file's resolution",
+                counted(unresolved, "row")
+            )),
+            DriftFinding::Hidden { moment, place } => {
+                let detail = format!(
+                    "{} in {} is too saturated, or has too few digits, to show its logit; save logits, in full precision",
+                    self.problem.place_name(place),
+                    row_text(moment)
+                );
+                located(check(&detail), moment, Some(place))
+            }
+            DriftFinding::Lost { moment, place, fitted_k } => {
+                let point = drift.points[moment.row];
+                let k = self.settings.k;
+                let rate = fitted_k.map(|fitted| {
+                    format!("; r follows e^(-kt) with k = {}, not {k}", apart(fitted, k, 6))
+                });
+                let detail = format!(
+                    "first in {}, by {} against {}, most at {}{}",
+                    row_text(moment),
+                    brief(point.drift),
+                    brief(point.limit),
+                    self.problem.place_name(place),
+                    rate.unwrap_or_default()
+                );
+                located(check(&detail), moment, Some(place)).with("fitted_k", fitted_k)
+            }
+        }
+    }
+
+    fn dynamics(&mut self, dynamics: &Dynamics) {
+        let check = match &dynamics.finding {
+            DynamicsFinding::Within { closest, could_fail } => {
+                let detail =
+                    if *could_fail { self.passed(dynamics) } else { self.unearned(dynamics) };
+                Check::new("dynamics", dynamics.verdict(), detail)
+                    .sized(closest.size, closest.budget)
+            }
+            DynamicsFinding::Obstructed { moment, obstacle } => {
+                let detail = format!("before {}, {}", row_text(*moment), self.obstacle(*obstacle));
+                located(Check::new("dynamics", dynamics.verdict(), detail), *moment, None)
+            }
+            DynamicsFinding::Failed(failure) => self.failure(dynamics.rule, failure),
+        };
+        match dynamics.unchecked.filter(|_| check.verdict == Verdict::Passed) {
+            Some(Term::Dissipation) => self.note("The run is too near Γ₀, or too short, for k to have an effect, so k itself is not checked."),
+            Some(Term::Gradient) if self.settings.k > 0.0 => self.note("The gradient term has too little effect on this run for its speed to be checked."),
+            _ => {}
+        }
+        let each =
+            |value: fn(&Mismatch) -> f64| dynamics.mismatches.iter().map(value).collect::<Vec<_>>();
+        let times = each(|mismatch| mismatch.moment.time);
+        let figure = drift_figure(
+            "Mismatch of each window",
+            &times,
+            &each(|mismatch| mismatch.size),
+            &each(|mismatch| mismatch.budget),
+        );
+        // The main figure is the one that shows the failure.
+        let leads = check.verdict == Verdict::Failed && self.report.verdict() != Verdict::Failed;
+        self.report.figures.insert(if leads { 0 } else { self.report.figures.len() }, figure);
+        self.report.checks.push(check.with("resolution", dynamics.resolution));
+        for rule in self.equal_rules(dynamics.rule) {
+            let name = format!("error against {}", reference(rule));
+            self.report.measures.push(Measure {
+                name,
+                value: dynamics.error,
+                floor: dynamics.error_floor,
+            });
+        }
+    }
+
+    /// On Γ₀ or without dissipation a scheme is the same in logits and in weights, under either name.
+    fn equal_rules(&self, rule: Rule) -> Vec<Rule> {
+        let is_linear =
+            self.form() == Form::Weights || self.settings.k == 0.0 || self.problem.integrals() == 0;
+        match rule {
+            Rule::Replay(scheme) if is_linear && scheme.chart != Chart::Outputs => {
+                [Chart::Logits, Chart::Split]
+                    .map(|chart| Rule::Replay(Scheme { chart, ..scheme }))
+                    .into()
+            }
+            _ => vec![rule],
+        }
+    }
+
+    fn passed(&self, dynamics: &Dynamics) -> String {
+        let held_to = match dynamics.rule {
+            Rule::Replay(scheme) => format!("replayed {}", options(scheme)),
+            Rule::StepBudget => {
+                format!(
+                    "within the error budget of step {}",
+                    significant(self.settings.step.unwrap_or_default(), 6)
+                )
+            }
+            Rule::Tolerance => "follows the true flow".into(),
+        };
+        format!(
+            "{held_to} in {}; resolution {}",
+            counted(dynamics.mismatches.len(), "window"),
+            bound(dynamics.resolution)
+        )
+    }
+
+    fn unearned(&self, dynamics: &Dynamics) -> String {
+        let advice = match dynamics.rule {
+            Rule::Replay(_) => "save a longer run, or more digits",
+            Rule::StepBudget => "declare --method too",
+            Rule::Tolerance => {
+                "declare a fixed --method, give a smaller --tolerance, or save a longer run"
+            }
+        };
+        let or_rate = if self.settings.k > 0.0 { " or in k" } else { "" };
+        format!(
+            "nothing is wrong to the resolution {}, but 10% in the speed{or_rate} would not show either; {advice}",
+            bound(dynamics.resolution)
+        )
+    }
+
+    fn obstacle(&self, obstacle: Obstacle) -> String {
+        match obstacle {
+            Obstacle::Saturated => "saturated outputs hide the state; save logits".into(),
+            Obstacle::NoBudget => {
+                "no scheme completes a step of this size; declare --method and --chart".into()
+            }
+            Obstacle::Breakdown(breakdown) => {
+                let chart = if self.form() == Form::Weights { Chart::Split } else { Chart::Logits };
+                format!(
+                    "in the reference, {}; save more rows, or declare the scheme",
+                    self.problem.explain(breakdown, chart)
+                )
+            }
+        }
+    }
+
+    fn failure(&mut self, rule: Rule, failure: &Failure) -> Check {
+        let step = failure.step.map(|step| format!("step {step}, ")).unwrap_or_default();
+        let at = format!("{step}{}", row_text(failure.moment));
+        let why = match &failure.cause {
+            Some(cause) => self.cause(cause),
+            None => self.no_cause(rule, failure),
+        };
+        let against = reference(rule);
+        let check = match failure.mismatch {
+            Some(Mismatch { place, size, budget, .. }) => {
+                let detail = format!(
+                    "leaves {against} first at {at}, most at {}; {why}",
+                    self.problem.place_name(place)
+                );
+                Check::new("dynamics", Verdict::Failed, detail).sized(size, budget)
+            }
+            None => {
+                let detail =
+                    format!("{against} breaks down before {at}, and the run does not; {why}");
+                Check::new("dynamics", Verdict::Failed, detail)
+            }
+        };
+        let mut check =
+            located(check, failure.moment, failure.mismatch.map(|mismatch| mismatch.place));
+        if let Some(cause) = &failure.cause {
+            check = check.with("cause", cause_id(cause));
+            check = match cause {
+                Cause::Speed(speed)
+                | Cause::CrossEntropy(Some(speed))
+                | Cause::FrozenTensors(_, Some(speed)) => check.with("speed", speed.value),
+                Cause::Clock(speed) => check.with("speed", speed),
+                Cause::Rate(k) => check.with("fitted_k", k),
+                _ => check,
+            };
+        } else if !self.problem.set().has_bias() && self.trajectory.recording().bias().is_none() {
+            self.note("The first layer was taken to have no biases; if it has, give --bias.");
+        }
+        check.with("step", failure.step)
+    }
+
+    fn no_cause(&self, rule: Rule, failure: &Failure) -> String {
+        let advice = match rule {
+            _ if failure.between_steps => {
+                ". Its rows lie between steps of --step, and interpolated rows cannot be replayed; save the steps themselves".into()
+            }
+            Rule::Tolerance => format!(
+                ". Its largest error amounts to --tolerance {}; for a run with a fixed step, give --step",
+                bound(failure.worst_ratio * self.settings.tolerance)
+            ),
+            Rule::Replay(_) if self.settings.step.is_none() => ". If its rows are several steps apart, give --step".into(),
+            _ => String::new(),
+        };
+        format!(
+            "no cause was found. The run was taken for a {} sigmoid network, trained in full batches on half the sum of squared errors{advice}",
+            self.problem.shape()
+        )
+    }
+
+    fn cause(&self, cause: &Cause) -> String {
+        match cause {
+            Cause::Frozen => "the state is frozen: it does not move, and the flow does".into(),
+            Cause::FrozenTensors(tensors, speed) => format!(
+                "{} never {}, and {}",
+                listed(tensors.iter().map(|&tensor| tensor_name(tensor))),
+                if tensors.len() == 1 { "moves" } else { "move" },
+                speed.map_or("the rest follows the flow".into(), |speed| format!(
+                    "for the rest {}",
+                    self.speed(speed)
+                ))
+            ),
+            Cause::Scheme(scheme) => {
+                format!("the run is a known scheme; declare it with {}", options(*scheme))
+            }
+            Cause::CrossEntropy(None) => {
+                "the run descends the cross-entropy, not the squared error".into()
+            }
+            Cause::CrossEntropy(Some(speed)) => {
+                format!("the run descends the cross-entropy, and {}", self.speed(*speed))
+            }
+            Cause::UnweightedProjection => {
+                "the dissipation is an unweighted projection; (2.23) weights it by M(1-M)".into()
+            }
+            Cause::NoFit => "the dissipation is -k z: it lacks the fit Dᵀc".into(),
+            Cause::Speed(speed) => self.speed(*speed),
+            Cause::Rate(k) => format!(
+                "the run fits k = {}, not {}",
+                apart(*k, self.settings.k, 5),
+                self.settings.k
+            ),
+            Cause::Clock(speed) => {
+                format!("the whole field has the speed {}; check the times", apart(*speed, 1.0, 4))
+            }
+            Cause::CorruptedEntry { moment, place } => {
+                format!(
+                    "one entry looks corrupted: {} in row {}",
+                    self.problem.place_name(*place),
+                    moment.row + 1
+                )
+            }
+        }
+    }
+
+    fn speed(&self, speed: Speed) -> String {
+        let meaning = match speed.factor {
+            Some(Factor::Mean { numerator, denominator }) => format!(
+                ", or {numerator}/{denominator}: a mean over the {} where the sum belongs",
+                counted(self.problem.set().samples(), "sample")
+            ),
+            Some(Factor::NoHalf) => ": the cost lacks its factor 1/2".into(),
+            Some(Factor::Sign) => ": its sign is wrong".into(),
+            None => "; is t the step number times the learning rate?".into(),
+        };
+        format!("the gradient term has the speed {}{meaning}", apart(speed.value, 1.0, 4))
+    }
+
+    fn descent(&mut self, descent: &Descent) {
+        let costs = &descent.costs;
+        let curve = self.trajectory.times().iter().copied().zip(costs.iter().copied());
+        self.report.figures.push(Figure::new("Cost", "t", "E").with("", Style::Line, curve));
+        let check = |detail: String| Check::new("descent", descent.verdict(), detail);
+        self.report.checks.push(match descent.rise {
+            None => check("E may rise under the observer".into()),
+            Some(rise) if descent.verdict() == Verdict::Failed => {
+                let detail = format!(
+                    "E first rises in {}, from {} to {}; if dynamics passes, the step is too large",
+                    row_text(rise.moment),
+                    significant(costs[rise.moment.row - 1], 9),
+                    significant(costs[rise.moment.row], 9)
+                );
+                located(check(detail).sized(rise.size, rise.limit), rise.moment, None)
+            }
+            Some(rise) => {
+                let first = significant(costs[0], 6);
+                let last = significant(costs[costs.len() - 1], 6);
+                check(format!("largest rise of E, which goes from {first} to {last}"))
+                    .sized(rise.size.max(0.0), rise.limit)
+            }
+        });
+    }
+}
+
+/// A bound to three digits, rounded up so that it stays one.
+fn bound(value: f64) -> String {
+    let nearest = crate::base::words::rounded(value, 3);
+    brief(if nearest >= value {
+        nearest
+    } else {
+        nearest + 10f64.powf(nearest.log10().floor() - 2.0)
+    })
+}

@@ -1,0 +1,4 @@
+//! The wording, tables and figures of each job's result.
+
+mod audit;
+pub(crate) mod figures;

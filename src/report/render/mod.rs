@@ -1,0 +1,7 @@
+//! A report in each format.
+
+pub mod html;
+pub mod junit;
+pub mod markdown;
+pub mod svg;
+pub mod text;

@@ -31,12 +31,11 @@ fn main() {
     for (samples, features, hidden) in
         [(5, 1, &[][..]), (150, 5, &[4]), (569, 31, &[8]), (1797, 62, &[16]), (20_000, 64, &[16])]
     {
-        let (problem, mut random) = (standardised(samples, features, hidden), Random::new(1, 0));
-        let (weights, mut network, mut flow) = (
-            problem.random_weights(&mut random),
-            problem.network(),
-            problem.flow(Chart::Logits, 0.1),
-        );
+        let problem = standardised(samples, features, hidden);
+        let mut random = Random::new(1, 0);
+        let weights = problem.random_weights(&mut random);
+        let mut network = problem.network();
+        let mut flow = problem.flow(Chart::Logits, 0.1);
         let mut out = weights.clone();
         criterion.bench_function(&format!("gradient/{samples}x{features}"), |bencher| {
             bencher.iter(|| network.descend(&weights, &mut out))
@@ -46,13 +45,15 @@ fn main() {
             let size = problem.layer_size() + problem.shape().upper_weights();
             let states =
                 [(); 2].map(|()| (0..size).map(|_| reach * random.normal()).collect::<Vec<_>>());
-            let (mut turns, mut out) = (states.iter().cycle(), vec![0.0; size]);
+            let mut turns = states.iter().cycle();
+            let mut out = vec![0.0; size];
             criterion.bench_function(&format!("{name}/{samples}x{features}"), |bencher| {
                 bencher.iter(|| flow.velocity(&0.0, turns.next().unwrap(), &mut out))
             });
         }
     }
-    let (small, usual) = (standardised(100, 4, &[]), standardised(569, 30, &[6, 3]));
+    let small = standardised(100, 4, &[]);
+    let usual = standardised(569, 30, &[6, 3]);
     criterion.bench_function("minima/100x4", |bencher| {
         bencher.iter(|| minima::minima(&small, &Default::default()))
     });

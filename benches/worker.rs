@@ -20,7 +20,8 @@ use std::time::Instant;
 
 /// The last result of `job`, after printing the least time of at least three calls in two seconds.
 fn timed<R>(mut job: impl FnMut() -> R) -> R {
-    let (began, mut least) = (Instant::now(), f64::INFINITY);
+    let began = Instant::now();
+    let mut least = f64::INFINITY;
     for call in 1.. {
         let start = Instant::now();
         let result = job();
@@ -47,7 +48,8 @@ impl System<f64> for Descent {
 fn euler<S: System<f64>>(make: impl Fn() -> S, start: &[f64], steps: usize, step: f64) -> Vec<f64> {
     let mut stepper = Stepper::new(Method::Euler, start.len(), &());
     timed(|| {
-        let (mut system, mut state) = (make(), start.to_vec());
+        let mut system = make();
+        let mut state = start.to_vec();
         (0..steps).for_each(|_| {
             stepper.step(&mut system, &0.0, &step, &mut state).expect("the step is safe")
         });
@@ -59,8 +61,8 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [job, data, answer, rest @ ..] = &arguments[..] else { return Ok(()) };
     rayon::ThreadPoolBuilder::new().use_current_thread().build_global()?;
-    let (set, answer) =
-        (TrainingSet::read(data, &Default::default())?, BufWriter::new(File::create(answer)?));
+    let set = TrainingSet::read(data, &Default::default())?;
+    let answer = BufWriter::new(File::create(answer)?);
     match (job.as_str(), rest) {
         ("kernel", []) => {
             timed(|| Basis::of(&set.rows(), &Reduction::of(&set.rows())))?.write_json(answer)?

@@ -15,7 +15,8 @@ pub struct Bar(Option<(Sender<()>, JoinHandle<()>)>);
 
 pub fn show(progress: &Progress) -> Bar {
     Bar(std::io::stderr().is_terminal().then(|| {
-        let (progress, (stop, stopped)) = (progress.clone(), channel());
+        let progress = progress.clone();
+        let (stop, stopped) = channel();
         let draw = move || {
             let bar = ProgressBar::no_length();
             while stopped.recv_timeout(REDRAW) == Err(RecvTimeoutError::Timeout) {

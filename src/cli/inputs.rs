@@ -68,8 +68,9 @@ impl Reading {
             header: self.header,
             skip: self.skip,
         };
-        let (targets, positive, drop) =
-            (self.target.clone(), self.positive.clone(), self.drop.clone());
+        let targets = self.target.clone();
+        let positive = self.positive.clone();
+        let drop = self.drop.clone();
         let options =
             ReadOptions { targets, positive, numeric_target: self.numeric_target, drop, table };
         Ok(TrainingSet::read(job.files.input(path)?, &options)?)

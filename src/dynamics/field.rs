@@ -56,8 +56,9 @@ impl<T: Sigmoid> Dissipation<T> {
         out: &mut [T],
         apply: impl Fn(&Subspace<T>, Range<usize>, View<T>, &mut [T]) + Sync,
     ) -> Result<(), Breakdown> {
-        let (subspace, rank, samples) =
-            (&*self.subspace, self.subspace.basis.rows(), self.subspace.basis.samples());
+        let subspace = &*self.subspace;
+        let rank = self.subspace.basis.rows();
+        let samples = self.subspace.basis.samples();
         let units = all.values.len() / samples;
         let each = units.div_ceil(self.solvers.len());
         let solve_group =
@@ -89,7 +90,8 @@ impl<T: Sigmoid> Dissipation<T> {
 impl<T: Sigmoid> VectorField<T> {
     /// The generalised gradient system of this network.
     pub fn new(network: Network<T>, context: &T::Context) -> Self {
-        let (zero, shape) = (T::from_integer(0, context), network.shape());
+        let zero = T::from_integer(0, context);
+        let shape = network.shape();
         let [logits, outputs, slopes] = [(); 3].map(|()| {
             vec![zero.clone(); shape.first().units * network.samples().targets.samples()]
         });
@@ -114,7 +116,8 @@ impl<T: Sigmoid> VectorField<T> {
         subspace: Arc<Subspace<T>>,
         solver: impl Fn() -> Box<dyn Fit<T>>,
     ) -> Self {
-        let (units, rank) = (self.network.shape().first().units, subspace.basis.rows());
+        let units = self.network.shape().first().units;
+        let rank = subspace.basis.rows();
         let parallel = T::COST * self.logits.len() * rank * rank / 2 >= tiled::PARALLEL_WORK;
         let solvers = (0..if parallel { units.min(rayon::current_num_threads()) } else { 1 })
             .map(|_| (solver(), vec![self.cost.clone(); units * rank]))
@@ -239,8 +242,9 @@ impl<T: Sigmoid> VectorField<T> {
     /// Writes z' at the start of `out`.
     #[inline]
     fn move_logits(&mut self, logits: Option<&[T]>, out: &mut [T]) -> Result<(), Breakdown> {
-        let (rate, features, out) =
-            (self.rate().cloned(), &self.network.samples().features, &mut out[..self.logits.len()]);
+        let rate = self.rate().cloned();
+        let features = &self.network.samples().features;
+        let out = &mut out[..self.logits.len()];
         let descent = View::new(self.network.shape().first().units, features.rows(), &self.descent);
         let (Some(rate), Some(dissipation)) = (rate, &mut self.dissipation) else {
             features.combine(descent, out, Write::Set);

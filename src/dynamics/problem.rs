@@ -190,10 +190,8 @@ impl Problem {
 
     /// Multiplications in one evaluation of the field.
     pub(crate) fn work(&self, dissipating: bool) -> usize {
-        let (rank, units) = (
-            self.reduction.rank(),
-            self.shape.layers().iter().map(|layer| layer.units).sum::<usize>(),
-        );
+        let rank = self.reduction.rank();
+        let units = self.shape.layers().iter().map(|layer| layer.units).sum::<usize>();
         let fit = if dissipating { self.layer_size() * rank * (rank + 6) / 2 } else { 0 };
         self.set.samples() * (3 * self.shape.weights() + 40 * units) + fit
     }
@@ -206,7 +204,8 @@ impl Problem {
         let Samples { features, targets } = &**self.samples();
         let mut random = Random::new(0, 0);
         let mut direction: Vec<f64> = (0..features.rows()).map(|_| random.normal()).collect();
-        let (mut image, mut square) = (vec![0.0; features.samples()], 0.0);
+        let mut image = vec![0.0; features.samples()];
+        let mut square = 0.0;
         for _ in 0..20 {
             let length = slices::norm(&direction).max(f64::MIN_POSITIVE);
             slices::scale(&mut direction, length.recip());
@@ -254,7 +253,8 @@ impl Problem {
 
     /// Random weights, scaled so that the first layer's logits have rms 1 and none passes 4.
     pub fn random_weights(&self, random: &mut Random) -> Vec<f64> {
-        let (sizes, first) = (self.feature_sizes(), self.shape.first());
+        let sizes = self.feature_sizes();
+        let first = self.shape.first();
         let mut draw = |size: f64| if size > 0.0 { random.normal() / size } else { 0.0 };
         let mut weights: Vec<f64> =
             sizes.iter().cycle().take(first.weights.end).map(|&size| draw(size)).collect();
@@ -283,7 +283,8 @@ impl Problem {
 
     /// DᵀX for the first layer's weights, which are the start of `weights`.
     pub fn first_logits(&self, weights: &[f64]) -> Vec<f64> {
-        let (first, mut logits) = (self.shape.first(), vec![0.0; self.layer_size()]);
+        let first = self.shape.first();
+        let mut logits = vec![0.0; self.layer_size()];
         self.samples().features.combine(
             View::new(first.units, first.inputs, weights),
             &mut logits,

@@ -61,7 +61,8 @@ impl Recording {
         let mut take = |name: &str, axes: usize| {
             let Some(array) = arrays.remove(name) else { return Ok(None) };
             require!(array.texts().is_none(), "array {name} holds text where numbers are needed");
-            let (given, array) = (array.shape().to_vec(), timed(name, array)?);
+            let given = array.shape().to_vec();
+            let array = timed(name, array)?;
             require!(
                 (axes - 1..=axes).contains(&array.shape().len()) && !given.contains(&0),
                 "array {name} has shape {given:?}, which does not fit a layer"
@@ -77,7 +78,8 @@ impl Recording {
             let bias = format!("b{number}");
             let biases = if name.starts_with('W') { take(&bias, 2)? } else { None };
             if let Some(biases) = &biases {
-                let (found, units) = (biases.shape()[1], values.shape()[1]);
+                let found = biases.shape()[1];
+                let units = values.shape()[1];
                 require!(
                     found == units,
                     "array {bias} has {found} biases, and {name} has {units} units; weights are out x in"
@@ -166,7 +168,8 @@ impl Recording {
             self.layers.iter().map(|layer| (layer.values.shape()[1], layer.biases.is_some())),
         )?;
         for (index, (stored, layer)) in self.layers.iter().zip(shape.layers()).enumerate() {
-            let (name, found) = (&stored.name, stored.values.shape()[2]);
+            let name = &stored.name;
+            let found = stored.values.shape()[2];
             if index == 0 && self.form != Form::Weights {
                 require!(
                     found == set.samples(),
@@ -209,7 +212,8 @@ impl Recording {
 
     /// The whole network, which must end in the set's outputs.
     pub fn shape(&self, set: &TrainingSet) -> Result<Shape> {
-        let (shape, wanted) = (self.layers(set)?, set.targets().len());
+        let shape = self.layers(set)?;
+        let wanted = set.targets().len();
         let last = &self.layers[self.layers.len() - 1].name;
         require!(
             shape.outputs() == wanted,

@@ -126,7 +126,8 @@ impl Subspace {
 
     /// Removes from each row of N values its part in the subspace, leaving its part in the kernel.
     pub fn project_on_kernel(&self, values: &mut [f64]) {
-        let (rank, samples) = (self.basis.rows(), self.basis.samples());
+        let rank = self.basis.rows();
+        let samples = self.basis.samples();
         if rank == samples {
             return values.fill(0.0);
         }
@@ -161,7 +162,8 @@ struct Whitening {
 
 fn whiten(gram: &Matrix<f64>) -> Whitening {
     let size = gram.rows();
-    let (mut shift, mut inverses) = (0.0, vec![0.0; size]);
+    let mut shift = 0.0;
+    let mut inverses = vec![0.0; size];
     loop {
         let mut system = Matrix::from_fn(size, 2 * size, |i, j| match j.checked_sub(size) {
             None => gram[(i, j)] * (1.0 + shift * f64::from(i == j)),

@@ -135,7 +135,8 @@ impl Trajectory {
     /// States held in memory, each the first layer unit after unit and then the upper weights.
     pub fn of_states(shape: &crate::model::Shape, times: &[f64], states: &[State]) -> Result<Self> {
         let Some(first) = states.first() else { refuse!("a trajectory needs two states") };
-        let (units, rows) = (shape.first().units, states.len());
+        let units = shape.first().units;
+        let rows = states.len();
         let fits = |state: &State| {
             state.form == first.form
                 && state.first.len() == first.first.len()
@@ -186,7 +187,8 @@ impl Trajectory {
     }
 
     fn from_bare(array: Array, options: &TrajectoryOptions) -> Result<Self> {
-        let (given, shape) = (listed_times(options)?, array.shape().to_vec());
+        let given = listed_times(options)?;
+        let shape = array.shape().to_vec();
         require!(array.texts().is_none() && !shape.contains(&0), "holds no numbers");
         let array = match (&shape[..], options.layout) {
             ([_], _) => array.with_axis(1).with_axis(1),
@@ -225,8 +227,9 @@ impl Trajectory {
             "has its own column of times; leave out --dt and --times"
         );
         let time = named_time.or(columns.first().copied()).filter(|_| options.times.is_none());
-        let (mut numbers, mut values, mut digits) =
-            (Numbers::new(&options.table), [Vec::new(), Vec::new()], [(0, 0); 2]);
+        let mut numbers = Numbers::new(&options.table);
+        let mut values = [Vec::new(), Vec::new()];
+        let mut digits = [(0, 0); 2];
         let mut notes = table.for_each_row(|record| {
             for (place, cell) in table.cells(record) {
                 let (value, significant, decimals) = numbers.float(&table, cell, place)?;
@@ -237,7 +240,8 @@ impl Trajectory {
             Ok(())
         })?;
         notes.extend(numbers.finish(&table)?);
-        let ([states, times], width) = (values, columns.len() - usize::from(time.is_some()));
+        let [states, times] = values;
+        let width = columns.len() - usize::from(time.is_some());
         require!(
             width > 0,
             "line 1, column 2: a trajectory needs a column for each sample beside the time"
@@ -338,7 +342,8 @@ fn listed_times(options: &TrajectoryOptions) -> Result<Option<Array>> {
         let bytes = source::bytes(path, limits::FILE_BYTES)?;
         let text = source::decode(&bytes)?;
         let table = Table::open(&text, &TableOptions::default())?;
-        let (mut numbers, mut times) = (Numbers::new(&TableOptions::default()), Vec::new());
+        let mut numbers = Numbers::new(&TableOptions::default());
+        let mut times = Vec::new();
         table.for_each_row(|record| {
             table.cells(record).try_for_each(|(place, cell)| {
                 numbers.float(&table, cell, place).map(|number| times.push(number.0))

@@ -111,7 +111,8 @@ impl Array {
 
     /// The numbers along the last axis, at `index` on the others.
     pub(crate) fn lane(&self, index: &[usize]) -> impl Iterator<Item = f64> + use<'_> {
-        let (start, step) = (self.offset(index), self.strides.last().copied().unwrap_or(0));
+        let start = self.offset(index);
+        let step = self.strides.last().copied().unwrap_or(0);
         (0..self.shape.last().copied().unwrap_or(1)).map(move |i| self.stored_at(start + i * step))
     }
 
@@ -141,7 +142,8 @@ impl Array {
     }
 
     fn from_json(value: &Value) -> Result<Self> {
-        let (mut shape, mut level) = (Vec::new(), vec![value]);
+        let mut shape = Vec::new();
+        let mut level = vec![value];
         while let Some(Value::Array(first)) = level.first() {
             let rows: Option<Vec<_>> = level
                 .iter()

@@ -278,8 +278,9 @@ fn from_proben(text: &str, options: &ReadOptions) -> Result<TrainingSet> {
             Error::new(format_args!("line {skip}, column 1: a PROBEN1 file has {key}=COUNT here"))
         })? as usize;
     }
-    let (inputs, outputs, rows) =
-        (counts[0] + counts[1], counts[2] + counts[3], counts[4..].iter().sum::<usize>());
+    let inputs = counts[0] + counts[1];
+    let outputs = counts[2] + counts[3];
+    let rows = counts[4..].iter().sum::<usize>();
     let table = TableOptions {
         separator: Some(Separator::Blank),
         header: Some(false),
@@ -337,7 +338,8 @@ fn from_arrays(arrays: &Arrays, options: &ReadOptions) -> Result<TrainingSet> {
             limits::COLUMNS
         ),
     };
-    let ((samples, features), (rows, targets)) = (size("X", x.shape())?, size("y", y.shape())?);
+    let (samples, features) = size("X", x.shape())?;
+    let (rows, targets) = size("y", y.shape())?;
     require!(
         samples == rows,
         "X has {samples} rows and y has {rows}; each needs a row for each sample"

@@ -65,7 +65,9 @@ pub fn trajectory_arrays(
     states: &[Vec<f64>],
     first_weights: &[Vec<f64>],
 ) -> Arrays {
-    let (samples, units, mut arrays) = (set.samples(), shape.first().units, Arrays::default());
+    let samples = set.samples();
+    let units = shape.first().units;
+    let mut arrays = Arrays::default();
     arrays.insert("t", Array::new(&[times.len()], times.into()));
     let mut logits = Vec::with_capacity(states.len() * samples * units);
     for state in states {

@@ -27,7 +27,8 @@ fn classes<K: Ord + Clone>(
     keys: impl Iterator<Item = K>,
     most: usize,
 ) -> Option<(Vec<usize>, Vec<usize>)> {
-    let (mut first_rows, mut rows) = (BTreeMap::new(), Vec::new());
+    let mut first_rows = BTreeMap::new();
+    let mut rows = Vec::new();
     for (row, key) in keys.enumerate() {
         rows.push(*first_rows.entry(key).or_insert(row));
         if first_rows.len() > most {
@@ -53,7 +54,8 @@ impl Outputs {
         if let Some((cell, &class)) =
             cells.iter().zip(&class).find(|(cell, class)| **cell != labels[**class])
         {
-            let (one, other) = (quoted(&labels[class]), quoted(cell));
+            let one = quoted(&labels[class]);
+            let other = quoted(cell);
             self.notes.push(format!("Labels that differ only in case or spaces are one class, such as {one} and {other}."));
         }
         let mut sizes = vec![0; labels.len()];

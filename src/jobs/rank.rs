@@ -22,9 +22,11 @@ const UNSOLVED: &str = "a combination of the independent columns";
 
 /// The report of `kernel`: the exact rank, the columns that lower it, and what floats would say.
 pub fn explain_rank(problem: &Problem) -> Report {
-    let (mut report, features, reduction) =
-        (problem.report("kernel"), problem.set().features(), problem.reduction());
-    let (rank, samples) = (reduction.rank(), problem.set().samples());
+    let mut report = problem.report("kernel");
+    let features = problem.set().features();
+    let reduction = problem.reduction();
+    let rank = reduction.rank();
+    let samples = problem.set().samples();
     let relations =
         if rank == samples { Vec::new() } else { reduction.quick_relations(&problem.set().rows()) };
     let upper = match features.len() - rank {
@@ -111,8 +113,9 @@ fn combination(features: &[Column], relation: &Relation) -> String {
 }
 
 fn compare_with_floats(problem: &Problem, relations: &[Relation], report: &mut Report) {
-    let (features, samples, rank) =
-        (problem.set().features(), problem.set().samples(), problem.reduction().rank());
+    let features = problem.set().features();
+    let samples = problem.set().samples();
+    let rank = problem.reduction().rank();
     if problem.require_floats().is_err()
         || rank * features.len() * (samples + 200 * rank) > FLOAT_WORK * 4
         || memory::claim(problem.set().subspace_bytes(rank), "the singular values").is_err()

@@ -238,7 +238,8 @@ impl Column {
     /// The nearest `f64` values.
     pub fn to_f64(&self) -> Vec<f64> {
         const EXACT_BITS: u64 = f64::MANTISSA_DIGITS as u64;
-        let (above, below) = (self.unit.numer(), self.unit.denom());
+        let above = self.unit.numer();
+        let below = self.unit.denom();
         match (&self.integers, above.to_f64(), below.to_f64()) {
             // One division of exact operands, so 0.1 becomes the same double as anywhere else.
             (Integers::Small(values), Some(factor), Some(divisor))
@@ -337,7 +338,8 @@ impl Builder {
     pub fn finish(self, name: String, room: u64) -> Result<Column> {
         let Self { radix, mut digits, exponents, long } = self;
         let used = || digits.iter().zip(&exponents).filter(|cell| *cell.0 != 0).map(|cell| *cell.1);
-        let (least, most) = (used().min().unwrap_or(0), used().max().unwrap_or(0));
+        let least = used().min().unwrap_or(0);
+        let most = used().max().unwrap_or(0);
         let unit = BigRational::from_integer(radix.into()).pow(least.into());
         let shift = |exponent: i16| (exponent.clamp(least, most) - least) as usize;
         let small_powers: Vec<i64> = (0..).map_while(|power| radix.checked_pow(power)).collect();

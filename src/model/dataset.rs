@@ -54,7 +54,8 @@ impl TrainingSet {
                 column.name()
             );
         }
-        let (name, numbers) = ("training set".into(), "exact fractions");
+        let name = "training set".into();
+        let numbers = "exact fractions";
         Ok(Self {
             features,
             targets,

@@ -95,8 +95,9 @@ struct Pass<'a, T> {
 impl<T: Sigmoid> Network<T> {
     /// A network of this shape on these samples.
     pub fn new(shape: &Shape, samples: Arc<Samples<T>>, context: &T::Context) -> Self {
-        let (zero, one, layers) =
-            (T::from_integer(0, context), T::from_integer(1, context), shape.layers());
+        let zero = T::from_integer(0, context);
+        let one = T::from_integer(1, context);
+        let layers = shape.layers();
         let spans: Vec<_> = tiled::spans(samples.targets.samples()).collect();
         let parallel = Self::work(shape, &samples) >= tiled::PARALLEL_WORK;
         let outputs = |span: &Range<usize>| {
@@ -228,10 +229,12 @@ impl<T: Sigmoid> Shard<T> {
     #[inline(always)]
     fn forward(&mut self, pass: &Pass<T>, tile: usize) {
         let (span, outputs) = &mut self.tiles[tile];
-        let (width, samples) = (span.len(), pass.samples.targets.samples());
+        let width = span.len();
+        let samples = pass.samples.targets.samples();
         for (index, (layer, slopes)) in pass.layers.iter().zip(&mut self.deltas).enumerate() {
             let (below, own) = outputs.split_at_mut(index);
-            let (own, slopes) = (own[0].values_mut(), slopes.values_mut());
+            let own = own[0].values_mut();
+            let slopes = slopes.values_mut();
             let (weights, inputs) = match (below.last(), &pass.first) {
                 (Some(below), _) => (pass.weights(layer), below.view()),
                 (None, First::Weights(weights)) => (
@@ -252,8 +255,8 @@ impl<T: Sigmoid> Shard<T> {
             T::combine(ViewMut::new(layer.units, width, logits), weights, inputs, Write::Set);
             T::activate(logits, own, slopes);
         }
-        let (predictions, targets) =
-            (&outputs[outputs.len() - 1], pass.samples.targets.tile(span.start));
+        let predictions = &outputs[outputs.len() - 1];
+        let targets = pass.samples.targets.tile(span.start);
         let residuals = &mut self.scratch.values_mut()[..predictions.values().len()];
         for unit in 0..predictions.rows() {
             slices::assign(
@@ -270,7 +273,8 @@ impl<T: Sigmoid> Shard<T> {
     #[inline(always)]
     fn backward(&mut self, pass: &Pass<T>, signal: &Signal<T>, tile: usize) {
         let (span, outputs) = &self.tiles[tile];
-        let (width, top) = (span.len(), pass.layers.len() - 1);
+        let width = span.len();
+        let top = pass.layers.len() - 1;
         let scratch = self.scratch.values_mut();
         let deltas = &mut self.deltas[top].values_mut()[..pass.layers[top].units * width];
         match signal {

@@ -38,7 +38,8 @@ impl Shape {
         set: &TrainingSet,
         widths: impl IntoIterator<Item = (usize, bool)>,
     ) -> Result<Self> {
-        let (mut layers, mut activations) = (Vec::<Layer>::new(), 0usize);
+        let mut layers = Vec::<Layer>::new();
+        let mut activations = 0usize;
         for (units, bias) in widths {
             require!(units > 0, "a layer needs at least one unit");
             let (inputs, bias, start) = match layers.last() {

@@ -15,17 +15,16 @@ use std::path::Path;
 
 /// Refuses a set whose certificate would pass the limit, before any work is spent on it.
 pub fn require_room(problem: &Problem) -> Result<()> {
-    let (set, rank) = (problem.set(), problem.reduction().rank() as u64);
+    let set = problem.set();
+    let rank = problem.reduction().rank() as u64;
     let bytes = |column: &Column| column.integers().bits() * 3 / 10 + 4;
-    let (sample, determinant) = (
-        set.features().iter().chain(set.targets()).map(bytes).sum::<u64>(),
-        problem
-            .reduction()
-            .features()
-            .iter()
-            .map(|&feature| bytes(&set.features()[feature]))
-            .sum::<u64>(),
-    );
+    let sample = set.features().iter().chain(set.targets()).map(bytes).sum::<u64>();
+    let determinant = problem
+        .reduction()
+        .features()
+        .iter()
+        .map(|&feature| bytes(&set.features()[feature]))
+        .sum::<u64>();
     let size = sample * set.samples() as u64 + rank * rank * determinant;
     require!(
         size <= limits::JSON_BYTES,
@@ -153,8 +152,8 @@ pub fn report_within(
             .collect()
     });
     let set = TrainingSet::new(features, targets)?;
-    let (digest, sizes) =
-        (set.digest(), [set.samples(), set.features().len(), set.targets().len()]);
+    let digest = set.digest();
+    let sizes = [set.samples(), set.features().len(), set.targets().len()];
     let described =
         sizes.iter().zip(["sample", "feature", "output"]).map(|(size, noun)| counted(size, noun));
     report.notes.push(format!("The certificate's data: {}.", listed(described)));

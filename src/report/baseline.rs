@@ -107,7 +107,8 @@ impl Baseline {
         let Some((growth, before, now)) = worst else {
             return Ok(Check::new("baseline", Verdict::Vacuous, "the baseline holds no measure"));
         };
-        let (count, name) = (counted(self.measures.len(), "measure"), &now.name);
+        let count = counted(self.measures.len(), "measure");
+        let name = &now.name;
         let detail = format!(
             "largest growth among {count}: {name} is {}, and was {} (rounding floor {})",
             brief(now.value),

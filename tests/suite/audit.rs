@@ -115,10 +115,9 @@ fn each_number(value: &mut serde_json::Value, change: &impl Fn(&mut serde_json::
 fn audit_field(k: f64, mut field: impl FnMut(&Problem, &[f64], usize) -> Vec<f64>) -> Report {
     let mut random = Random::new(0, 0);
     let problem = Problem::new(random_set(&mut random, 12, 3, 1), &[]).unwrap();
-    let (start, mut done) = (
-        State { form: Form::Logits, first: random_state(&problem, &mut random), upper: vec![] },
-        0,
-    );
+    let start =
+        State { form: Form::Logits, first: random_state(&problem, &mut random), upper: vec![] };
+    let mut done = 0;
     let advance = |state: &mut State, step: f64| {
         let velocity = field(&problem, &state.first, done);
         state.first.iter_mut().zip(velocity).for_each(|(z, speed)| *z += step * speed);
@@ -151,7 +150,8 @@ fn wrong_fields_fail_with_their_cause() {
         field.in_logits(z, &mut out).map(|()| out).unwrap()
     };
     let cross_entropy = |problem: &Problem, z: &[f64], _| {
-        let (d, p) = (problem.samples().features.to_matrix(), problem.set().targets()[0].to_f64());
+        let d = problem.samples().features.to_matrix();
+        let p = problem.set().targets()[0].to_f64();
         let descent =
             |f| (0..12).map(|i| d[(f, i)] * (p[i] - 1.0 / (1.0 + f64::exp(-z[i])))).sum::<f64>();
         (0..12).map(|i| (0..3).map(|f| d[(f, i)] * descent(f)).sum()).collect()

@@ -107,7 +107,8 @@ fn outputs_are_tried_first_and_never_replace_an_input() {
 
 #[test]
 fn a_closed_pipe_is_quiet() {
-    let (folder, (reader, writer)) = (Folder::new(), std::io::pipe().unwrap());
+    let folder = Folder::new();
+    let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let output = folder.command("verify examples/iris.csv").stdout(writer).output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty());

@@ -24,7 +24,8 @@ fn the_documented_commands_run() {
     let mut commands = 0;
     for page in [files("docs", "md"), files("proofs", "md"), vec![repository("README.md")]].concat()
     {
-        let (folder, mut output) = (Folder::new(), String::new());
+        let folder = Folder::new();
+        let mut output = String::new();
         for line in read(&page)
             .split("```console\n")
             .skip(1)

@@ -69,7 +69,9 @@ fn a_deep_network_follows_4_10_and_4_17_as_printed() {
     let g = d.transpose() * d;
     let mut state = random_state(&problem, &mut random);
     state[..21].iter_mut().for_each(|z| *z = sigmoid(*z));
-    let (omega, w2, w3) = (|i: usize, k: usize| state[7 * k + i], &state[21..27], &state[27..]);
+    let omega = |i: usize, k: usize| state[7 * k + i];
+    let w2 = &state[21..27];
+    let w3 = &state[27..];
     let middle = |i: usize, j: usize| sigmoid((0..3).map(|k| w2[3 * j + k] * omega(i, k)).sum());
     let phi = |i: usize| sigmoid((0..2).map(|j| w3[j] * middle(i, j)).sum());
     let phi_by = |i, k| {
@@ -104,7 +106,8 @@ fn descent_is_minus_the_derivative_of_the_cost() {
         let set = random_set(&mut random, samples, 3, outputs);
         let problem = Problem::new(if bias { set.with_bias() } else { set }, hidden).unwrap();
         let weights = problem.random_weights(&mut random);
-        let (mut descent, mut network) = (weights.clone(), problem.network_over::<Dual<f64>>(&()));
+        let mut descent = weights.clone();
+        let mut network = problem.network_over::<Dual<f64>>(&());
         problem.network().descend(&weights, &mut descent);
         let along = |j| {
             weights
@@ -172,10 +175,9 @@ fn the_observer_matches_mpfr_under_saturation() {
 #[test]
 fn a_fit_of_nan_does_not_pass_for_a_number() {
     let basis = Tiled::from_fn(1, 2, |_, _| 0.5f64.sqrt());
-    let (unit, mut found) = (
-        Unit { logits: &[f64::NAN, 0.0], slopes: &[f64::NAN, 0.25], values: &[f64::NAN, 0.0] },
-        [0.0],
-    );
+    let unit =
+        Unit { logits: &[f64::NAN, 0.0], slopes: &[f64::NAN, 0.25], values: &[f64::NAN, 0.0] };
+    let mut found = [0.0];
     assert!(Guarded::default().solve(&basis, &unit, &mut found).is_none() || found[0].is_nan());
 }
 
@@ -192,7 +194,8 @@ fn each_integrator_has_its_order_and_all_charts_agree() {
         Chart::ALL.into_iter().flat_map(|chart| Method::FIXED.map(|method| (chart, method)))
     {
         let error = |steps: u32| {
-            let (mut flow, step) = (problem.flow(chart, 0.8), 2.0 / f64::from(steps));
+            let mut flow = problem.flow(chart, 0.8);
+            let step = 2.0 / f64::from(steps);
             let mut variables = flow.enter(&start).unwrap();
             let mut stepper = Stepper::new(method, variables.len(), &());
             (0..steps).for_each(|i| {
@@ -213,8 +216,8 @@ fn each_integrator_has_its_order_and_all_charts_agree() {
 fn a_solver_with_a_memory_agrees_with_the_staircase() {
     let mut random = Random::new(5, 0);
     let problem = Problem::new(random_set(&mut random, 333, 25, 1), &[3]).unwrap();
-    let (mut state, mut remembering) =
-        (random_state(&problem, &mut random), problem.flow(Chart::Logits, 1.0));
+    let mut state = random_state(&problem, &mut random);
+    let mut remembering = problem.flow(Chart::Logits, 1.0);
     let mut plain = VectorField::new(problem.network(), &())
         .with_fit(problem.subspace().clone(), || Box::new(Staircase::default()));
     plain.set_rate(Some(1.0));
@@ -223,7 +226,8 @@ fn a_solver_with_a_memory_agrees_with_the_staircase() {
         .flat_map(|size| [size; 3])
     {
         state.iter_mut().for_each(|z| *z += size * random.normal());
-        let (mut found, mut expected) = (state.clone(), state.clone());
+        let mut found = state.clone();
+        let mut expected = state.clone();
         remembering.velocity(&0.0, &state, &mut found).unwrap();
         plain.in_logits(&state, &mut expected).unwrap();
         let scale = state.iter().fold(0.0, |most: f64, z| most.max(z.abs()));

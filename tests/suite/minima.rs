@@ -48,7 +48,8 @@ fn the_hard_curves_give_their_answers() {
     assert!(double.points[0].x[0].iter().all(|end| end.starts_with("0.69314718055994530941")));
     assert!(double.points[1].x[0][0].starts_with("3.646149402430395497"));
     let zero = case("11_root_at_zero.csv");
-    let ([low, high], cost) = (ends(&zero.points[0].x[0]), ends(&zero.points[0].cost));
+    let [low, high] = ends(&zero.points[0].x[0]);
+    let cost = ends(&zero.points[0].cost);
     assert!(zero.points.len() == 1 && low <= 0.0 && 0.0 <= high && cost == [0.025; 2]);
     let tail = case("12_flat_tail.csv");
     assert!(
@@ -106,7 +107,8 @@ fn the_line_holds_every_root_that_sampling_finds() {
             &[],
         )
         .unwrap();
-        let (found, mut network) = (solve(&problem, Settings::default()), problem.network());
+        let found = solve(&problem, Settings::default());
+        let mut network = problem.network();
         assert_eq!(
             found.report(&problem).check("critical-points").unwrap().verdict,
             Verdict::Proved,
@@ -153,7 +155,8 @@ fn the_box_holds_every_minimum_that_sampling_finds() {
         let found =
             solve(&problem, Settings { radius: ratio(3, 1), all: true, ..Settings::default() });
         found.report(&problem).assert_passed();
-        let (mut network, place) = (problem.network(), |i: usize| 0.03 * i as f64 - 3.0);
+        let mut network = problem.network();
+        let place = |i: usize| 0.03 * i as f64 - 3.0;
         let grid: Vec<Vec<f64>> = (0..=200)
             .map(|i| (0..=200).map(|j| network.cost_at(&[place(i), place(j)])).collect())
             .collect();
@@ -222,7 +225,8 @@ fn a_point_of_a_deep_network_is_proved_or_explained() {
         Problem::new(random_set(&mut random, 25, 1, 1).with_bias(), &[2, 1]).unwrap().network();
     let weights = [3.0, 1.0, -2.0, 2.0, 3.0, 2.5, -3.0, 4.0, -2.0];
     teacher.cost_at(&weights);
-    let (x, y) = (teacher.samples().features.to_matrix(), teacher.activations(2));
+    let x = teacher.samples().features.to_matrix();
+    let y = teacher.activations(2);
     let text: String = (0..25).map(|i| format!("{:.2},{:.12}\n", x[(0, i)], y[(0, i)])).collect();
     let problem = Problem::new(set(&text).with_bias(), &[2, 1]).unwrap();
     assert_eq!(
@@ -246,8 +250,8 @@ fn a_point_of_a_deep_network_is_proved_or_explained() {
 #[test]
 fn nothing_is_claimed_beyond_what_is_proved() {
     let detail = |text: &str, radius: &str, id: &str| {
-        let (problem, radius) =
-            (Problem::new(set(text), &[]).unwrap(), decimal::value(radius).unwrap());
+        let problem = Problem::new(set(text), &[]).unwrap();
+        let radius = decimal::value(radius).unwrap();
         solve(&problem, Settings { radius, all: true, ..Settings::default() })
             .report(&problem)
             .check(id)

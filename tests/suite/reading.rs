@@ -139,7 +139,8 @@ fn standardising_centres_exactly_and_binary_floats_stay_exact() {
         overfly::number::ratio(0, 1)
     );
     assert!((column.to_f64().iter().map(|x| x * x).sum::<f64>() - 3.0).abs() < 1e-14);
-    let (folder, mut arrays) = (Folder::new(), Arrays::default());
+    let folder = Folder::new();
+    let mut arrays = Arrays::default();
     arrays.insert(
         "X",
         overfly::data::Array::new(&[3, 3], vec![0.1, 0.2, 0.3, 0.7, 0.1, 0.8, 0.4, 1.3, 1.7]),

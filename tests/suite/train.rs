@@ -49,7 +49,8 @@ fn the_default_solves_parity_4() {
 
 #[test]
 fn overfly_escapes_where_descent_is_stuck() {
-    let (xor, goal) = (parity("xor.csv", 2), Some(Goal::Within(0.4)));
+    let xor = parity("xor.csv", 2);
+    let goal = Some(Goal::Within(0.4));
     let run = |problem, method, goal, start, seed| {
         train(problem, &Settings { method, goal, start, seed, ..Default::default() }).unwrap()
     };
@@ -161,7 +162,8 @@ fn a_start_depends_only_on_the_seed_and_its_number() {
 #[test]
 fn plateau_matches_an_independent_spectrum() {
     let folder = Folder::new();
-    let (twin, other) = ("[1.5, -1.0, 0.75]", "[-0.5, 1.25, 2.0]");
+    let twin = "[1.5, -1.0, 0.75]";
+    let other = "[-0.5, 1.25, 2.0]";
     folder.write("merged.json", format!(r#"{{"W1": [{twin}, {twin}, {twin}, {other}], "b1": [-0.25, -0.25, -0.25, 0.5], "W2": [[0.75, 0.75, 0.75, -1.25]], "b2": [0.25]}}"#));
     let cluster = &folder.json("plateau examples/parity3.csv --init merged.json", 0)["clusters"][0];
     let found: Vec<f64> =

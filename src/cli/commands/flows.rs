@@ -89,8 +89,9 @@ impl Drift {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
         let baselines = self.baselines.open(job)?;
         let (problem, course) = self.flow.load(&self.data, job)?;
-        let (methods, charts, progress) =
-            (self.method.clone(), self.chart.clone(), job.progress.clone());
+        let methods = self.method.clone();
+        let charts = self.chart.clone();
+        let progress = job.progress.clone();
         let settings =
             Study { course, methods, charts, halvings: self.halvings, bits: self.bits, progress };
         baselines.around("drift", &problem, || study(&problem, &settings))
@@ -155,7 +156,8 @@ struct Stored {
 impl Audit {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
         let baselines = self.baselines.open(job)?;
-        let (reading, Stored { state, dt, times, layout }) = (&self.data.reading, &self.stored);
+        let reading = &self.data.reading;
+        let Stored { state, dt, times, layout } = &self.stored;
         let set = reading.read(&self.data.path, job)?;
         let listed = times
             .as_deref()
@@ -179,8 +181,8 @@ impl Audit {
             .shape(trajectory.recording(), &set)
             .with_context(|| self.trajectory.display().to_string())?;
         job.progress.begin("kernel", 0);
-        let (problem, Declared { k, method, chart, step, max_drift, tolerance }) =
-            (Problem::with_shape(set, shape)?, self.declared);
+        let problem = Problem::with_shape(set, shape)?;
+        let Declared { k, method, chart, step, max_drift, tolerance } = self.declared;
         let settings = audit::Settings {
             k,
             method,
@@ -196,7 +198,8 @@ impl Audit {
     /// The file's network. A first layer alone may be a hidden one, whose integrals can still be checked.
     fn shape(&self, recording: &Recording, set: &TrainingSet) -> Result<Shape> {
         let layers = recording.layers(set)?;
-        let (alone, units) = (layers.hidden().is_empty(), layers.first().units);
+        let alone = layers.hidden().is_empty();
+        let units = layers.first().units;
         match self.data.hidden.first() {
             Some(&first) if alone && first == units => Ok(Shape::new(set, &self.data.hidden)?),
             None if alone && units != set.targets().len() => Ok(Shape::new(set, &[units])?),

@@ -107,7 +107,8 @@ impl Completions {
 
 /// One page, with a section for each command.
 pub fn manual_page() -> Result<Vec<u8>> {
-    let (mut page, mut whole) = (Vec::new(), Arguments::command().disable_help_subcommand(true));
+    let mut page = Vec::new();
+    let mut whole = Arguments::command().disable_help_subcommand(true);
     let commands: Vec<clap::Command> = whole.get_subcommands().cloned().collect();
     whole.build();
     let top = clap_mangen::Man::new(whole);
@@ -124,7 +125,8 @@ pub fn manual_page() -> Result<Vec<u8>> {
     );
     for command in commands {
         let name = format!("overfly {}", command.get_name());
-        let (manual, mut section) = (clap_mangen::Man::new(command.bin_name(&name)), Vec::new());
+        let manual = clap_mangen::Man::new(command.bin_name(&name));
+        let mut section = Vec::new();
         manual.render_description_section(&mut section)?;
         manual.render_synopsis_section(&mut section)?;
         manual.render_options_section(&mut section)?;

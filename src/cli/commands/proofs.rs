@@ -104,8 +104,9 @@ impl Minima {
         let (problem, start) = self.data.load(self.init.as_deref(), job)?;
         proofs.admit(&problem)?;
         let Self { digits, gap, all, budget, .. } = *self;
-        let (radius, witnesses, progress) =
-            (self.radius.clone(), proofs.certificate.is_some(), job.progress.clone());
+        let radius = self.radius.clone();
+        let witnesses = proofs.certificate.is_some();
+        let progress = job.progress.clone();
         let settings = minima::Settings {
             digits,
             radius,

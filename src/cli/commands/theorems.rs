@@ -23,7 +23,8 @@ pub struct Paper {
 
 impl Paper {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
-        let (proofs, problem) = (self.proofs.claim(job)?, paper::problem()?);
+        let proofs = self.proofs.claim(job)?;
+        let problem = paper::problem()?;
         let verify = verify::Settings { k: None, seed: self.seed, progress: job.progress.clone() };
         let mut audit = paper::audit(&problem, &paper::Settings { strict: self.strict, verify })?;
         proofs.deliver(&problem, &audit.claims, job, &mut audit.report);

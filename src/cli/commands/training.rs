@@ -55,7 +55,8 @@ impl Shared {
             .map(Goal::Cost)
             .or(self.within.map(Goal::Within))
             .or(self.accuracy.map(Goal::Accuracy));
-        let (aid, progress) = (self.aid.is_some(), job.progress.clone());
+        let aid = self.aid.is_some();
+        let progress = job.progress.clone();
         Settings {
             aid,
             epochs,

@@ -100,7 +100,10 @@ fn unsigned(text: &str) -> (bool, &str) {
 #[inline(always)]
 pub fn parse(text: &str) -> std::result::Result<Exact, Unreadable> {
     let (negative, text) = unsigned(text);
-    let (mut short, mut count, mut mark, mut end) = (0i64, 0, None, 0);
+    let mut short = 0i64;
+    let mut count = 0;
+    let mut mark = None;
+    let mut end = 0;
     for &byte in text.as_bytes() {
         match byte {
             b'0'..=b'9' => {
@@ -131,7 +134,8 @@ fn parse_rest(
     places: usize,
 ) -> std::result::Result<Exact, Unreadable> {
     let whole = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let (mut exponent, mut denominator) = (0, None);
+    let mut exponent = 0;
+    let mut denominator = None;
     if let Some(below) = tail.strip_prefix('/').filter(|below| whole(below) && whole(head)) {
         denominator = Some(below);
     } else if let Some((down, power)) =
@@ -164,7 +168,8 @@ fn parse_rest(
                 .unwrap_or_default(),
         }
     };
-    let (numerator, denominator): (BigInt, BigInt) = (big(head), big(denominator.unwrap_or("1")));
+    let numerator: BigInt = big(head);
+    let denominator: BigInt = big(denominator.unwrap_or("1"));
     if denominator.is_zero() {
         return Err(Unreadable::ZeroDenominator);
     }

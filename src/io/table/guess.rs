@@ -43,8 +43,10 @@ impl Line {
 
 /// The first rows, and the comments among them.
 fn sample(text: &str, start: usize, separator: Separator) -> Result<(Vec<Line>, Vec<Line>)> {
-    let (mut records, mut record) = (Records::new(text, start, separator), Record::default());
-    let (mut lines, mut comments) = (Vec::new(), Vec::new());
+    let mut records = Records::new(text, start, separator);
+    let mut record = Record::default();
+    let mut lines = Vec::new();
+    let mut comments = Vec::new();
     while lines.len() < SAMPLED_ROWS && records.read(&mut record)? {
         let cells: Vec<String> = record.cells().take(record.filled).map(String::from).collect();
         let line = Line {
@@ -174,7 +176,8 @@ impl<'a> Pattern<'a> {
 
     /// scikit-learn's bundled files open with their numbers of samples and features.
     fn counts(&self, line: &Line) -> Option<usize> {
-        let (rows, features) = (cell::whole(line.cell(0))?, cell::whole(line.cell(1))?);
+        let rows = cell::whole(line.cell(0))?;
+        let features = cell::whole(line.cell(1))?;
         let is_counts = line.numbers() == 2
             && features + 1 == self.width as i64
             && line.cells.len() != self.width;

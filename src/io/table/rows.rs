@@ -243,10 +243,11 @@ impl<'a> Table<'a> {
         &self,
         mut visit: impl FnMut(&Record) -> Result<()>,
     ) -> Result<Vec<String>> {
-        let (mut records, mut record) =
-            (Records::new(&self.text, self.layout.start, self.separator), Record::default());
-        let (width, mut rows, mut comments) =
-            (self.layout.names.len(), 0, self.layout.comments.clone());
+        let mut records = Records::new(&self.text, self.layout.start, self.separator);
+        let mut record = Record::default();
+        let width = self.layout.names.len();
+        let mut rows = 0;
+        let mut comments = self.layout.comments.clone();
         while records.read(&mut record)? {
             // A quote that is never closed swallows the rows below it into one cell.
             if record.fields.as_slice().contains('\n') || record.fields.as_slice().contains('\r') {

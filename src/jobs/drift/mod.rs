@@ -67,7 +67,8 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
         study.halvings.is_none_or(|halvings| (1..=20).contains(&halvings)),
         "--halvings must be from 1 to 20"
     );
-    let (course, mut report) = (&study.course, whole.report("drift"));
+    let course = &study.course;
+    let mut report = whole.report("drift");
     let asked = if study.methods.is_empty() { &USUAL_METHODS } else { &study.methods[..] };
     let methods =
         Method::FIXED.into_iter().chain([Method::Adaptive]).filter(|method| asked.contains(method));
@@ -92,7 +93,8 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
             * (f64::from(study.bits) / 128.0).max(1.0).powf(1.5)
     };
     let halvings = study.halvings.unwrap_or(if work(whole, 3) <= USUAL_WORK { 3 } else { 2 });
-    let (samples, share) = (whole.set().samples(), 3.0 * USUAL_WORK / work(whole, halvings));
+    let samples = whole.set().samples();
+    let share = 3.0 * USUAL_WORK / work(whole, halvings);
     let count = ((samples as f64 * share) as usize).max(whole.reduction().rank() + 20);
     let subset = (count < samples && course.start.is_none())
         .then(|| whole.subset(count, &mut Random::new(course.seed, 1)));
@@ -114,7 +116,8 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
         steps * work(problem, halvings) <= MOST_WORK,
         "the MPFR runs would pass the limit of {MOST_WORK:e} multiplications; ask for fewer steps, halvings, methods or bits"
     );
-    let (bench, finest) = (Bench { problem, plan, bits: study.bits }, (steps as u64) << halvings);
+    let bench = Bench { problem, plan, bits: study.bits };
+    let finest = (steps as u64) << halvings;
     study.progress.begin("reference", 0);
     let Ok(Reference { end: reference, doubt }) = bench.reference(Chart::Logits, finest) else {
         report.checks.push(Check::new(
@@ -150,7 +153,8 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
             .filter(|pair| jobs[later].2 > 0 && pair.1 > doubt + noise);
         entries[later].order = pair.map(|(coarse, fine)| (coarse / fine).log2());
     }
-    let (until, k) = (significant(bench.plan.until, 6), significant(bench.plan.k, 6));
+    let until = significant(bench.plan.until, 6);
+    let k = significant(bench.plan.k, 6);
     report.notes.push(format!("The {} system with k = {k}, to t = {until}. The reference is an order-5 run in {} bits, good to {}.", name(&bench.plan.system), study.bits, brief(doubt)));
     let orders = order::establish(&bench, &entries, finest);
     report.checks.extend([order_check(&orders), rounding_check(&entries, size)]);

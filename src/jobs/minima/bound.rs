@@ -69,20 +69,25 @@ fn minorant(
     target: Bounds,
     summing: f64,
 ) -> [f64; 5] {
-    let (point, radius) = (Bounds::point, Bounds::point(reach));
+    let radius = Bounds::point(reach);
+    let point = Bounds::point;
     let blurred = is_blurred(z[1], reach, error);
     let error = if blurred { 0.0 } else { error };
     let enclosed = |place: usize| Bounds::around_activation(outputs[place], slopes[place], error);
-    let ((y_low, s_low), (y, s), (y_high, s_high)) = (enclosed(0), enclosed(1), enclosed(2));
+    let (y_low, s_low) = enclosed(0);
+    let (y, s) = enclosed(1);
+    let (y_high, s_high) = enclosed(2);
     let residual = y - &target;
-    let (cost, slope) = (residual.square() * &point(0.5), residual * &s);
+    let cost = residual.square() * &point(0.5);
+    let slope = residual * &s;
     let rise = (y - &y_low).hull(&(y_high - &y)).low;
     // The quotient is rounded once, and the factor takes that back.
     let secant = rise / reach * (1.0 - 2.0 * f64::EPSILON);
     let gentlest = point(secant.max(s_low.hull(&s_high).low).max(0.0));
     let mut bend = (s_low * &(point(1.0) - &(y_low + &y_low)))
         .hull(&(s_high * &(point(1.0) - &(y_high + &y_high))));
-    let (from, to) = (z[0] - error, z[2] + error);
+    let from = z[0] - error;
+    let to = z[2] + error;
     bend.high =
         if (from <= -BEND_PLACE[0]) & (to >= -BEND_PLACE[1]) { MOST_BEND } else { bend.high };
     bend.low = if (from <= BEND_PLACE[1]) & (to >= BEND_PLACE[0]) { -MOST_BEND } else { bend.low };
@@ -107,14 +112,16 @@ fn minorant(
 
 impl<'a> Bounder<'a> {
     pub fn new(perceptron: &'a Perceptron, absolute: &'a Absolute) -> Self {
-        let (size, samples) = (perceptron.size(), perceptron.targets.len());
+        let size = perceptron.size();
+        let samples = perceptron.targets.len();
         let [logits, outputs, slopes] = [(); 3].map(|()| vec![0.0; 3 * samples]);
         let [spreads, minorants, vectors, quadratic, inverse] =
             [(3, samples), (5, samples), (4, size), (size, size + 1), (size + 1, size + 1)]
                 .map(|(rows, cols)| Matrix::filled(rows, cols, 0.0));
         let enclosed =
             (Matrix::filled(size, size + 1, Bounds::default()), vec![Bounds::default(); size]);
-        let (packed, shift) = (vec![0.0; perceptron.pairs.rows()], vec![0.0; size]);
+        let packed = vec![0.0; perceptron.pairs.rows()];
+        let shift = vec![0.0; size];
         Self {
             perceptron,
             absolute,
@@ -144,7 +151,8 @@ impl<'a> Bounder<'a> {
 
     /// A lower bound of E on the cell, and about E at its centre. Less is spent once `enough` is decided.
     pub fn bound(&mut self, cell: &Cell, enough: f64) -> (f64, f64) {
-        let (size, samples) = (self.perceptron.size(), self.perceptron.targets.len());
+        let size = self.perceptron.size();
+        let samples = self.perceptron.targets.len();
         for (j, (centre, radius)) in cell.centred().enumerate() {
             (0..4)
                 .zip([radius, centre.abs(), radius * radius, centre])
@@ -205,11 +213,13 @@ impl<'a> Bounder<'a> {
 
     #[inline(always)]
     fn fill_minorants(&mut self) {
-        let (size, samples) = (self.perceptron.size() as f64, self.perceptron.targets.len());
+        let size = self.perceptron.size() as f64;
+        let samples = self.perceptron.targets.len();
         // A sum of m products of rounded data errs by less than (m + 8) ε times that of their sizes.
-        let (short, long) = ((size + 8.0) * f64::EPSILON, (samples as f64 + 8.0) * f64::EPSILON);
-        let ([below, at, above], [reach, error, variance]) =
-            (rows(&mut self.logits, samples), rows(self.spreads.values_mut(), samples));
+        let short = (size + 8.0) * f64::EPSILON;
+        let long = (samples as f64 + 8.0) * f64::EPSILON;
+        let [below, at, above] = rows(&mut self.logits, samples);
+        let [reach, error, variance] = rows(self.spreads.values_mut(), samples);
         for i in 0..samples {
             reach[i] = reach[i] * (1.0 + short) + f64::MIN_POSITIVE;
             error[i] = short * (error[i] + reach[i]);
@@ -224,8 +234,9 @@ impl<'a> Bounder<'a> {
             rows(&mut self.outputs, samples),
             rows(&mut self.slopes, samples),
         ];
-        let ([values, slopes, curvatures, costs, levels], targets) =
-            (rows(self.minorants.values_mut(), samples), &self.perceptron.targets[..samples]);
+        let [values, slopes, curvatures, costs, levels] =
+            rows(self.minorants.values_mut(), samples);
+        let targets = &self.perceptron.targets[..samples];
         for i in 0..samples {
             let three = |rows: &[&mut [f64]; 3]| [rows[0][i], rows[1][i], rows[2][i]];
             [values[i], slopes[i], curvatures[i], costs[i], levels[i]] = minorant(
@@ -242,8 +253,10 @@ impl<'a> Bounder<'a> {
     /// Raises -½ gᵀ(H + diag μ)⁻¹g - ½ Σ μ r² one μ at a time, with a shrinking barrier that keeps
     /// the matrix positive. This only chooses μ; the bound is then computed from it in intervals.
     fn choose_shift(&mut self, enough: f64) {
-        let (size, radii, quadratic, inverse) =
-            (self.perceptron.size(), self.vectors.row(0), &self.quadratic, &mut self.inverse);
+        let size = self.perceptron.size();
+        let radii = self.vectors.row(0);
+        let quadratic = &self.quadratic;
+        let inverse = &mut self.inverse;
         // On the unit cube, and bordered by g.
         let scaled =
             |j: usize, k: usize| quadratic[(j, k)] * radii[j] * radii.get(k).unwrap_or(&1.0);
@@ -284,7 +297,8 @@ impl<'a> Bounder<'a> {
                 break;
             }
             for j in 0..size {
-                let (own, step) = (-inverse[(j, j)], inverse[(j, size)]);
+                let own = -inverse[(j, j)];
+                let step = inverse[(j, size)];
                 let growth =
                     0.5 * (barrier * own + ((barrier * own).powi(2) + 4.0 * step * step).sqrt());
                 let change = ((growth - 1.0) / own).max(-self.shift[j]);
@@ -302,8 +316,9 @@ impl<'a> Bounder<'a> {
 
     /// value - ½ gᵀ(H + diag μ)⁻¹g - ½ Σ μ r², if the matrix is positive definite.
     fn least(&mut self, value: f64) -> Option<f64> {
-        let (size, (system, inverses), point) =
-            (self.perceptron.size(), &mut self.enclosed, Bounds::point);
+        let size = self.perceptron.size();
+        let (system, inverses) = &mut self.enclosed;
+        let point = Bounds::point;
         system
             .values_mut()
             .iter_mut()
@@ -344,7 +359,8 @@ mod tests {
                 &TrainingSet::from_matrices(&features, &targets).unwrap(),
                 vec![0, 1, 2],
             );
-            let (absolute, mut network) = (Absolute::of(&perceptron), perceptron.problem.network());
+            let absolute = Absolute::of(&perceptron);
+            let mut network = perceptron.problem.network();
             let mut bounder = Bounder::new(&perceptron, &absolute);
             for radius in [3.0, 0.5, 0.1, 1e-3].repeat(50) {
                 let cell = Cell::new(

@@ -83,10 +83,8 @@ impl Census<'_> {
             .collect();
         // The derivative along a direction, as it stands and by the mean value form.
         let slopes = |direction: &Vec<f64>| {
-            let (direction, mut sums): (Vec<Bounds>, _) = (
-                direction.iter().map(|&x| Bounds::point(x)).collect(),
-                vec![Bounds::default(); centre.len() + 2],
-            );
+            let direction: Vec<Bounds> = direction.iter().map(|&x| Bounds::point(x)).collect();
+            let mut sums = vec![Bounds::default(); centre.len() + 2];
             for (a, [over, at, bend]) in &terms {
                 let along = dot(a, &direction);
                 slices::add_scaled(&mut sums[..2], &along, &[*over, *at]);
@@ -104,7 +102,8 @@ impl Census<'_> {
                 .map(|(slope, radius)| slope * radius * radius)
                 .collect::<Vec<f64>>(),
         ];
-        let (mut lead, mut reach) = (None, f64::INFINITY);
+        let mut lead = None;
+        let mut reach = f64::INFINITY;
         if let Some(inverse) = self.perceptron.hessian(&centre).try_inverse() {
             let step = &inverse * DVector::from_row_slice(&descent);
             let mut axes: Vec<(f64, usize)> =
@@ -143,7 +142,8 @@ impl Census<'_> {
         start: Vec<f64>,
         radii: &[f64],
     ) -> Option<Vec<f64>> {
-        let (mut weights, mut descent) = (start.clone(), start.clone());
+        let mut weights = start.clone();
+        let mut descent = start.clone();
         for _ in 0..8 {
             network.descend(&weights, &mut descent);
             let step =
@@ -236,7 +236,8 @@ fn undecided(census: &Census, cells: &[&Cell]) -> CriticalPoint {
 }
 
 pub fn list(problem: &Problem, settings: &Settings, found: &mut Minima) {
-    let (space, size) = (Space::reduced(problem, &settings.radius), problem.shape().weights());
+    let space = Space::reduced(problem, &settings.radius);
+    let size = problem.shape().weights();
     let perceptron = &space.perceptron;
     let columns = perceptron.problem.set().features();
     let samples = Matrix::from_fn(problem.set().samples(), columns.len(), |sample, feature| {
@@ -279,7 +280,8 @@ pub fn list(problem: &Problem, settings: &Settings, found: &mut Minima) {
     });
     listed.iter().for_each(|point| found.list(&space, size, &point.point));
     let open: Vec<&Cell> = search.unexamined().iter().chain(&search.stuck).collect();
-    let (count, complete) = (counted(listed.len(), "critical point"), open.is_empty());
+    let count = counted(listed.len(), "critical point");
+    let complete = open.is_empty();
     let check = if complete {
         let claim = if space.is_reduced() {
             format!(

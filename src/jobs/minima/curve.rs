@@ -12,12 +12,15 @@ use std::collections::BTreeMap;
 #[inline(always)]
 pub fn sample_derivatives<T: Enclosure>(z: &T, p: &T, context: &T::Context) -> [T; 5] {
     let number = |value: f64| T::from_f64(value, context);
-    let ((y, s), opposite) = (z.sigmoid(), (-z.clone()).sigmoid().0);
+    let (y, s) = z.sigmoid();
+    let opposite = (-z.clone()).sigmoid().0;
     // The second form keeps its digits where σ(z) is near a target of 1.
     let r = (y.clone() - p).meet(&((number(1.0) - p) * &y - &(opposite * p)));
-    let (t, rs, ss) = (number(1.0) - &y - &y, r.clone() * &s, s.square());
-    let (rst, less) =
-        (rs.clone() * &t, |from: f64, times: f64| number(from) - &(number(times) * &s));
+    let t = number(1.0) - &y - &y;
+    let rs = r.clone() * &s;
+    let ss = s.square();
+    let rst = rs.clone() * &t;
+    let less = |from: f64, times: f64| number(from) - &(number(times) * &s);
     let third = ss.clone() * &t * &number(3.0) + &(less(1.0, 6.0) * &rs);
     let fourth = less(7.0, 36.0) * &ss + &(less(1.0, 12.0) * &rst);
     [r.square() * &number(0.5), rs, ss + &rst, third, fourth]
@@ -52,12 +55,12 @@ pub struct Evaluator<T: Enclosure> {
 
 impl Curve {
     pub fn of(set: &TrainingSet) -> Self {
-        let (feature, target) = (&set.features()[0], &set.targets()[0]);
-        let (units, mut groups) = (
-            [feature, target].map(|column| decimal::to_gmp(column.unit())),
-            BTreeMap::<_, (u64, Rational)>::new(),
-        );
-        let (mut squares, mut terms) = (Rational::new(), Vec::new());
+        let feature = &set.features()[0];
+        let target = &set.targets()[0];
+        let units = [feature, target].map(|column| decimal::to_gmp(column.unit()));
+        let mut groups = BTreeMap::<_, (u64, Rational)>::new();
+        let mut squares = Rational::new();
+        let mut terms = Vec::new();
         for (a, p) in feature.integers().iter().zip(target.integers().iter()) {
             // σ(-z) - p = -(σ(z) - (1 - p)).
             let p = decimal::integer_to_gmp(&p) * units[1].clone();
@@ -107,7 +110,8 @@ impl Curve {
     /// The slope away from 0 on one side, with the slowest exponential divided out.
     pub fn tail(&self, right: bool) -> Tail {
         let start = |Term { a, p, count }: &Term| {
-            let (p, factor) = (if right { p.clone() } else { 1 - p.clone() }, a.clone() * *count);
+            let p = if right { p.clone() } else { 1 - p.clone() };
+            let factor = a.clone() * *count;
             Fading {
                 rate: a.clone(),
                 a: a.clone(),
@@ -125,7 +129,8 @@ impl Curve {
             };
             // The leading coefficients cancel exactly, so they are taken out of their terms.
             for Fading { rate, a, c: [c0, c1, c2] } in slowest.remove() {
-                let (rate, thrice) = (rate + &a, c0.clone() * 3u8);
+                let rate = rate + &a;
+                let thrice = c0.clone() * 3u8;
                 by_rate.entry(rate.clone()).or_default().push(Fading {
                     rate,
                     a,
@@ -216,7 +221,9 @@ impl<T: Enclosure> Evaluator<T> {
         let [from, to, middle] = [low, high, &((low + high) * ratio(1, 2))]
             .map(|value| T::from_ratio(value, &self.context));
         let x = from.hull(&to);
-        let (over, at, step) = (self.derivatives(&x), self.derivatives(&middle), x - &middle);
+        let over = self.derivatives(&x);
+        let at = self.derivatives(&middle);
+        let step = x - &middle;
         let half_square = step.square() * &T::from_f64(0.5, &self.context);
         std::array::from_fn(|order| {
             over[order].meet(

@@ -64,8 +64,9 @@ fn branch_and_bound(
     incumbent: &mut Incumbent,
     settings: &Settings,
 ) -> Option<Outcome> {
-    let (absolute, mut search, mut lower) =
-        (Absolute::of(&space.perceptron), Search::new(space, settings, 12.0), f64::INFINITY);
+    let absolute = Absolute::of(&space.perceptron);
+    let mut search = Search::new(space, settings, 12.0);
+    let mut lower = f64::INFINITY;
     // No cell can be bounded more closely than this share, so cutting it further is futile.
     let rounding =
         16.0 * SIGMOID_ERROR + 4.0 * (space.perceptron.targets.len() + 8) as f64 * f64::EPSILON;
@@ -123,11 +124,9 @@ fn branch_and_bound(
 }
 
 pub fn minimise(problem: &Problem, settings: &Settings) -> Minima {
-    let (size, radius, mut random) = (
-        problem.shape().weights(),
-        f64::from_ratio(&settings.radius, &()),
-        Random::new(settings.seed, 0),
-    );
+    let size = problem.shape().weights();
+    let radius = f64::from_ratio(&settings.radius, &());
+    let mut random = Random::new(settings.seed, 0);
     let whole = Perceptron::new(problem.set(), (0..size).collect());
     let mut incumbent = Incumbent {
         network: problem.network(),
@@ -174,7 +173,8 @@ pub fn minimise(problem: &Problem, settings: &Settings) -> Minima {
     let width = high - low;
     let gap = f64::from_ratio(&width, &());
     let on_edge = incumbent.weights.iter().any(|weight| weight.abs() == radius);
-    let (radius, boxes) = (decimal::text(&settings.radius), counted(outcome.examined, "box"));
+    let radius = decimal::text(&settings.radius);
+    let boxes = counted(outcome.examined, "box");
     let claim = format!(
         "the least E in [-{radius}, {radius}]^{size} is in [{}, {}], after {boxes}",
         cost[0], cost[1]

@@ -155,10 +155,8 @@ impl Surveyor {
     /// The line from left to right, and whether the budget was enough.
     fn cover(&self, settings: &Settings) -> (Vec<Stretch>, bool) {
         let budget = settings.budget.unwrap_or(BUDGET);
-        let (mut open, mut done) = (
-            vec![Stretch { from: None, to: None, course: Course::Undecided, bits: 53 }],
-            Vec::new(),
-        );
+        let mut open = vec![Stretch { from: None, to: None, course: Course::Undecided, bits: 53 }];
+        let mut done = Vec::new();
         settings.progress.begin("search", 0);
         while !open.is_empty() && 2 * done.len() + open.len() <= budget as usize {
             let cuts: Vec<Option<Cut>> =
@@ -200,7 +198,9 @@ impl Surveyor {
             53 => self.quick.enclose(from, to).map(|bounds| bounds.to_interval(bits)),
             own => self.curve.over::<Interval>(&own).enclose(from, to),
         };
-        let (mut low, mut high, spare) = (from.clone(), to.clone(), power_of_ten(-places - 3));
+        let mut low = from.clone();
+        let mut high = to.clone();
+        let spare = power_of_ten(-places - 3);
         // Where E'' was told by its tail alone it may underflow, and only signs can be had.
         let is_far = bend.sign().is_none();
         while is_far && &high - &low > spare {
@@ -227,7 +227,8 @@ impl Surveyor {
                 .meet(&bend)
                 .inverse()
                 .map(|inverse| Interval::from_ratio(&middle, &bits) - &(slope * &inverse));
-            let (width, digits) = (&high - &low, places + 8);
+            let width = &high - &low;
+            let digits = places + 8;
             low = step
                 .as_ref()
                 .and_then(Interval::low)
@@ -322,7 +323,8 @@ impl Surveyor {
 
 pub fn survey(problem: &Problem, settings: &Settings) -> Minima {
     let curve = Curve::of(problem.set());
-    let (scales, digits) = (curve.scales(), settings.digits as i32);
+    let scales = curve.scales();
+    let digits = settings.digits as i32;
     let widths = scales
         .clone()
         .map_or([ratio(1, 1), ratio(1, 1)], |scales| scales.map(|scale| scale.recip()));

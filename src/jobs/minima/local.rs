@@ -154,8 +154,9 @@ impl<'a> Prover<'a> {
 
     /// Newton's method in doubles, until its steps stop shrinking.
     fn approach(&mut self, start: &[f64]) -> Result<(Vec<f64>, Local), Unproved> {
-        let (mut weights, mut descent, reach) =
-            (start.to_vec(), start.to_vec(), NEAR * (1.0 + slices::max_norm(start)));
+        let mut weights = start.to_vec();
+        let mut descent = start.to_vec();
+        let reach = NEAR * (1.0 + slices::max_norm(start));
         self.plain.descend(start, &mut descent);
         let far = Unproved::Far { gradient: slices::norm(&descent), reach };
         let mut previous = f64::INFINITY;
@@ -183,17 +184,13 @@ impl<'a> Prover<'a> {
         }
         let unproved = || Unproved::Contraction;
         let (weights, Local { inverse, frame }) = self.approach(start)?;
-        let (bits, size) = (
-            bits_for(self.places + slices::max_norm(&weights).log10().max(0.0) as i32) + 64,
-            weights.len(),
-        );
-        let (inverse, frame, mut network) = (
-            Matrix::from(&inverse),
-            Matrix::from(&frame),
-            self.problem.network_over::<Interval>(&bits),
-        );
-        let (precise, radius) =
-            (inverse.map(|&x| Interval::from_f64(x, &bits)), power_of_ten(-self.places));
+        let bits = bits_for(self.places + slices::max_norm(&weights).log10().max(0.0) as i32) + 64;
+        let size = weights.len();
+        let inverse = Matrix::from(&inverse);
+        let frame = Matrix::from(&frame);
+        let mut network = self.problem.network_over::<Interval>(&bits);
+        let precise = inverse.map(|&x| Interval::from_f64(x, &bits));
+        let radius = power_of_ten(-self.places);
         let mut centre: Vec<BigRational> = weights
             .iter()
             .map(|&x| BigRational::from_float(x))

@@ -68,7 +68,8 @@ impl Perceptron {
     pub fn hessian(&self, weights: &[f64]) -> DMatrix<f64> {
         let logits =
             linear::product(View::of_row(weights), self.features.view(), &()).into_values();
-        let (mut outputs, mut slopes) = (logits.clone(), logits.clone());
+        let mut outputs = logits.clone();
+        let mut slopes = logits.clone();
         f64::activate(&logits, &mut outputs, &mut slopes);
         let bends: Vec<f64> = outputs
             .iter()
@@ -90,7 +91,8 @@ impl Perceptron {
     ) -> (Vec<f64>, f64) {
         let mut weights: Vec<f64> =
             start.iter().map(|weight| weight.clamp(-radius, radius)).collect();
-        let (mut descent, mut damping) = (weights.clone(), 1e-3);
+        let mut descent = weights.clone();
+        let mut damping = 1e-3;
         let sizes: Vec<f64> = (0..self.size())
             .map(|j| slices::dot(self.features.row(j), self.features.row(j)) + f64::MIN_POSITIVE)
             .collect();
@@ -106,8 +108,8 @@ impl Perceptron {
                     free.len(),
                     free.iter().map(|&j| damping * sizes[j]),
                 ));
-                let (step, mut moved) =
-                    ((&hessian + shift).cholesky()?.solve(&pull), weights.clone());
+                let step = (&hessian + shift).cholesky()?.solve(&pull);
+                let mut moved = weights.clone();
                 free.iter()
                     .zip(&step)
                     .for_each(|(&j, step)| moved[j] = (moved[j] + step).clamp(-radius, radius));

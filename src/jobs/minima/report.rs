@@ -50,10 +50,8 @@ fn compact([low, high]: &Ends) -> String {
     let (Some(a), Some(b)) = (places(low), places(high)) else {
         return if low == high { low.clone() } else { format!("[{low}, {high}]") };
     };
-    let (low, high) = (
-        low.clone() + &"0".repeat(b.saturating_sub(a)),
-        high.clone() + &"0".repeat(a.saturating_sub(b)),
-    );
+    let low = low.clone() + &"0".repeat(b.saturating_sub(a));
+    let high = high.clone() + &"0".repeat(a.saturating_sub(b));
     match low.bytes().zip(high.bytes()).take_while(|pair| pair.0 == pair.1).count() {
         shared if shared == low.len() => low,
         shared if low[..shared].contains('.') && shared + 8 > low.len() => {
@@ -155,10 +153,8 @@ impl Minima {
                     (middles(point)[0], middle(&point.cost))
                 })
             };
-            let (near, wide) = (
-                if high > low { high - low } else { 4.0 * scales[0] },
-                (high - low).max(8.0 * scales[0]),
-            );
+            let near = if high > low { high - low } else { 4.0 * scales[0] };
+            let wide = (high - low).max(8.0 * scales[0]);
             return vec![
                 curve("E near its certified points", low - 0.13 * near, high + 0.6 * near),
                 curve("E over a wider range", low.min(0.0) - wide, high.max(0.0) + wide),
@@ -207,7 +203,8 @@ impl Minima {
 
 /// Segments of level lines through a square grid, in its indices, spaced by area and denser near the lowest.
 fn contours(heights: &[f64]) -> Vec<(f64, f64)> {
-    let (mut sorted, mut segments) = (heights.to_vec(), Vec::new());
+    let mut sorted = heights.to_vec();
+    let mut segments = Vec::new();
     sorted.sort_by(f64::total_cmp);
     for level in (1..LEVELS).map(|level| sorted[sorted.len() * level * level / (LEVELS * LEVELS)]) {
         for (i, j) in (0..GRID).flat_map(|i| (0..GRID).map(move |j| (i, j))) {

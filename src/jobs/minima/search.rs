@@ -187,7 +187,8 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     /// `cost` is the time to examine a cell, in nanoseconds for each sample.
     pub fn new(space: &'a Space, settings: &'a Settings, cost: f64) -> Self {
-        let (features, size) = (&space.perceptron.features, space.sides.len() as f64);
+        let features = &space.perceptron.features;
+        let size = space.sides.len() as f64;
         let each = cost * features.cols() as f64 + 40.0 * size.powi(3).max(50.0);
         let budget = settings.budget.unwrap_or((6e10 / each).min(6e7 / size) as u64);
         settings.progress.begin("search", budget);
@@ -268,7 +269,8 @@ impl<'a> Search<'a> {
     }
 
     pub fn into_cover(mut self) -> Cover {
-        let (mut tree, mut waiting) = (Vec::new(), vec![0]);
+        let mut tree = Vec::new();
+        let mut waiting = vec![0];
         while let Some(index) = waiting.pop() {
             let (node, parts) = std::mem::replace(&mut self.tree[index], (Node::Open, 0));
             if matches!(node, Node::Cut(..)) {

@@ -38,7 +38,8 @@ fn enclosed(values: &[BigRational]) -> Vec<Interval> {
 
 /// The observer's M' at these outputs; the whole line where it is not defined.
 fn velocity(problem: &Problem, k: BigRational, outputs: &[Interval]) -> Vec<Interval> {
-    let (mut out, zero) = (outputs.to_vec(), Interval::from_integer(0, &BITS));
+    let mut out = outputs.to_vec();
+    let zero = Interval::from_integer(0, &BITS);
     let defined = problem
         .flow_over(Chart::Outputs, Some(Interval::from_ratio(&k, &BITS)), &BITS)
         .velocity(&zero, outputs, &mut out);
@@ -90,13 +91,13 @@ fn cost_above_one() -> Evidence {
 /// For D = (1 1) at M = (1/2, 1/2), where R is a single number.
 fn determinant(pair: &Problem) -> Evidence {
     let theta = Basis::of(&pair.set().rows(), pair.reduction())?.vector(0);
-    let (slope, row) =
-        (ratio(1, 2) * ratio(1, 2), [0, 1].map(|sample| pair.set().features()[0].value(sample)));
+    let slope = ratio(1, 2) * ratio(1, 2);
+    let row = [0, 1].map(|sample| pair.set().features()[0].value(sample));
     let squares = |values: &[BigRational], factor: &BigRational| {
         values.iter().map(|value| (value * factor).pow(2)).sum::<BigRational>()
     };
-    let (actual, printed) =
-        (squares(&theta, &slope.recip()), squares(&theta, &ratio(1, 1)) / slope.pow(4));
+    let actual = squares(&theta, &slope.recip());
+    let printed = squares(&theta, &ratio(1, 1)) / slope.pow(4);
     let corrected = &printed * squares(&row, &slope) / squares(&row, &ratio(1, 1));
     Ok((
         actual != printed && actual == corrected,
@@ -108,10 +109,8 @@ fn determinant(pair: &Problem) -> Evidence {
 
 /// (r²)' / r² from the field, with r² = |H|² in the echelon basis.
 fn decay_rate(problem: &Problem) -> Evidence {
-    let (basis, outputs) = (
-        Basis::of(&problem.set().rows(), problem.reduction())?,
-        enclosed(&[1, 2, 4, 6, 7].map(|eighths| ratio(eighths, 8))),
-    );
+    let basis = Basis::of(&problem.set().rows(), problem.reduction())?;
+    let outputs = enclosed(&[1, 2, 4, 6, 7].map(|eighths| ratio(eighths, 8)));
     let moving = outputs
         .iter()
         .zip(velocity(problem, ratio(2, 1000), &outputs))
@@ -197,8 +196,9 @@ fn advised_rates(escapes: &[Escape]) -> (bool, String) {
 }
 
 fn all(problem: &Problem, escapes: &[Escape], report: &Report) -> Result<Vec<Erratum>> {
-    let (pair, samples, integrals) =
-        (small("1,0.75\n1,0.25")?, problem.set().samples(), problem.integrals());
+    let pair = small("1,0.75\n1,0.25")?;
+    let samples = problem.set().samples();
+    let integrals = problem.integrals();
     let [plain, observed] = euler_errors(problem)?;
     let negative = (0..samples)
         .filter(|&sample| problem.set().targets()[0].value(sample).is_negative())

@@ -144,9 +144,10 @@ pub fn audit(problem: &Problem, settings: &Settings) -> Result<Audit> {
     )?;
     found.add_to(problem, &mut report);
     settings.verify.progress.begin("runs", 0);
-    let ((descent, flights), (exact_descent, exact_flights)) =
-        (three_runs::<f64>(problem, &())?, three_runs::<Interval>(problem, &BITS)?);
-    let (roots, mut network) = (runs::roots(problem), problem.network());
+    let (descent, flights) = three_runs::<f64>(problem, &())?;
+    let (exact_descent, exact_flights) = three_runs::<Interval>(problem, &BITS)?;
+    let roots = runs::roots(problem);
+    let mut network = problem.network();
     let ([a, _, b], [exact_a, _, exact_b]) = (&roots[..], &found.points[..]) else {
         report.checks.push(Check::new(
             "x_A",
@@ -156,7 +157,8 @@ pub fn audit(problem: &Problem, settings: &Settings) -> Result<Audit> {
         return Ok(Audit { report, claims: found.claims });
     };
     let mut exact_network = problem.network_over::<Interval>(&BITS);
-    let (landed, exact_landed) = (flights[0].end, &exact_flights[0].end);
+    let landed = flights[0].end;
+    let exact_landed = &exact_flights[0].end;
     let figures = [
         ("x_A", *a, enclosure(&exact_a.x[0])?, Some("2.510"), "the local minimum"),
         ("E_A", network.cost_at(&[*a]), enclosure(&exact_a.cost)?, Some("1.967"), "its cost"),

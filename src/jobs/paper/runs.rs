@@ -65,7 +65,8 @@ pub fn overfly<T: Real>(
     };
     let inverse_square =
         along_feature(&feature).inverse().ok_or_else(|| stopped(Breakdown::Singular))?;
-    let (mut stepper, mut path) = (Stepper::new(Method::Euler, outputs.len(), context), Vec::new());
+    let mut stepper = Stepper::new(Method::Euler, outputs.len(), context);
+    let mut path = Vec::new();
     let mut land = |flow: &mut crate::dynamics::Flow<T>, outputs: &[T], step: usize| {
         let logits = flow.leave(&one, outputs);
         let x = along_feature(&logits) * &inverse_square;
@@ -95,7 +96,8 @@ pub fn roots(problem: &Problem) -> Vec<f64> {
         descent[0] > 0.0
     };
     let bisect = |cell: i32| {
-        let (mut low, mut high) = (f64::from(cell) / 4.0, f64::from(cell + 1) / 4.0);
+        let mut low = f64::from(cell) / 4.0;
+        let mut high = f64::from(cell + 1) / 4.0;
         let before = falls(low);
         (before != falls(high)).then(|| {
             for _ in 0..60 {

@@ -35,7 +35,8 @@ pub fn require_one_hidden_layer(problem: &Problem) -> Result<()> {
 
 /// The places among all weights of a hidden unit's incoming and then outgoing weights.
 pub fn places(shape: &Shape, unit: usize) -> impl Iterator<Item = usize> + use<> {
-    let (inputs, above) = (shape.first().inputs, &shape.layers()[1]);
+    let inputs = shape.first().inputs;
+    let above = &shape.layers()[1];
     (unit * inputs..(unit + 1) * inputs)
         .chain((above.weights.start + unit..above.weights.end).step_by(above.inputs))
 }
@@ -48,7 +49,8 @@ pub fn groups(hidden: &Matrix<f64>, radius: f64) -> Vec<Vec<usize>> {
     };
     let distances = Matrix::from_fn(hidden.rows(), hidden.rows(), squared);
     let closeness = distances.map(|distance| (-4.0 * distance).exp());
-    let (mut left, mut groups): (Vec<usize>, _) = ((0..hidden.rows()).collect(), Vec::new());
+    let mut left: Vec<usize> = (0..hidden.rows()).collect();
+    let mut groups = Vec::new();
     // Rounded, so that ties go to the lowest number on every processor.
     while let Some(centre) = left.iter().copied().rev().max_by_key(|&i| {
         (1e9 * left.iter().map(|&j| closeness[(i, j)]).sum::<f64>()).round() as i64
@@ -101,16 +103,15 @@ impl Cluster {
 impl<'a> Snapshot<'a> {
     /// `network` must have made its last pass at `weights`.
     pub fn new(problem: &'a Problem, network: &Network<f64>, weights: &'a [f64]) -> Self {
-        let (outputs, targets) = (network.activations(1), &network.samples().targets);
+        let outputs = network.activations(1);
+        let targets = &network.samples().targets;
         let each = |value: fn(f64, f64) -> f64| {
             Matrix::from_fn(outputs.rows(), outputs.cols(), |k, i| {
                 value(outputs[(k, i)], targets.at(k, i) - outputs[(k, i)])
             })
         };
-        let (deltas, bends) = (
-            each(|y, miss| miss * y.slope()),
-            each(|y, miss| y.slope() * (miss * (1.0 - 2.0 * y) - y.slope())),
-        );
+        let deltas = each(|y, miss| miss * y.slope());
+        let bends = each(|y, miss| y.slope() * (miss * (1.0 - 2.0 * y) - y.slope()));
         Self { problem, weights, hidden: network.activations(0), deltas, bends }
     }
 
@@ -130,8 +131,10 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn cluster(&self, nodes: Vec<usize>) -> Cluster {
-        let (shape, features) = (self.problem.shape(), &self.problem.samples().features);
-        let (inputs, size) = (features.rows(), features.rows() + shape.outputs());
+        let shape = self.problem.shape();
+        let features = &self.problem.samples().features;
+        let inputs = features.rows();
+        let size = features.rows() + shape.outputs();
         let mut mean = vec![0.0; size];
         for &node in &nodes {
             mean.iter_mut()
@@ -139,7 +142,8 @@ impl<'a> Snapshot<'a> {
                 .for_each(|(mean, place)| *mean += self.weights[place] / nodes.len() as f64);
         }
         let [logits, pull] = self.project(&mean);
-        let (mut second, mut first) = (logits.clone(), logits.clone());
+        let mut second = logits.clone();
+        let mut first = logits.clone();
         f64::activate(&logits, &mut second, &mut first);
         slices::update(&mut second, &first, |output, slope| {
             *output = slope * (1.0 - 2.0 * *output)
@@ -173,16 +177,20 @@ impl<'a> Snapshot<'a> {
         network: &mut Network<f64>,
         clusters: &[Cluster],
     ) -> Vec<f64> {
-        let (shape, features) = (self.problem.shape(), &self.problem.samples().features);
-        let (inputs, samples) = (features.rows(), features.samples());
-        let (mut signal, mut direct) =
-            (Matrix::filled(shape.outputs(), samples, 0.0), vec![0.0; self.weights.len()]);
+        let shape = self.problem.shape();
+        let features = &self.problem.samples().features;
+        let inputs = features.rows();
+        let samples = features.samples();
+        let mut signal = Matrix::filled(shape.outputs(), samples, 0.0);
+        let mut direct = vec![0.0; self.weights.len()];
 
         for cluster in clusters {
             // λ = Σ (δ·v) h'' s² + 2 (δ·b) h' s, with s = a·x for the unit eigenvector (a, b).
-            let (vectors, [first, second, third, pull]) = (cluster.spectrum().1, &cluster.terms);
+            let vectors = cluster.spectrum().1;
+            let [first, second, third, pull] = &cluster.terms;
             let top = vectors.row(vectors.rows() - 1);
-            let ([s, push], mut own) = (self.project(top), vec![0.0; top.len()]);
+            let [s, push] = self.project(top);
+            let mut own = vec![0.0; top.len()];
             let by_logit: Vec<f64> = (0..samples)
                 .map(|i| s[i] * (pull[i] * third[i] * s[i] + 2.0 * push[i] * second[i]))
                 .collect();
@@ -190,7 +198,8 @@ impl<'a> Snapshot<'a> {
             features.inner(View::of_row(&by_logit), &mut own[..inputs]);
             for k in 0..shape.outputs() {
                 own[inputs + k] = slices::dot(self.deltas.row(k), &by_pull);
-                let (v, b) = (cluster.mean[inputs + k], top[inputs + k]);
+                let v = cluster.mean[inputs + k];
+                let b = top[inputs + k];
                 (0..samples).for_each(|i| {
                     signal[(k, i)] +=
                         (v * by_pull[i] + 2.0 * b * first[i] * s[i]) * self.bends[(k, i)]
@@ -203,8 +212,8 @@ impl<'a> Snapshot<'a> {
             }
         }
         // The rest acts through δ, and so through the whole network.
-        let ((first, upper), mut gradient) =
-            (self.weights.split_at(shape.first().weights.end), direct.clone());
+        let (first, upper) = self.weights.split_at(shape.first().weights.end);
+        let mut gradient = direct.clone();
         network.pull_back(
             First::Weights(first),
             upper,

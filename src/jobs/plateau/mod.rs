@@ -53,7 +53,8 @@ fn cluster_at(
 
 /// The largest change of a logit, or of an outgoing weight, along a direction.
 fn reach(problem: &Problem, direction: &[f64]) -> f64 {
-    let (features, mut logits) = (&problem.samples().features, vec![0.0; problem.set().samples()]);
+    let features = &problem.samples().features;
+    let mut logits = vec![0.0; problem.set().samples()];
     features.combine(View::of_row(&direction[..features.rows()]), &mut logits, Write::Set);
     slices::max_norm(&logits).max(slices::max_norm(&direction[features.rows()..]))
 }
@@ -69,7 +70,8 @@ pub fn clusters(problem: &Problem, weights: &[f64], radius: f64) -> Result<Vec<A
     let analyse = |nodes: Vec<usize>| {
         let cluster = snapshot.cluster(nodes);
         let (eigenvalues, vectors) = cluster.spectrum();
-        let (rate, top) = (eigenvalues[eigenvalues.len() - 1], vectors.row(vectors.rows() - 1));
+        let rate = eigenvalues[eigenvalues.len() - 1];
+        let top = vectors.row(vectors.rows() - 1);
         let from_first = |node: usize| {
             places(problem.shape(), node)
                 .zip(places(problem.shape(), cluster.nodes[0]))
@@ -111,8 +113,8 @@ fn parted(
 /// How far the eigenvectors of J, spread over each of m - 1 independent pairs of members, are from
 /// being eigenvectors of minus the Hessian with the same eigenvalues. One random mixture tests them all.
 fn spectrum_error(problem: &Problem, merged: &[f64], cluster: &Cluster) -> f64 {
-    let (mut network, (values, vectors)) =
-        (problem.network_over::<Dual<f64>>(&()), cluster.spectrum());
+    let mut network = problem.network_over::<Dual<f64>>(&());
+    let (values, vectors) = cluster.spectrum();
     let mut random = Random::new(0, 0);
     let error = |&other: &usize| {
         let shares: Vec<f64> = values.iter().map(|_| random.uniform(0.5, 1.0)).collect();
@@ -157,13 +159,17 @@ fn growth(
     nodes: &[usize],
     model: impl Fn(Cluster) -> Cluster,
 ) -> Growth {
-    let (mut network, step, shape) = (problem.network(), problem.safe_step(), problem.shape());
+    let mut network = problem.network();
+    let step = problem.safe_step();
+    let shape = problem.shape();
     let vectors = cluster_at(problem, &mut network, merged, nodes).spectrum().1;
     let first = vectors.row(vectors.rows() - 1);
     let size = OFFSET / reach(problem, first).max(1.0);
-    let (mut weights, mut predicted) =
-        (parted(problem, merged, [nodes[0], nodes[1]], first, size), first.to_vec());
-    let (mut descent, mut curve, mut error) = (weights.clone(), vec![[0.0, 1.0, 1.0]], 0.0);
+    let mut weights = parted(problem, merged, [nodes[0], nodes[1]], first, size);
+    let mut predicted = first.to_vec();
+    let mut descent = weights.clone();
+    let mut curve = vec![[0.0, 1.0, 1.0]];
+    let mut error = 0.0;
     while curve.len() <= GROWTH_STEPS && slices::norm(&predicted) < 10.0 {
         network.descend(&weights, &mut descent);
         let jacobian =
@@ -211,8 +217,9 @@ fn growth_check(growths: &[Growth]) -> Check {
 
 /// The report of `plateau`: the clusters, and the model verified at the point where they are merged.
 pub fn report(problem: &Problem, weights: &[f64], radius: f64) -> Result<Report> {
-    let (found, mut report, mut network) =
-        (clusters(problem, weights, radius)?, problem.report("plateau"), problem.network());
+    let found = clusters(problem, weights, radius)?;
+    let mut report = problem.report("plateau");
+    let mut network = problem.network();
     let mut descent = weights.to_vec();
     let cost = network.descend(weights, &mut descent);
     report.notes.push(format!(
@@ -281,10 +288,8 @@ pub fn report(problem: &Problem, weights: &[f64], radius: f64) -> Result<Report>
         ["units", "flat minimum", "time to grow by e", "escape time", "eigenvalues"],
         found.iter().map(row),
     );
-    let (mut spectra, mut offsets) = (
-        Figure::new("Eigenvalues of each cluster's Jacobian", "number", "eigenvalue"),
-        Figure::new("Growth of an offset", "t", "length over its first").log_y(),
-    );
+    let mut spectra = Figure::new("Eigenvalues of each cluster's Jacobian", "number", "eigenvalue");
+    let mut offsets = Figure::new("Growth of an offset", "t", "length over its first").log_y();
     for (analysis, growth) in found.iter().zip(&growths) {
         let name = format!("units {}", listed(&analysis.nodes));
         spectra = spectra.with(

@@ -113,7 +113,8 @@ pub fn simulate(problem: &Problem, settings: &Simulation) -> Result<Run> {
 
 fn integrate(problem: &Problem, settings: &Simulation, mut run: Run) -> Result<Run> {
     let Plan { step, until, k, .. } = run.plan;
-    let (fixed, keep) = (run.method != Method::Adaptive, settings.keep.is_some());
+    let fixed = run.method != Method::Adaptive;
+    let keep = settings.keep.is_some();
     let planned = run.plan.steps();
     require!(
         planned <= limits::STEPS as f64,
@@ -142,7 +143,8 @@ fn integrate(problem: &Problem, settings: &Simulation, mut run: Run) -> Result<R
     let mut stepper = fixed.then(|| Stepper::new(run.method, variables.len(), &()));
     let mut adaptive =
         Adaptive::new(if fixed { 0 } else { variables.len() }, settings.tolerance, limits::STEPS);
-    let (mut time, mut before) = (0.0, variables.clone());
+    let mut time = 0.0;
+    let mut before = variables.clone();
     while time < until && run.breakdown.is_none() {
         before.copy_from_slice(&variables);
         let outcome = match &mut stepper {
@@ -247,8 +249,9 @@ impl Run {
 
     /// The report of `simulate`.
     pub fn report(&self, problem: &Problem) -> Report {
-        let (mut report, plan, last) =
-            (problem.report("simulate"), &self.plan, self.times.len() - 1);
+        let mut report = problem.report("simulate");
+        let plan = &self.plan;
+        let last = self.times.len() - 1;
         let step = (self.method != Method::Adaptive).then_some(plan.step);
         let rate = if plan.k > 0.0 {
             format!(" with k = {}", significant(plan.k, 16))
@@ -283,8 +286,8 @@ impl Run {
                 } else {
                     "a smaller --step"
                 };
-                let (cause, time) =
-                    (problem.explain(breakdown, self.chart), significant(self.times[last], 6));
+                let cause = problem.explain(breakdown, self.chart);
+                let time = significant(self.times[last], 6);
                 let check = Check::new(
                     "finite",
                     Verdict::Failed,

@@ -69,10 +69,8 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
 
 fn wilson(rate: f64, count: f64) -> [f64; 2] {
     const Z: f64 = 1.959964;
-    let (centre, spread) = (
-        rate + Z * Z / (2.0 * count),
-        Z * (rate * (1.0 - rate) / count + (Z / (2.0 * count)).powi(2)).sqrt(),
-    );
+    let centre = rate + Z * Z / (2.0 * count);
+    let spread = Z * (rate * (1.0 - rate) / count + (Z / (2.0 * count)).powi(2)).sqrt();
     let [low, high] = [centre - spread, centre + spread].map(|end| end / (1.0 + Z * Z / count));
     [if rate == 0.0 { 0.0 } else { low }, if rate == 1.0 { 1.0 } else { high }]
 }
@@ -116,8 +114,8 @@ fn usual_goal(ground: &Ground, shared: &Settings) -> Goal {
 
 /// The report of `compare`.
 pub fn compare(problem: &Problem, comparison: &Comparison) -> Result<Report> {
-    let (ground, mut report) =
-        (Ground::new(problem, &comparison.shared)?, problem.report("compare"));
+    let ground = Ground::new(problem, &comparison.shared)?;
+    let mut report = problem.report("compare");
     let clusters = crate::jobs::plateau::cluster::require_one_hidden_layer(problem).is_ok();
     let suited = Method::value_variants()
         .iter()

@@ -47,7 +47,8 @@ impl Escape {
         random: &mut Random,
     ) -> Result<Infallible, Stop> {
         let until = ((1.0 - POLISH) * tracker.settings.epochs as f64) as u64;
-        let (mut failures, mut lowest) = (0, f64::INFINITY);
+        let mut failures = 0;
+        let mut lowest = f64::INFINITY;
         // With an empty kernel there is nowhere to fly.
         while self != Self::Fly || tracker.ground.problem.integrals() > 0 {
             descend(tracker, &mut point, until)?;
@@ -78,7 +79,8 @@ impl Escape {
 
 /// L-BFGS until it is stuck, or until that epoch.
 fn descend(tracker: &mut Tracker, point: &mut Point, until: u64) -> Result<(), Stop> {
-    let (mut rule, mut costs) = (Lbfgs::default(), vec![point.cost]);
+    let mut rule = Lbfgs::default();
+    let mut costs = vec![point.cost];
     while tracker.result.epochs < until && tracker.step(&mut rule, point)? {
         costs.push(point.cost);
         if costs
@@ -100,13 +102,16 @@ fn fly(
     until: u64,
     random: &mut Random,
 ) -> Result<Option<Vec<f64>>, Stop> {
-    let (problem, longest) = (tracker.ground.problem, FLIGHT_STEP * tracker.ground.step);
+    let problem = tracker.ground.problem;
+    let longest = FLIGHT_STEP * tracker.ground.step;
     let Ok(mut state) = problem.logits(&State::of_weights(problem.shape(), weights)) else {
         return Ok(None);
     };
     problem.perturb(&mut state, rms, random);
     let k = tracker.settings.k.unwrap_or(usual_rate(tracker.ground.step));
-    let (mut flow, mut velocity, mut time) = (problem.flow(Chart::Logits, k), state.clone(), 0.0);
+    let mut flow = problem.flow(Chart::Logits, k);
+    let mut velocity = state.clone();
+    let mut time = 0.0;
     while k * time < FOLDINGS && tracker.result.epochs < until {
         let moving = flow.velocity(&time, &state, &mut velocity);
         tracker.count(*flow.field().last_cost())?;

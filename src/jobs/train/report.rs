@@ -26,7 +26,9 @@ pub struct Score {
 impl Score {
     /// The score of the network's last pass, whose cost is known.
     pub(super) fn of(network: &Network<f64>, cost: f64) -> Self {
-        let (targets, mut right, mut worst) = (&network.samples().targets, 0, 0.0);
+        let targets = &network.samples().targets;
+        let mut right = 0;
+        let mut worst = 0.0;
         for (span, outputs) in network.tiles(network.shape().layers().len() - 1) {
             let wanted = targets.tile(span.start);
             worst = slices::largest(

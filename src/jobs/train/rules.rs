@@ -22,7 +22,8 @@ fn take(tracker: &mut Tracker, point: &mut Point, step: &[f64]) -> Result<bool, 
 /// descent is `cosine`. With no wish across the descent it is straight downhill.
 fn constrain(wish: &mut Vec<f64>, descent: &[f64], length: f64, cosine: f64) {
     wish.resize(descent.len(), 0.0);
-    let (slope, size) = (slices::norm(descent), slices::norm(wish));
+    let slope = slices::norm(descent);
+    let size = slices::norm(wish);
     if slope < 1e-150 {
         return wish.fill(0.0);
     }

@@ -32,7 +32,9 @@ fn line_search(
     flatness: f64,
 ) -> Result<Option<(f64, Point)>, Stop> {
     let slope = -slices::dot(&start.descent, direction);
-    let (mut low, mut high, mut found) = (Trial(0.0, start.cost, slope), None, None);
+    let mut low = Trial(0.0, start.cost, slope);
+    let mut high = None;
+    let mut found = None;
     let mut length = first.min(longest);
     for _ in 0..TRIALS {
         // A gain below the rounding of E cannot be seen.
@@ -103,7 +105,8 @@ impl Lbfgs {
 
     /// The two-loop recursion, starting from the squares of the weights' scales.
     fn direction(&self, descent: &[f64], scales: &[f64]) -> Vec<f64> {
-        let (mut direction, mut shares) = (descent.to_vec(), [0.0; Self::MEMORY]);
+        let mut direction = descent.to_vec();
+        let mut shares = [0.0; Self::MEMORY];
         for ((step, change, inverse), share) in self.0.iter().zip(&mut shares).rev() {
             *share = inverse * slices::dot(step, &direction);
             slices::add_scaled(&mut direction, &-*share, change);
@@ -130,7 +133,8 @@ impl Lbfgs {
 impl Rule for Lbfgs {
     fn step(&mut self, tracker: &mut Tracker, point: &mut Point) -> Result<bool, Stop> {
         let scales = &tracker.ground.scales;
-        let (direction, fresh) = (self.direction(&point.descent, scales), self.0.is_empty());
+        let direction = self.direction(&point.descent, scales);
+        let fresh = self.0.is_empty();
         // No weight moves by more than its scale.
         let longest = 1.0
             / slices::largest(direction.iter().zip(scales).map(|(step, scale)| step.abs() / scale));

@@ -71,7 +71,8 @@ impl<T: Sigmoid + Field + PartialEq> Identities<T> {
         let vectors: Vec<Vec<T>> =
             vectors.into_iter().map(|vector| subject.kernel_vector(vector)).collect();
         let size = self.field.layer_size() + self.field.network().shape().upper_weights();
-        let (state, rate): (Vec<T>, T) = ((0..size).map(|_| draw()).collect(), draw());
+        let state: Vec<T> = (0..size).map(|_| draw()).collect();
+        let rate: T = draw();
         let [plain, observed] = [None, Some(rate.clone())].map(|rate| {
             let mut velocity = state.clone();
             self.field.set_rate(rate);
@@ -101,7 +102,8 @@ impl<T: Sigmoid + Field + PartialEq> Identities<T> {
                 .chunks(vector.len())
                 .zip(velocity.chunks(vector.len()))
                 .all(|(outputs, velocity)| {
-                    let (mut above, mut below) = (self.zero.clone(), self.one.clone());
+                    let mut above = self.zero.clone();
+                    let mut below = self.one.clone();
                     for ((entry, output), speed) in vector
                         .iter()
                         .zip(outputs)
@@ -145,7 +147,8 @@ fn random_kernel_vector(
     let mut vector: Vec<Modular> =
         (0..features.samples()).map(|_| modulus.random(random)).collect();
     pivots.iter().for_each(|&pivot| vector[pivot] = zero);
-    let (mut image, mut solution) = (vec![zero; features.rows()], vec![zero; pivots.len()]);
+    let mut image = vec![zero; features.rows()];
+    let mut solution = vec![zero; pivots.len()];
     features.inner(View::of_row(&vector), &mut image);
     let entry = |row: usize, col| {
         pivots.get(col).map_or(-image[kept[row]], |&pivot| *features.at(kept[row], pivot))
@@ -180,7 +183,8 @@ fn modulo(
 }
 
 fn symbolically(problem: &Problem, subject: &impl Subject) -> Option<Findings> {
-    let (layers, samples) = (problem.shape().layers(), problem.set().samples() as f64);
+    let layers = problem.shape().layers();
+    let samples = problem.set().samples() as f64;
     let terms =
         layers[1..].iter().fold(4.0 * samples, |terms, layer| terms * 2.0 * layer.units as f64);
     let work = terms * terms * problem.shape().weights() as f64
@@ -188,8 +192,8 @@ fn symbolically(problem: &Problem, subject: &impl Subject) -> Option<Findings> {
     if work > SYMBOLIC_WORK || problem.set().rows().iter().any(|row| row.bits() > 256) {
         return None;
     }
-    let (basis, symbols) =
-        (Basis::of(&problem.set().rows(), problem.reduction()).ok()?, Symbols::default());
+    let basis = Basis::of(&problem.set().rows(), problem.reduction()).ok()?;
+    let symbols = Symbols::default();
     let vector =
         |index| basis.vector(index).iter().map(|entry| Ring::from_ratio(entry, &symbols)).collect();
     let vectors: Vec<Vec<Polynomial>> = (0..basis.dimension()).map(vector).collect();
@@ -205,7 +209,8 @@ pub fn prove(problem: &Problem, subject: &impl Subject, seed: u64) -> Vec<Check>
         .expect("the data has fewer prime factors of 61 bits than there are primes");
     let symbolic = symbolically(problem, subject);
     findings.extend(symbolic);
-    let (integrals, units) = (problem.integrals(), problem.shape().first().units);
+    let integrals = problem.integrals();
+    let units = problem.shape().first().units;
     let how = format!(
         "{}at {} modulo a prime",
         if symbolic.is_some() { "as polynomials and " } else { "" },

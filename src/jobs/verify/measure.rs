@@ -53,7 +53,8 @@ fn visit(
     mut variables: Vec<f64>,
     times: &[f64],
 ) -> Result<Vec<Vec<f64>>, Breakdown> {
-    let (mut adaptive, mut time) = (Adaptive::new(variables.len(), TOLERANCE, STEP_BUDGET), 0.0);
+    let mut adaptive = Adaptive::new(variables.len(), TOLERANCE, STEP_BUDGET);
+    let mut time = 0.0;
     let mut reach = |&until: &f64| {
         while time < until {
             time = adaptive.step(system, time, until, &mut variables)?;
@@ -66,9 +67,11 @@ fn visit(
 /// How long the true flow takes to move a logit by `movement`, so that the runs test something and
 /// stay clear of saturation, where M no longer resolves the integrals.
 fn horizon(problem: &Problem, start: &[f64], movement: f64) -> Result<f64, Breakdown> {
-    let (mut flow, mut state, mut time) = (problem.flow(Chart::Logits, 0.0), start.to_vec(), 0.0);
-    let (longest, mut adaptive) =
-        (40.0 * movement * problem.safe_step(), Adaptive::new(start.len(), 1e-6, STEP_BUDGET));
+    let mut flow = problem.flow(Chart::Logits, 0.0);
+    let mut state = start.to_vec();
+    let mut time = 0.0;
+    let longest = 40.0 * movement * problem.safe_step();
+    let mut adaptive = Adaptive::new(start.len(), 1e-6, STEP_BUDGET);
     let mut velocity = start.to_vec();
     while time < longest && slices::max_distance(&state, start) < movement {
         flow.velocity(&time, &state, &mut velocity)?;
@@ -89,7 +92,8 @@ impl<S: Subject> Runs<'_, S> {
 
     /// For each state, r and |H(t) - H(0) e^(-kt)| / r(0).
     fn offsets(&self, states: &[Vec<f64>], k: f64) -> (Vec<f64>, Vec<f64>) {
-        let (subspace, size) = (self.problem.subspace(), self.problem.layer_size());
+        let subspace = self.problem.subspace();
+        let size = self.problem.layer_size();
         let start = subspace.distance(&states[0][..size]);
         let measure = |(state, time): (&Vec<f64>, &f64)| {
             let (distance, drift) =
@@ -127,8 +131,8 @@ impl<S: Subject> Runs<'_, S> {
         );
         report.checks.push(self.judged("descent", &rises, RISE, what));
         if self.problem.integrals() > 0 {
-            let (drifts, moved) =
-                (self.offsets(&states, 0.0).1, slices::max_distance(&states[0], &states[STOPS]));
+            let drifts = self.offsets(&states, 0.0).1;
+            let moved = slices::max_distance(&states[0], &states[STOPS]);
             let what = format!("change of H over r(0), while the state moves by {}", brief(moved));
             report.checks.push(self.judged("conservation", &drifts, LIMIT, what));
             self.plot_drift(report, "conservation", &drifts);
@@ -294,8 +298,9 @@ fn run_all<S: Subject>(
 ) -> Result<(), String> {
     whole.require_floats().map_err(|error| error.to_string())?;
     settings.progress.begin("measure", 4);
-    let (mut random, samples, rank) =
-        (Random::new(settings.seed, 1), whole.set().samples(), whole.reduction().rank());
+    let mut random = Random::new(settings.seed, 1);
+    let samples = whole.set().samples();
+    let rank = whole.reduction().rank();
     let afforded =
         |problem: &Problem| AFFORDABLE_WORK / problem.work(problem.integrals() > 0) as f64;
     let count = ((samples as f64 * afforded(whole)) as usize).max(rank + rank / 2 + 200);

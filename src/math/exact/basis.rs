@@ -31,7 +31,8 @@ pub struct Basis {
 impl Basis {
     /// The basis for the matrix that `reduction` was made from, unless it is too large to hold.
     pub fn of(rows: &[&Integers], reduction: &Reduction) -> Result<Self> {
-        let (rank, samples) = (reduction.rank(), rows[0].len());
+        let rank = reduction.rank();
+        let samples = rows[0].len();
         let mut free: Vec<usize> = (0..samples).collect();
         free.retain(|sample| reduction.pivots().binary_search(sample).is_err());
         let kept = reduction.kept(rows);
@@ -147,8 +148,8 @@ fn by_inverting(block: &[Integers], kept: &[&Integers], pivots: &[usize]) -> (Wi
 
 /// The same for the free samples alone, when there are too few of them to repay an inverse.
 fn by_solving(block: &[Integers], kept: &[&Integers], free: &[usize]) -> (Wide, BigInt) {
-    let (rank, sides): (usize, Vec<Integers>) =
-        (kept.len(), kept.iter().map(|row| row.select(free)).collect());
+    let rank: usize = kept.len();
+    let sides: Vec<Integers> = kept.iter().map(|row| row.select(free)).collect();
     let solution = solve(block, &sides);
     let by_sample: Vec<Integers> = (0..rank)
         .map(|pivot| block.iter().map(|row| row.get(pivot)).collect::<Vec<_>>().into())

@@ -51,9 +51,8 @@ impl Prime {
 
     /// `row += factor * values`, with one division for the whole row, by Shoup's method.
     pub fn add_multiple(self, row: &mut [u64], factor: u64, values: &[u64]) {
-        let (ratio, lowered) = ((u128::from(factor) << 64) / u128::from(self.0), |x: u64| {
-            x.min(x.wrapping_sub(self.0))
-        });
+        let ratio = (u128::from(factor) << 64) / u128::from(self.0);
+        let lowered = |x: u64| x.min(x.wrapping_sub(self.0));
         for (entry, &value) in row.iter_mut().zip(values) {
             // The quotient is short by at most one.
             let quotient = ((u128::from(ratio as u64) * u128::from(value)) >> 64) as u64;
@@ -97,7 +96,8 @@ impl Prime {
     /// The fraction with the smallest terms that is congruent to `residue`, by Euclid's algorithm.
     pub fn fraction(self, residue: u64) -> (i64, i64) {
         let bound = (self.0 / 2).isqrt() as i64;
-        let (mut previous, mut current) = ((self.0 as i64, 0), (residue as i64, 1));
+        let mut previous = (self.0 as i64, 0);
+        let mut current = (residue as i64, 1);
         while current.0 > bound {
             let quotient = previous.0 / current.0;
             (previous, current) =

@@ -54,7 +54,9 @@ impl Wide {
 /// Writes the signed limbs of `value`, `bits` to each and lowest first.
 fn cut(value: &BigInt, bits: u64, mut limb: impl FnMut(usize, f64)) {
     let sign = if value.sign() == Sign::Minus { -1.0 } else { 1.0 };
-    let (mut digits, mut held, mut count) = (value.iter_u64_digits(), 0u128, 0);
+    let mut digits = value.iter_u64_digits();
+    let mut held = 0u128;
+    let mut count = 0;
     for index in 0..value.bits().div_ceil(bits) as usize {
         if count < bits {
             held |= u128::from(digits.next().unwrap_or(0)) << count;
@@ -96,7 +98,8 @@ impl Limbs {
 
 /// `left` times the matrix whose rows are `right`, each of `cols` entries.
 pub fn product(left: &Matrix<BigInt>, right: &[&Integers], cols: usize) -> Wide {
-    let (rows, depth) = (left.rows(), right.len());
+    let rows = left.rows();
+    let depth = right.len();
     let left_bits = left.values().iter().map(BigInt::bits).max().unwrap_or(0).max(1);
     let limbs =
         Limbs::plan(left_bits, right.iter().map(|row| row.bits()).max().unwrap_or(0).max(1), depth);
@@ -167,7 +170,8 @@ fn slice_block(right: &[&Integers], span: Range<usize>, limbs: &Limbs) -> Vec<Ma
 /// Adds up Σ sums[limb] · 2^(bits · limb) for each column, into zeroed words.
 #[inline(always)]
 fn carry(sums: &Matrix<f64>, bits: usize, carries: &mut [i64], words: &mut [u64]) {
-    let (width, mask) = (carries.len(), (1u64 << bits) - 1);
+    let width = carries.len();
+    let mask = (1u64 << bits) - 1;
     carries.fill(0);
     for limb in 0..(words.len() / width * 64).div_ceil(bits) {
         if limb < sums.rows() {
@@ -175,7 +179,8 @@ fn carry(sums: &Matrix<f64>, bits: usize, carries: &mut [i64], words: &mut [u64]
                 *carry += (sum + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
             }
         }
-        let (word, shift) = (limb * bits / 64, limb * bits % 64);
+        let word = limb * bits / 64;
+        let shift = limb * bits % 64;
         let (low, high) = words[word * width..].split_at_mut(width);
         if shift + bits > 64 {
             high.iter_mut()

@@ -97,11 +97,13 @@ pub fn identity(size: usize) -> Vec<Integers> {
 
 /// Solves B X = C, both given by rows, for a B whose leading minors are not zero.
 pub fn solve(block: &[Integers], sides: &[Integers]) -> Solution {
-    let (size, count) = (block.len(), sides.first().map_or(0, Integers::len));
+    let size = block.len();
+    let count = sides.first().map_or(0, Integers::len);
     let needed = hadamard_bits(block, sides) + 2.0;
     // Elimination adds up `size` products of residues before it reduces, and they must stay exact.
     let mut primes = primes::below(((1u64 << 52) / (size as u64 + 1)).isqrt());
-    let (mut images, mut bits): (Vec<(Prime, Integers)>, f64) = (Vec::new(), 0.0);
+    let mut images: Vec<(Prime, Integers)> = Vec::new();
+    let mut bits: f64 = 0.0;
     while bits < needed {
         let mut batch = Vec::new();
         let mut promised = bits;
@@ -206,7 +208,8 @@ impl Residues {
             self.reduce_all(&mut rows[first..]);
             return Some(pivot);
         }
-        let ((upper, lower), middle) = (rows.split_at_mut(count / 2 * width), first + count / 2);
+        let (upper, lower) = rows.split_at_mut(count / 2 * width);
+        let middle = first + count / 2;
         let above = self.eliminate(upper, first, width)?;
         self.clear(lower, upper, first..middle, width);
         let below = self.eliminate(lower, middle, width)?;
@@ -217,8 +220,9 @@ impl Residues {
 
 /// det(B) B⁻¹ C and then det(B) modulo the prime, or `None` if the prime divides a leading minor.
 fn image(block: &[Integers], sides: &[Integers], prime: Prime) -> Option<Integers> {
-    let (residues, size, count) =
-        (Residues(prime), block.len(), sides.first().map_or(0, Integers::len));
+    let residues = Residues(prime);
+    let size = block.len();
+    let count = sides.first().map_or(0, Integers::len);
     let mut system = Matrix::filled(size, size + count, 0.0);
     for (row, (left, right)) in block.iter().zip(sides).enumerate() {
         let places = system.row_mut(row).split_at_mut(size);

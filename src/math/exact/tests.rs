@@ -23,7 +23,8 @@ fn planted(random: &mut Random, rows: usize, cols: usize, rank: usize, bits: u64
             integer(random, bits) * u8::from(!random.bits().is_multiple_of(3))
         })
     };
-    let (left, right) = (sparse(rows, rank), sparse(rank, cols));
+    let left = sparse(rows, rank);
+    let right = sparse(rank, cols);
     let entry =
         |i, j: usize| (0..rank).map(|k| &left[(i, k)] * &right[(k, j - j % 4 / 3)]).sum::<BigInt>();
     (0..rows).map(|i| (0..cols).map(|j| entry(i, j)).collect::<Vec<_>>().into()).collect()
@@ -33,7 +34,8 @@ fn planted(random: &mut Random, rows: usize, cols: usize, rank: usize, bits: u64
 fn plain_kernel(rows: &[Integers]) -> Vec<Vec<BigRational>> {
     let mut rows: Vec<Vec<BigRational>> =
         rows.iter().map(|row| row.iter().map(Into::into).collect()).collect();
-    let (cols, mut pivots) = (rows[0].len(), Vec::new());
+    let cols = rows[0].len();
+    let mut pivots = Vec::new();
     for col in 0..cols {
         let Some(found) = (pivots.len()..rows.len()).find(|&row| !rows[row][col].is_zero()) else {
             continue;
@@ -104,8 +106,8 @@ fn the_basis_equals_rational_elimination_even_from_unlucky_primes() {
             };
             let matrix =
                 planted(&mut random, features, samples, rank, [1, 3, 20, 70][case / 7 % 4]);
-            let (rows, plain): (Vec<&Integers>, _) =
-                (matrix.iter().collect(), plain_kernel(&matrix));
+            let rows: Vec<&Integers> = matrix.iter().collect();
+            let plain = plain_kernel(&matrix);
             let reductions = [
                 Reduction::of(&rows),
                 Reduction::with_primes_below(&rows, 8),
@@ -139,9 +141,10 @@ fn the_limb_product_equals_the_plain_one_at_its_extremes() {
     on_each_level(|| {
         let mut random = Random::new(1, 0);
         for case in 0..150 {
-            let (depth, cols) = ([1, 2, 16, 33][case % 4], [1, 9, 300][case % 3]);
-            let (left_bits, right_bits) =
-                (1 + random.bits() % 400, [1, 8, 30, 39, 45, 63, 64, 200][case / 4 % 8]);
+            let depth = [1, 2, 16, 33][case % 4];
+            let cols = [1, 9, 300][case % 3];
+            let left_bits = 1 + random.bits() % 400;
+            let right_bits = [1, 8, 30, 39, 45, 63, 64, 200][case / 4 % 8];
             let mut draw = |bits| {
                 if case % 5 == 0 { (BigInt::one() << bits) - 1 } else { integer(&mut random, bits) }
             };

@@ -65,7 +65,8 @@ impl Guarded {
     #[inline(always)]
     fn directly(&mut self, basis: &Tiled<f64>, unit: &Unit<f64>, coordinates: &mut [f64]) -> bool {
         self.direct.form(basis, unit);
-        let (system, rank) = (&mut self.direct.system, basis.rows());
+        let system = &mut self.direct.system;
+        let rank = basis.rows();
         let least =
             (0..rank).fold(LEAST_PIVOT, |least, i| least.max(system[(i, i)] / PIVOT_SPREAD));
         let sound = factor_symmetric(system, coordinates).is_some()
@@ -98,7 +99,8 @@ impl Fit<f64> for Guarded {
         units: &Unit<f64>,
         coordinates: &mut [f64],
     ) -> Option<()> {
-        let (rank, samples) = (basis.rows(), basis.samples());
+        let rank = basis.rows();
+        let samples = basis.samples();
         let passes = rank / ROWS_PER_PASS;
         if passes <= USUAL_PASSES {
             return solve_each(self, basis, units, coordinates);
@@ -107,8 +109,8 @@ impl Fit<f64> for Guarded {
             self.memory.take().unwrap_or_else(|| Memory::new(basis, coordinates.len() / rank));
         memory.refine(basis, units, passes);
         for (index, kept) in memory.units.iter_mut().enumerate().filter(|unit| !unit.1.solved) {
-            let (unit, own) =
-                (units.part(index..index + 1, samples), memory.coordinates.row_mut(index));
+            let unit = units.part(index..index + 1, samples);
+            let own = memory.coordinates.row_mut(index);
             if self.directly(basis, &unit, own) {
                 kept.slopes.copy_from_slice(unit.slopes);
                 kept.factor.values_mut().copy_from_slice(self.direct.system.values());
@@ -126,9 +128,11 @@ impl Fit<f64> for Guarded {
 
 impl Memory {
     fn new(basis: &Tiled<f64>, units: usize) -> Self {
-        let (rank, zeros) = (basis.rows(), |rows, cols| Matrix::filled(rows, cols, 0.0));
-        let (slopes, factor, inverse) =
-            (vec![0.0; basis.samples()], zeros(rank, rank + 1), zeros(rank, rank));
+        let rank = basis.rows();
+        let zeros = |rows, cols| Matrix::filled(rows, cols, 0.0);
+        let slopes = vec![0.0; basis.samples()];
+        let factor = zeros(rank, rank + 1);
+        let inverse = zeros(rank, rank);
         let kept = Kept {
             slopes,
             factor,
@@ -193,7 +197,8 @@ impl Memory {
                 tile,
                 Write::Set,
             );
-            let (slopes, values) = (slopes.columns(span.clone()), values.columns(span.clone()));
+            let slopes = slopes.columns(span.clone());
+            let values = values.columns(span.clone());
             f64::vectorized(
                 span.len(),
                 #[inline(always)]
@@ -276,13 +281,17 @@ mod tests {
     #[test]
     fn every_method_equals_the_plain_equations_in_mpfr() {
         crate::math::simd::tests::on_each_level(|| {
-            let (mut random, rank, samples, bits) = (Random::new(0, 0), 21, 45, 1000);
+            let mut random = Random::new(0, 0);
+            let rank = 21;
+            let samples = 45;
+            let bits = 1000;
             let q = nalgebra::DMatrix::from_fn(samples, rank, |_, _| random.normal()).qr().q();
             let basis = Tiled::from_fn(rank, samples, |row, sample| q[(sample, row)]);
             let precise = Tiled::from_fn(rank, samples, |row, sample| {
                 Float::with_val(bits, q[(sample, row)])
             });
-            let (mut solver, mut logits) = (Guarded::default(), vec![0.0; samples]);
+            let mut solver = Guarded::default();
+            let mut logits = vec![0.0; samples];
             for size in [1.0, 1e-9, 1e-6, 1e-6, 1e-3, 0.01, 1.0, 50.0] {
                 logits.iter_mut().for_each(|z| *z += size * random.normal());
                 let slopes: Vec<f64> =
@@ -290,7 +299,8 @@ mod tests {
                 let [z, w] = [&logits, &slopes].map(|values| {
                     values.iter().map(|x| Float::with_val(bits, x)).collect::<Vec<_>>()
                 });
-                let (mut found, mut exact) = (vec![0.0; rank], vec![Float::new(bits); rank]);
+                let mut found = vec![0.0; rank];
+                let mut exact = vec![Float::new(bits); rank];
                 solver
                     .solve_all(
                         &basis,

@@ -40,7 +40,8 @@ impl Fit<f64> for Staircase {
         unit: &Unit<f64>,
         coordinates: &mut [f64],
     ) -> Option<()> {
-        let (rank, samples) = (basis.rows(), basis.samples());
+        let rank = basis.rows();
+        let samples = basis.samples();
         let space = self.0.get_or_insert_with(|| {
             Box::new(Space {
                 rest: Matrix::filled(rank, samples, 0.0),
@@ -66,7 +67,8 @@ impl Fit<f64> for Staircase {
 
 impl Space {
     fn triangulate(&mut self, basis: &Tiled<f64>, unit: &Unit<f64>) -> Option<()> {
-        let (rank, samples) = (basis.rows(), basis.samples());
+        let rank = basis.rows();
+        let samples = basis.samples();
         let [log_squares, thresholds, squares, weights, along] = &mut self.per_sample;
         let [mirror, log_pivots, small] = &mut self.per_direction;
         for ((log, &z), &slope) in log_squares.iter_mut().zip(unit.logits).zip(unit.slopes) {
@@ -124,7 +126,8 @@ impl Space {
     }
 
     fn form(&mut self, unit: &Unit<f64>) {
-        let (rank, samples) = (self.rest.rows(), self.rest.cols());
+        let rank = self.rest.rows();
+        let samples = self.rest.cols();
         let [log_squares, _, weighted, weights, scratch] = &mut self.per_sample;
         for (row, &log_pivot) in self.per_direction[1].iter().enumerate() {
             relative_weights(log_squares, log_pivot, scratch, weights);

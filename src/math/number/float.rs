@@ -64,7 +64,8 @@ impl Field for f64 {
 
 impl Sigmoid for f64 {
     fn sigmoid(&self) -> (Self, Self) {
-        let (mut output, mut slope) = ([0.0], [0.0]);
+        let mut output = [0.0];
+        let mut slope = [0.0];
         simd::activate(Arch::Scalar, &[*self], &mut output, &mut slope);
         (output[0], slope[0])
     }
@@ -85,7 +86,8 @@ impl Sigmoid for f64 {
             return simd::activate(simd::level(), logits, outputs, slopes);
         }
         let half = logits.len() / 2;
-        let (outputs, slopes) = (outputs.split_at_mut(half), slopes.split_at_mut(half));
+        let outputs = outputs.split_at_mut(half);
+        let slopes = slopes.split_at_mut(half);
         rayon::join(
             || Self::activate(&logits[..half], outputs.0, slopes.0),
             || Self::activate(&logits[half..], outputs.1, slopes.1),

@@ -55,8 +55,10 @@ impl Bounds {
 
     #[inline(always)]
     fn times(self, other: &Self) -> Self {
-        let (a, b) = (self.low * other.low, self.low * other.high);
-        let (c, d) = (self.high * other.low, self.high * other.high);
+        let a = self.low * other.low;
+        let b = self.low * other.high;
+        let c = self.high * other.low;
+        let d = self.high * other.high;
         Self::outward(lesser(lesser(a, b), lesser(c, d)), greater(greater(a, b), greater(c, d)))
     }
 
@@ -136,7 +138,8 @@ impl Sigmoid for Bounds {
             let (output, slope) = end.sigmoid();
             Self::around_activation(output, slope, 0.0)
         });
-        let (outputs, slopes) = (at_low.0.hull(&at_high.0), at_low.1.hull(&at_high.1));
+        let outputs = at_low.0.hull(&at_high.0);
+        let slopes = at_low.1.hull(&at_high.1);
         let holds_peak = self.low <= 0.0 && self.high >= 0.0;
         (outputs, if holds_peak { slopes.hull(&Self::point(0.25)) } else { slopes })
     }
@@ -230,7 +233,8 @@ mod tests {
         let mut random = Random::new(0, 0);
         for case in 0..2000 {
             let [a, b] = [[1e-3, 1.0, 40.0, 900.0][case % 4], 3.0].map(|scale| {
-                let (low, width) = (random.normal() * scale, [0.0, 1e-9, 2.0][case % 3]);
+                let low = random.normal() * scale;
+                let width = [0.0, 1e-9, 2.0][case % 3];
                 (
                     Bounds { low, high: low + width },
                     Float::with_val(400, low + width * random.uniform(0.0, 1.0)),

@@ -107,7 +107,8 @@ impl Interval {
 
     /// The image under an increasing function that MPFR rounds as told.
     fn increasing(&self, apply: fn(&mut Float, Round) -> Ordering) -> Self {
-        let (mut low, mut high) = (self.low.clone(), self.high.clone());
+        let mut low = self.low.clone();
+        let mut high = self.high.clone();
         apply(&mut low, Down);
         apply(&mut high, Up);
         Self::new(low, high)
@@ -167,7 +168,8 @@ impl Field for Interval {
 
 impl Sigmoid for Interval {
     fn sigmoid(&self) -> (Self, Self) {
-        let (one, tail) = (self.constant(1.0), (-self.clone()).exp());
+        let one = self.constant(1.0);
+        let tail = (-self.clone()).exp();
         let output = (tail.clone() + &one).reciprocal();
         // σ' = 1 / (2 + t + 1/t) at t = e^-z, which keeps its relative accuracy in both tails.
         let slope = |t: &Float| {

@@ -66,8 +66,8 @@ mod tests {
     fn each_tableau_has_its_order() {
         for &method in Method::value_variants() {
             let error = |steps: u32| {
-                let (mut state, step) =
-                    ([Float::with_val(200, 1)], Float::with_val(200, 2) / steps);
+                let mut state = [Float::with_val(200, 1)];
+                let step = Float::with_val(200, 2) / steps;
                 let mut stepper = Stepper::new(method, 1, &200);
                 for index in 0..steps {
                     stepper.step(&mut Bump, &(step.clone() * index), &step, &mut state).unwrap();

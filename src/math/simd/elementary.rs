@@ -16,7 +16,9 @@ const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
 const INVERSE_FACTORIALS: [f64; 14] = {
-    let (mut table, mut factorial, mut k) = ([1.0; 14], 1.0, 1);
+    let mut table = [1.0; 14];
+    let mut factorial = 1.0;
+    let mut k = 1;
     while k < 14 {
         factorial *= k as f64;
         table[k] = 1.0 / factorial;
@@ -100,7 +102,8 @@ impl<F: Elementwise<RESULTS>, const RESULTS: usize> WithSimd for Map<'_, F, RESU
     type Output = ();
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let (Self(_, input, mut outputs), lanes) = (self, Lanes::<S>::COUNT);
+        let Self(_, input, mut outputs) = self;
+        let lanes = Lanes::<S>::COUNT;
         // The last register ends with the slice, and overlaps the one before.
         for index in 0..input.len().div_ceil(lanes) {
             let start = (index * lanes).min(input.len() - lanes);

@@ -111,7 +111,8 @@ impl<S: Simd> Lanes<S> {
             let bits: u64 = bytemuck::cast(self.raw);
             return self.with(bytemuck::cast(if LEFT { bits << 20 } else { bits >> 20 }));
         }
-        let (halves, count) = (bytemuck::cast(self.raw), self.simd.splat_u32s(20));
+        let halves = bytemuck::cast(self.raw);
+        let count = self.simd.splat_u32s(20);
         self.with(bytemuck::cast(match LEFT {
             true => self.simd.wrapping_dyn_shl_u32s(halves, count),
             false => self.simd.wrapping_dyn_shr_u32s(halves, count),

@@ -47,8 +47,10 @@ impl WithSimd for Combine<'_, '_> {
     type Output = ();
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let (product, lanes) = (self.0, Lanes::<S>::COUNT);
-        let (left, right) = (product.left, product.right);
+        let product = self.0;
+        let lanes = Lanes::<S>::COUNT;
+        let left = product.left;
+        let right = product.right;
         for block in 0..left.cols.div_ceil(DEPTH).max(1) {
             let depth = block * DEPTH..left.cols.min((block + 1) * DEPTH);
             (product.left, product.right) = (left.columns(depth.clone()), right.rows(depth));
@@ -108,12 +110,14 @@ impl Product<'_> {
         row: usize,
         col: usize,
     ) -> usize {
-        let (lanes, zero) = (Lanes::<S>::COUNT, Lanes::splat(simd, 0.0));
+        let lanes = Lanes::<S>::COUNT;
+        let zero = Lanes::splat(simd, 0.0);
         // The last register ends with the row, and may overlap the one before.
         let width = (WIDE * lanes).min(self.right.cols - col);
         let place = |j: usize| if j + 1 == WIDE { width - lanes } else { j * lanes };
-        let (right, mut factors, mut step) =
-            (self.right.columns(col..col + width), [&[][..]; TALL], 0);
+        let right = self.right.columns(col..col + width);
+        let mut factors = [&[][..]; TALL];
+        let mut step = 0;
         let mut sums = [[zero; WIDE]; TALL];
         for i in 0..TALL {
             if self.left.cols > 0 {
@@ -171,8 +175,10 @@ impl Product<'_> {
         row: usize,
         col: usize,
     ) -> usize {
-        let (length, lanes) = (self.left.cols, Lanes::<S>::COUNT);
-        let (mut left, mut right) = ([&[][..]; TALL], [&[][..]; WIDE]);
+        let length = self.left.cols;
+        let lanes = Lanes::<S>::COUNT;
+        let mut left = [&[][..]; TALL];
+        let mut right = [&[][..]; WIDE];
         for i in 0..TALL {
             left[i] = self.left.row(row + i);
         }

@@ -34,7 +34,9 @@ fn products_equal_the_plain_sums_at_every_shape() {
     let mut whole =
         |rows, cols| Matrix::from_fn(rows, cols, |_, _| random.uniform(-99.0, 99.0).round());
     for (rows, depth, cols) in (0..400).map(|case| (case % 11, case % 23, case * 7 % 83)) {
-        let (left, right, before) = (whole(rows, depth), whole(depth, cols), whole(rows, cols));
+        let left = whole(rows, depth);
+        let right = whole(depth, cols);
+        let before = whole(rows, cols);
         let flipped = Matrix::from_fn(cols, depth, |j, k| right[(k, j)]);
         for (level, write) in levels().into_iter().flat_map(|l| [(l, Write::Set), (l, Write::Add)])
         {
@@ -61,7 +63,8 @@ fn the_sigmoid_stays_well_inside_its_error_bound() {
         vec![0.0, 1e-320, -707.9, -708.1, 745.0, -5e3, 1e300, f64::INFINITY, f64::NEG_INFINITY];
     inputs.extend((0..6000).map(|i| random.normal() * [0.01, 1.0, 20.0, 300.0][i % 4]));
     for level in levels() {
-        let (mut outputs, mut slopes) = (inputs.clone(), inputs.clone());
+        let mut outputs = inputs.clone();
+        let mut slopes = inputs.clone();
         activate(level, &inputs, &mut outputs, &mut slopes);
         for (i, &z) in inputs.iter().enumerate() {
             let sigmoid = |z: f64| (Float::with_val(128, -z).exp() + 1u8).recip();
@@ -98,7 +101,8 @@ fn logits_and_exponentials_agree_with_mpfr() {
 #[test]
 fn nan_and_outputs_outside_the_cube_give_nan() {
     for level in levels() {
-        let (mut first, mut second) = ([0.0; 5], [0.0; 5]);
+        let mut first = [0.0; 5];
+        let mut second = [0.0; 5];
         activate(level, &[f64::NAN; 5], &mut first, &mut second);
         assert!(first.iter().chain(&second).all(|x| x.is_nan()));
         logits(level, &[0.0, 1.0, -0.1, 1.1, f64::NAN], &mut first);

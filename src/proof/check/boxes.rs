@@ -19,8 +19,8 @@ type Leaf = [[f64; 2]];
 
 /// The features that the leaves are in. Every weight vector of the claimed box acts as one in theirs.
 fn searched(set: &Set, cover: &Cover) -> Checked<Vec<usize>> {
-    let (radius, mut features) =
-        (exact(&cover.radius)?, (0..set.features.len()).collect::<Vec<_>>());
+    let radius = exact(&cover.radius)?;
+    let mut features = (0..set.features.len()).collect::<Vec<_>>();
     ensure!(
         set.targets.len() == 1 && radius.is_positive(),
         "a box needs one output and a positive radius"
@@ -53,8 +53,9 @@ fn searched(set: &Set, cover: &Cover) -> Checked<Vec<usize>> {
 
 /// Cuts the box as the tree says, and holds each leaf to `settled`.
 fn each_leaf(cover: &Cover, settled: impl Fn(&Leaf, &Node) -> bool + Sync) -> Checked {
-    let (mut waiting, mut leaves): (Vec<Vec<[f64; 2]>>, _) =
-        (vec![cover.sides.iter().map(|&side| [-side, side]).collect()], Vec::new());
+    let mut waiting: Vec<Vec<[f64; 2]>> =
+        vec![cover.sides.iter().map(|&side| [-side, side]).collect()];
+    let mut leaves = Vec::new();
     let settle = |leaves: &mut Vec<(usize, Vec<[f64; 2]>)>| {
         leaves
             .par_drain(..)
@@ -94,14 +95,17 @@ fn centred(leaf: &Leaf) -> (Vec<Range>, Vec<Range>) {
 
 /// v, s and q with ½ (σ(z + d) - p)² ≥ v + s d + ½ q d² for every d in `reach`.
 fn parabola(z: &Range, reach: &Range, p: &Range) -> [Range; 3] {
-    let (ends, y) = ([z + &reach.lower(), z + &reach.upper()], z.sigmoid());
-    let (outputs, slopes, residual) =
-        (ends.each_ref().map(Range::sigmoid), ends.each_ref().map(Range::slope), &y - p);
+    let ends = [z + &reach.lower(), z + &reach.upper()];
+    let y = z.sigmoid();
+    let outputs = ends.each_ref().map(Range::sigmoid);
+    let slopes = ends.each_ref().map(Range::slope);
+    let residual = &y - p;
     let secants = &(&y - &outputs[0]).hull(&(&outputs[1] - &y)) * &reach.upper().reciprocal();
     let gentlest = secants.lower().hull(&slopes[0].hull(&slopes[1]).lower()).upper();
     // σ'' = σ'(1 - 2σ) is monotone but for its extremes of ±0.0962250… at z = ∓1.3169578….
     let bend_at = |end: usize| &slopes[end] * &(&z.like(1.0) - &(&outputs[end] + &outputs[end]));
-    let (mut bend, all) = (bend_at(0).hull(&bend_at(1)), ends[0].hull(&ends[1]));
+    let mut bend = bend_at(0).hull(&bend_at(1));
+    let all = ends[0].hull(&ends[1]);
     for (from, to, extreme) in [(-1.317, -1.3169, 0.096226), (1.3169, 1.317, -0.096226)] {
         if all.low <= to && all.high >= from {
             bend = bend.hull(&z.like(extreme));
@@ -116,8 +120,10 @@ fn parabola(z: &Range, reach: &Range, p: &Range) -> [Range; 3] {
 
 /// A lower bound of E on the leaf.
 fn floor(rows: &Rows, leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<Range> {
-    let ((centre, steps), size) = (centred(leaf), leaf.len());
-    let (half, flat) = (centre[0].like(0.5), flat.as_bytes());
+    let (centre, steps) = centred(leaf);
+    let size = leaf.len();
+    let half = centre[0].like(0.5);
+    let flat = flat.as_bytes();
     (shift.len() == size && shift.iter().all(|shift| *shift >= 0.0)).then_some(())?;
     // [H + diag(shift) | g], for the bound value + g·d + ½ dᵀH d.
     let mut system = vec![vec![half.like(0.0); size + 1]; size];
@@ -127,7 +133,8 @@ fn floor(rows: &Rows, leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<Range> {
         .map(|(&shift, step)| &(&half * &half.like(shift)) * &step.upper().square()));
     (0..size).for_each(|j| system[j][j] = half.like(shift[j]));
     for (sample, (a, p)) in rows.iter().enumerate() {
-        let (z, reach) = (dot(a, &centre), dot(a, &steps));
+        let z = dot(a, &centre);
+        let reach = dot(a, &steps);
         if char::from(*flat.get(sample / 4)?).to_digit(16)? >> (sample % 4) & 1 == 1 {
             value = &value + &(&half * &(&(&z + &reach).sigmoid() - &p[0]).square());
             continue;
@@ -142,7 +149,8 @@ fn floor(rows: &Rows, leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<Range> {
     }
     // Completing the squares one by one; each pivot must be positive.
     for j in 0..size {
-        let (pivot, inverse) = (system[j].clone(), system[j][j].reciprocal());
+        let pivot = system[j].clone();
+        let inverse = system[j][j].reciprocal();
         pivot[j].sign().filter(|positive| *positive)?;
         value = &value - &(&(&half * &pivot[size].square()) * &inverse);
         for (i, row) in system.iter_mut().enumerate().skip(j + 1) {
@@ -153,11 +161,9 @@ fn floor(rows: &Rows, leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<Range> {
 }
 
 pub fn check_minimum(set: &Set, claim: &BoxMinimum) -> Checked<Answer> {
-    let (rows, radius, low) = (
-        set.rows(&searched(set, &claim.cover)?, BITS)?,
-        exact(&claim.cover.radius)?,
-        exact(&claim.cost[0])?,
-    );
+    let rows = set.rows(&searched(set, &claim.cover)?, BITS)?;
+    let radius = exact(&claim.cover.radius)?;
+    let low = exact(&claim.cost[0])?;
     let best = claim.best.iter().map(|weight| exact(weight)).collect::<Checked<Vec<_>>>()?;
     ensure!(
         best.len() == set.features.len() && best.iter().all(|weight| weight.abs() <= radius),
@@ -205,9 +211,10 @@ fn slopes(rows: &Rows, leaf: &Leaf, direction: &[f64]) -> bool {
     let direction: Vec<Range> = direction.iter().map(|&x| Range::float(x, BITS)).collect();
     let mut sums = vec![centre[0].like(0.0); leaf.len() + 2];
     for (a, p) in rows {
-        let (z, along) = (dot(a, &centre), dot(a, &direction));
-        let (at, over) =
-            (z.cost_derivatives(&p[0]), (&z + &dot(a, &steps)).cost_derivatives(&p[0]));
+        let z = dot(a, &centre);
+        let along = dot(a, &direction);
+        let at = z.cost_derivatives(&p[0]);
+        let over = (&z + &dot(a, &steps)).cost_derivatives(&p[0]);
         let terms =
             [over[1].clone(), at[1].clone()].into_iter().chain(a.iter().map(|a| &over[2] * a));
         sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = &*sum + &(&term * &along));
@@ -216,8 +223,9 @@ fn slopes(rows: &Rows, leaf: &Leaf, direction: &[f64]) -> bool {
 }
 
 pub fn check_points(set: &Set, claim: &BoxPoints) -> Checked<Answer> {
-    let (features, mut listed, mut regions) =
-        (searched(set, &claim.cover)?, Vec::new(), Vec::<Vec<Range>>::new());
+    let features = searched(set, &claim.cover)?;
+    let mut listed = Vec::new();
+    let mut regions = Vec::<Vec<Range>>::new();
     let rows = set.rows(&features, BITS)?;
     ensure!(
         claim.complete != claim.cover.tree.iter().any(|node| matches!(node, Node::Open)),

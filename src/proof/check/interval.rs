@@ -144,9 +144,13 @@ impl Range {
 
     /// ½ (σ(z) - p)² and its first four derivatives in z.
     pub fn cost_derivatives(&self, p: &Self) -> [Self; 5] {
-        let (y, s, number) = (self.sigmoid(), self.slope(), |value| self.like(value));
+        let y = self.sigmoid();
+        let s = self.slope();
+        let number = |value| self.like(value);
         let r = (&y - p).meet(&(&(&(&number(1.0) - p) * &y) - &(p * &(-self).sigmoid())));
-        let (t, rs, ss) = (&number(1.0) - &(&y + &y), &r * &s, s.square());
+        let t = &number(1.0) - &(&y + &y);
+        let rs = &r * &s;
+        let ss = s.square();
         let less = |times| &number(1.0) - &(&number(times) * &s);
         let third = &(&(&ss * &t) * &number(3.0)) + &(&rs * &less(6.0));
         let fourth =

@@ -43,7 +43,8 @@ pub fn check(set: &Set, claim: &Kernel) -> Outcome {
         "each feature outside the block needs one relation"
     );
     for relation in relations {
-        let (feature, multiple) = (relation.feature, integer(&relation.multiple)?);
+        let feature = relation.feature;
+        let multiple = integer(&relation.multiple)?;
         ensure!(
             !multiple.is_zero() && relation.terms.iter().all(|term| features.contains(&term.0)),
             "the relation of feature {feature} is malformed"

@@ -39,11 +39,12 @@ fn whole(value: i32) -> BigRational {
 
 impl Curve {
     fn of(set: &Set) -> Self {
-        let (mut groups, mut squares) =
-            (BTreeMap::<BigRational, (BigRational, BigRational)>::new(), whole(0));
+        let mut groups = BTreeMap::<BigRational, (BigRational, BigRational)>::new();
+        let mut squares = whole(0);
         for sample in 0..set.samples {
             // σ(-z) - p = -(σ(z) - (1 - p)).
-            let (a, p) = (set.features[0].value(sample), set.targets[0].value(sample));
+            let a = set.features[0].value(sample);
+            let p = set.targets[0].value(sample);
             let p = if a.is_negative() { whole(1) - p } else { p };
             squares += &p * &p;
             let group = groups.entry(a.abs()).or_default();
@@ -79,7 +80,8 @@ impl Curve {
             return over[order].clone();
         };
         let middle = Range::of(&((low + high) / whole(2)), bits);
-        let (at, step) = (self.derivatives(&middle), &x - &middle);
+        let at = self.derivatives(&middle);
+        let step = &x - &middle;
         let bent = &(&over[order + 2] * &step.square()) * &x.like(0.5);
         over[order].meet(&sum([at[order].clone(), &at[order + 1] * &step, bent]))
     }
@@ -162,7 +164,8 @@ fn end(text: &str, infinity: &str) -> Checked<Option<BigRational>> {
 /// The point's box, after checking its cost.
 fn placed(curve: &Curve, point: &CriticalPoint, bits: u32) -> Checked<[Option<BigRational>; 2]> {
     let [[low, high]] = &point.x[..] else { return Err("a point needs one weight".into()) };
-    let (from, to) = (end(low, "-inf")?, end(high, "inf")?);
+    let from = end(low, "-inf")?;
+    let to = end(high, "inf")?;
     ensure!(
         within(&curve.enclose(0, from.as_ref(), to.as_ref(), bits), &point.cost)?,
         "the cost near {low} is not within its bounds"
@@ -193,8 +196,10 @@ fn critical_points(curve: &Curve, claim: &Line) -> Checked<Answer> {
     let mut points = claim.critical_points.iter();
     let mut from: Option<BigRational> = None;
     for (index, piece) in claim.pieces.iter().enumerate() {
-        let (to, bits) = (end(&piece.to, "inf")?, precision(piece.bits)?);
-        let (low, high) = (from.as_ref(), to.as_ref());
+        let to = end(&piece.to, "inf")?;
+        let bits = precision(piece.bits)?;
+        let low = from.as_ref();
+        let high = to.as_ref();
         ensure!(
             high.map_or(index + 1 == claim.pieces.len(), |high| low < Some(high)),
             "piece {index} is out of order"
@@ -211,7 +216,8 @@ fn critical_points(curve: &Curve, claim: &Line) -> Checked<Answer> {
                 None
             }
             Course::Convex | Course::Concave => {
-                let (before, after) = (sign_at(low), sign_at(high));
+                let before = sign_at(low);
+                let after = sign_at(high);
                 ensure!(
                     curve.sign(2, low, high, bits) == Some(up) && before.and(after).is_some(),
                     "E'' does not keep its sign on piece {index}"
@@ -224,8 +230,10 @@ fn critical_points(curve: &Curve, claim: &Line) -> Checked<Answer> {
                 "the critical point on piece {index} is not listed as what it is"
             ))?;
             let [start, stop] = placed(curve, point, fine)?;
-            let (start, stop) = (start.as_ref(), stop.as_ref());
-            let (inner_low, inner_high) = (start.max(low), stop.into_iter().chain(high).min());
+            let start = start.as_ref();
+            let stop = stop.as_ref();
+            let inner_low = start.max(low);
+            let inner_high = stop.into_iter().chain(high).min();
             let holds = match kind {
                 Kind::Undecided => inner_low == low && inner_high == high,
                 _ => {
@@ -285,7 +293,8 @@ fn infimum(curve: &Curve, claim: &Line) -> Checked<Answer> {
         })
     };
     let global = &claim.global;
-    let (low, high) = (exact(&global.cost[0])?, exact(&global.cost[1])?);
+    let low = exact(&global.cost[0])?;
+    let high = exact(&global.cost[1])?;
     ensure!(
         least(0, &|_| true) >= Some(&low)
             && least(1, &|_| true).is_some_and(|least| *least <= high),

@@ -45,7 +45,9 @@ impl Jet {
 
 /// E over these weights.
 fn cost(set: &Set, claim: &Point, weights: &[Range], with_hessian: bool) -> Checked<Jet> {
-    let (zero, one, size) = (weights[0].like(0.0), weights[0].like(1.0), weights.len());
+    let zero = weights[0].like(0.0);
+    let one = weights[0].like(1.0);
+    let size = weights.len();
     let constant =
         |value: &Range| Jet { value: value.clone(), first: Vec::new(), second: Vec::new() };
     let empty = Jet {
@@ -55,8 +57,8 @@ fn cost(set: &Set, claim: &Point, weights: &[Range], with_hessian: bool) -> Chec
     };
     let mut total = empty.clone();
     for (features, targets) in set.rows(&claim.features, one.bits())? {
-        let (mut inputs, mut next): (Vec<Jet>, _) =
-            (features.iter().map(constant).collect(), weights.iter().enumerate());
+        let mut inputs: Vec<Jet> = features.iter().map(constant).collect();
+        let mut next = weights.iter().enumerate();
         for (depth, &(units, bias)) in claim.layers.iter().enumerate() {
             inputs.extend((bias && depth > 0).then(|| constant(&one)));
             let mut outputs = Vec::new();
@@ -67,7 +69,8 @@ fn cost(set: &Set, claim: &Point, weights: &[Range], with_hessian: bool) -> Chec
                     z.add_product(index, weight, input);
                 }
                 outputs.push(if depth + 1 < claim.layers.len() {
-                    let (y, slope) = (z.value.sigmoid(), z.value.slope());
+                    let y = z.value.sigmoid();
+                    let slope = z.value.slope();
                     z.apply(y.clone(), &slope, &(&slope * &(&one - &(&y + &y))))
                 } else {
                     let [value, slope, bend, ..] = z
@@ -95,7 +98,8 @@ fn cost(set: &Set, claim: &Point, weights: &[Range], with_hessian: bool) -> Chec
 /// The point's box, widened by `margin`.
 pub fn region(claim: &Point, margin: f64, bits: u32) -> Checked<Vec<Range>> {
     let side = |(j, [low, high]): (usize, &[String; 2])| {
-        let (low, high) = (exact(low)?, exact(high)?);
+        let low = exact(low)?;
+        let high = exact(high)?;
         ensure!(low < high, "the ends of a weight are out of order");
         let scale = Range::float(claim.scales.get(j).copied().unwrap_or(1.0), bits);
         let margin = &Range::float(margin, bits) * &scale;
@@ -105,7 +109,8 @@ pub fn region(claim: &Point, margin: f64, bits: u32) -> Checked<Vec<Range>> {
 }
 
 pub fn check(set: &Set, claim: &Point) -> Outcome {
-    let (bits, size) = (precision(claim.bits)?, claim.point.x.len());
+    let bits = precision(claim.bits)?;
+    let size = claim.point.x.len();
     let square =
         |matrix: &Vec<Vec<f64>>| matrix.len() == size && matrix.iter().all(|row| row.len() == size);
     let layered = !claim.layers.is_empty() && claim.layers.iter().all(|layer| layer.0 > 0);
@@ -128,11 +133,11 @@ pub fn check(set: &Set, claim: &Point) -> Outcome {
     let middle = |ends: &[String; 2]| {
         Ok(Range::of(&((exact(&ends[0])? + exact(&ends[1])?) / BigInt::from(2)), bits))
     };
-    let (sides, centre) =
-        (region(claim, 0.0, bits)?, claim.point.x.iter().map(middle).collect::<Checked<Vec<_>>>()?);
+    let sides = region(claim, 0.0, bits)?;
+    let centre = claim.point.x.iter().map(middle).collect::<Checked<Vec<_>>>()?;
     let steps: Vec<Range> = sides.iter().zip(&centre).map(|(side, centre)| side - centre).collect();
-    let (at, over) =
-        (cost(set, claim, &centre, false)?, cost(set, claim, &region(claim, 0.0, 96)?, true)?);
+    let at = cost(set, claim, &centre, false)?;
+    let over = cost(set, claim, &region(claim, 0.0, 96)?, true)?;
     let times = |hessian: &Jet, row: &[Range]| {
         hessian.second.chunks(size).map(|column| dot(column, row)).collect::<Vec<_>>()
     };
@@ -178,14 +183,12 @@ pub fn check(set: &Set, claim: &Point) -> Outcome {
     };
     ensure!(kind == claim.point.kind, "the point is a {kind:?}");
     let weights: Vec<String> = claim.point.x.iter().map(shown).collect();
-    let (widths, kind): (Vec<String>, _) = (
-        claim
-            .layers
-            .iter()
-            .map(|layer| format!("{}{}", layer.0, if layer.1 { " with biases" } else { "" }))
-            .collect(),
-        format!("{kind:?}").to_lowercase(),
-    );
+    let widths: Vec<String> = claim
+        .layers
+        .iter()
+        .map(|layer| format!("{}{}", layer.0, if layer.1 { " with biases" } else { "" }))
+        .collect();
+    let kind = format!("{kind:?}").to_lowercase();
     Ok(format!(
         "on features {:?} with layers of {}, one {kind} lies in {}, with E in {}",
         claim.features,

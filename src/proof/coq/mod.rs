@@ -61,9 +61,10 @@ fn filled(template: &str, values: &[(&str, String)]) -> String {
 }
 
 fn kernel(problem: &Problem) -> Result<String> {
-    let (rows, reduction) = (problem.set().rows(), problem.reduction());
-    let (basis, (inverse, determinant)) =
-        (Basis::of(&rows, reduction)?, adjugate(&reduction.block(&rows)));
+    let rows = problem.set().rows();
+    let reduction = problem.reduction();
+    let basis = Basis::of(&rows, reduction)?;
+    let (inverse, determinant) = adjugate(&reduction.block(&rows));
     let vector = |index| list(basis.vector(index).iter().map(|entry| entry * basis.denominator()));
     let values = [
         ("D", matrix(rows.iter().map(|row| list(row.iter())))),
@@ -105,7 +106,8 @@ fn real(value: &BigRational) -> String {
 }
 
 fn one_weight(problem: &Problem, line: &Line) -> Result<String> {
-    let (feature, target) = (&problem.set().features()[0], &problem.set().targets()[0]);
+    let feature = &problem.set().features()[0];
+    let target = &problem.set().targets()[0];
     let samples = (0..problem.set().samples()).map(|sample| {
         format!("({}, {})", real(&feature.value(sample)), real(&target.value(sample)))
     });
@@ -146,14 +148,13 @@ fn lowest(
     line: &Line,
     index: usize,
 ) -> Result<Option<String>> {
-    let (point, bits) = (&line.critical_points[index], line.bits);
+    let point = &line.critical_points[index];
+    let bits = line.bits;
     let costs = curve.over::<Interval>(&bits);
     let places = 6 + f64::from_ratio(steepest, &()).log10().clamp(-300.0, 300.0).ceil() as i32;
     let centre = decimal::floor(&finite(&point.x[0][0])?, places + 3);
-    let (from, to) = (
-        decimal::floor(&centre, places) - power_of_ten(-places),
-        decimal::ceiling(&centre, places) + power_of_ten(-places),
-    );
+    let from = decimal::floor(&centre, places) - power_of_ten(-places);
+    let to = decimal::ceiling(&centre, places) + power_of_ten(-places);
     let mut rivals = vec![
         costs.at(&from)[0].low(),
         costs.at(&to)[0].low(),
@@ -172,8 +173,8 @@ fn lowest(
     };
     let room = (rival - &least) * ratio(1, 4);
     let digits = (0..).find(|&digits| power_of_ten(-digits) < room).unwrap_or(0);
-    let (level, floor) =
-        (decimal::ceiling(&(&least + &room), digits), decimal::floor(&(least - room), digits));
+    let level = decimal::ceiling(&(&least + &room), digits);
+    let floor = decimal::floor(&(least - room), digits);
     // Far enough out, E as it stands is above the level all the way to infinity.
     let clears = |x: Interval| costs.derivatives(&x)[0].low().is_some_and(|low| low > level);
     // In the units of the steepest sigmoid: Coq's Taylor models cannot span thousands of its widths.

@@ -77,7 +77,8 @@ impl Ranged for Axis<'_> {
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        let (Range { start, end }, most) = (self.range(), hint.max_num_points().max(1));
+        let Range { start, end } = self.range();
+        let most = hint.max_num_points().max(1);
         if !self.categories.is_empty() {
             (0..self.categories.len()).map(|place| place as f64).collect()
         } else if self.in_decades() {
@@ -133,7 +134,9 @@ fn font(size: i32) -> TextStyle<'static> {
 
 /// Where each legend entry begins, flowing from row to row, and the height of all.
 fn legend_places(figure: &Figure) -> (Vec<(i32, i32)>, i32) {
-    let (mut left, mut rows, mut places) = (WIDTH, 0, Vec::new());
+    let mut left = WIDTH;
+    let mut rows = 0;
+    let mut places = Vec::new();
     for series in figure.series.iter().filter(|series| !series.label.is_empty()) {
         let width = (44 + 7 * series.label.chars().count() as i32) * FINE;
         if left + width > WIDTH {
@@ -175,8 +178,9 @@ fn paint(figure: &Figure, svg: &mut String) -> Result<i32, DrawingAreaErrorKind<
     mesh.bold_line_style(GRID.stroke_width(STROKE / 2))
         .axis_style(INK.stroke_width(STROKE / 2))
         .draw()?;
-    let (mut colours, mut colour, mut places) =
-        (PALETTE.iter().cycle().map(|&(r, g, b)| RGBColor(r, g, b)), GREY, places.into_iter());
+    let mut colours = PALETTE.iter().cycle().map(|&(r, g, b)| RGBColor(r, g, b));
+    let mut colour = GREY;
+    let mut places = places.into_iter();
     for series in &figure.series {
         colour = match series.style {
             Style::Alarm => ALARM,
@@ -186,7 +190,8 @@ fn paint(figure: &Figure, svg: &mut String) -> Result<i32, DrawingAreaErrorKind<
             _ => colours.next().unwrap_or(GREY),
         };
         let placed: Vec<Option<(f64, f64)>> = series.points.iter().map(place).collect();
-        let (stroke, marks) = (colour.stroke_width(STROKE), placed.iter().flatten().copied());
+        let stroke = colour.stroke_width(STROKE);
+        let marks = placed.iter().flatten().copied();
         let stretches = placed
             .split(Option::is_none)
             .map(|stretch| stretch.iter().flatten().copied().collect::<Vec<_>>());
@@ -240,7 +245,8 @@ fn draw_entry(
     (left, middle): (i32, i32),
     colour: RGBColor,
 ) -> Result<(), DrawingAreaErrorKind<std::io::Error>> {
-    let (at, stroke) = (|pixels: i32| (left + pixels * FINE, middle), colour.stroke_width(STROKE));
+    let at = |pixels: i32| (left + pixels * FINE, middle);
+    let stroke = colour.stroke_width(STROKE);
     let dash = |from, to| legend.draw(&PathElement::new([at(from), at(to)], stroke));
     match series.style {
         Style::Points => legend.draw(&Circle::new(at(10), 5 * FINE, colour.filled()))?,

@@ -51,9 +51,10 @@ mod model;
 mod proof;
 pub mod report;
 
-pub use base::error::{Error, Result};
+pub use base::error::{Error, ErrorKind, Location, Result};
 pub use base::progress::Progress;
 pub use base::random::Random;
+pub use base::setting::{Mention, Setting, Spelling};
 pub use base::{limits, memory};
 pub use jobs::{audit, minima, paper, plateau, train};
 pub use math::{number, ode};

@@ -4,6 +4,7 @@
 //! when the pages are touched. So whatever grows with the input is claimed here first.
 
 use super::error::{Error, Result};
+use crate::base::error::error;
 use std::fmt::Display;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -51,10 +52,11 @@ pub fn claim(bytes: u64, what: impl Display) -> Result<Claim> {
 }
 
 fn shortage(bytes: u64, what: impl Display) -> Error {
-    Error::new(format_args!(
+    error!(
+        Memory,
         "not enough memory for {what}: {} MiB would have to be free; make the input smaller, or allow more memory",
         bytes >> 20
-    ))
+    )
 }
 
 /// Whether the address space has room (`ulimit -v`, `ulimit -d`). No page is touched.

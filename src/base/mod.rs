@@ -3,6 +3,9 @@
 pub mod error;
 pub mod limits;
 pub mod memory;
+pub mod phrase;
 pub mod progress;
 pub mod random;
+pub mod range;
+pub mod setting;
 pub mod words;

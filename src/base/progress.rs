@@ -1,5 +1,6 @@
 //! How far a job has come, for whoever wants to watch it or stop it.
 
+use super::error::{Result, require};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -59,7 +60,8 @@ impl Progress {
         totals
     }
 
-    /// Asks a training to stop and return the best weights so far.
+    /// Asks the job to stop. A training returns its best weights so far, and any other job an error
+    /// of the kind [`Cancelled`](crate::ErrorKind::Cancelled).
     pub fn interrupt(&self) {
         self.0.interrupted.store(true, Relaxed);
     }
@@ -67,5 +69,11 @@ impl Progress {
     /// Whether [`Self::interrupt`] was called.
     pub fn interrupted(&self) -> bool {
         self.0.interrupted.load(Relaxed)
+    }
+
+    /// The error with which an interrupted job ends. Long loops ask at every turn.
+    pub(crate) fn proceed(&self) -> Result<()> {
+        require!(!self.interrupted(), Cancelled, "the job was interrupted");
+        Ok(())
     }
 }

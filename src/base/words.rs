@@ -39,9 +39,18 @@ pub fn brief(value: f64) -> String {
     significant(value, 3)
 }
 
-/// The name of a choice, as the command line spells it.
-pub fn name(choice: &impl clap::ValueEnum) -> String {
-    choice.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+/// The name of a choice, as settings and reports spell it.
+pub fn name<C: Copy + Into<&'static str>>(choice: &C) -> String {
+    (*choice).into().into()
+}
+
+/// Users' text as messages show it: in quotes, and cut short if it is long.
+pub fn quoted(text: &str) -> String {
+    const LONGEST: usize = 40;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
+    }
 }
 
 /// A name or label without the differences of case, spacing and Unicode form that do not matter.

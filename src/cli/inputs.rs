@@ -1,6 +1,7 @@
 //! The arguments that several commands share, and the problem that they describe.
 
 use super::Job;
+use crate::cli::spelling::choice;
 use anyhow::{Context, Result, ensure};
 use overfly::data::{DecimalMark, ReadOptions, Separator, TableOptions, TrainingSet, parse_number};
 use overfly::flow::Problem;
@@ -45,10 +46,10 @@ pub struct Reading {
     #[arg(long, alias = "standardise")]
     standardize: bool,
     /// What stands between cells [default: decided from the file]
-    #[arg(long, value_enum, hide_possible_values = false)]
+    #[arg(long, value_parser = choice::<Separator>())]
     separator: Option<Separator>,
     /// The decimal mark; the other mark may then group thousands [default: decided from the file]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choice::<DecimalMark>())]
     decimal: Option<DecimalMark>,
     /// Whether the first row names the columns [default: decided from the file]
     #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
@@ -177,7 +178,7 @@ pub fn weights(problem: &Problem, state: &State, job: &mut Job) -> Result<Vec<f6
 #[command(next_help_heading = "The flow")]
 pub struct Flow {
     /// The equations [default: observer with --k, else generalised]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choice::<System>())]
     system: Option<System>,
     /// The observer's rate of dissipation
     #[arg(long, value_parser = number)]

@@ -7,16 +7,19 @@ mod files;
 mod inputs;
 mod signals;
 mod sink;
+mod spelling;
 
 use anyhow::{Context, Result};
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 use commands::Command;
 use files::Files;
 use overfly::Progress;
 use overfly::report::{Format, Report, Verdict};
+use spelling::choice;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use strum::VariantArray;
 
 const EXIT_STATUS: &str = "Example:\n  overfly paper\n\n\
     Exit status: 0 nothing failed, 1 a check failed, 2 bad input or usage, 3 inconclusive.";
@@ -35,7 +38,7 @@ struct Arguments {
 #[command(next_help_heading = "Report")]
 struct Output {
     /// How to write the report [default: what the name of --out ends in, or text]
-    #[arg(long, global = true, value_enum)]
+    #[arg(long, global = true, value_parser = choice::<Format>())]
     format: Option<Format>,
     /// Write the report to FILE, not to standard output
     #[arg(long, global = true, value_name = "FILE")]
@@ -52,7 +55,7 @@ impl Output {
     /// The format that was asked for, or else the one that the name of --out promises.
     fn format(&self) -> Format {
         let ending = self.out.as_deref().map(files::ending).unwrap_or_default();
-        let mut formats = Format::value_variants().iter().copied();
+        let mut formats = Format::VARIANTS.iter().copied();
         let promised = formats.find(|&format| endings(format).contains(&ending.as_str()));
         self.format.or(promised).unwrap_or_default()
     }
@@ -83,7 +86,7 @@ pub fn main() -> ExitCode {
         Ok(Verdict::Inconclusive) => ExitCode::from(3),
         Ok(_) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(anstream::stderr(), "overfly: {error:#}");
+            let _ = writeln!(anstream::stderr(), "overfly: {}", spelling::explain(&error));
             ExitCode::from(2)
         }
     }

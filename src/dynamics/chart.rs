@@ -6,7 +6,19 @@ use crate::math::number::Real;
 use crate::math::ode::{self, Breakdown, System};
 
 /// The variables that an integrator steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum, serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "lowercase")]
 pub enum Chart {
     /// The paper's M, where the integrals drift and a step can leave (0, 1)

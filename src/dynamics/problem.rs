@@ -47,6 +47,7 @@ impl Problem {
     pub fn with_shape(set: TrainingSet, shape: Shape) -> Result<Self> {
         require!(
             shape.first().inputs == set.features().len() && shape.outputs() == set.targets().len(),
+            Mismatch,
             "the network {shape} does not fit the training set"
         );
         let reduction = Reduction::try_of(&set.rows())?;
@@ -128,13 +129,16 @@ impl Problem {
                 size(column).is_zero() || (1.0 / MAGNITUDE..=MAGNITUDE).contains(&size(column));
             require!(
                 usable,
-                "column {} is too large or too small for a run in f64 (beyond 1e±60); give --standardize",
-                column.name()
+                Unsupported,
+                "column {} is too large or too small for a run in f64 (beyond 1e±60); give {Standardize}",
+                column.name();
+                Standardize
             );
         }
         for column in self.set.targets() {
             require!(
                 size(column) <= MAGNITUDE,
+                Unsupported,
                 "the target {} is too large for a run in f64 (beyond 1e60); scale it",
                 column.name()
             );
@@ -245,6 +249,7 @@ impl Problem {
     pub(crate) fn require_fitting(&self, weights: &[f64]) -> Result<()> {
         require!(
             weights.len() == self.shape.weights(),
+            Mismatch,
             "the weights do not fit the network {}",
             self.shape
         );
@@ -303,6 +308,7 @@ impl Problem {
         let sizes = (expected, self.shape.upper_weights());
         require!(
             (state.first.len(), state.upper.len()) == sizes,
+            Mismatch,
             "the state does not fit the network {}",
             self.shape
         );
@@ -320,7 +326,11 @@ impl Problem {
             } else {
                 "is not finite"
             };
-            crate::base::error::refuse!("{} of the state {cause}", self.entry_name(index));
+            crate::base::error::refuse!(
+                Unsupported,
+                "{} of the state {cause}",
+                self.entry_name(index)
+            );
         }
         Ok(logits)
     }

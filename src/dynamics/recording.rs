@@ -54,17 +54,23 @@ impl Recording {
         let Some((first, form)) = choices.into_iter().find(|choice| arrays.get(choice.0).is_some())
         else {
             refuse!(
+                Format,
                 "needs the first layer as W1, logits or outputs, and has only: {}",
                 listed(arrays.names())
             );
         };
         let mut take = |name: &str, axes: usize| {
             let Some(array) = arrays.remove(name) else { return Ok(None) };
-            require!(array.texts().is_none(), "array {name} holds text where numbers are needed");
+            require!(
+                array.texts().is_none(),
+                Format,
+                "array {name} holds text where numbers are needed"
+            );
             let given = array.shape().to_vec();
             let array = timed(name, array)?;
             require!(
                 (axes - 1..=axes).contains(&array.shape().len()) && !given.contains(&0),
+                Mismatch,
                 "array {name} has shape {given:?}, which does not fit a layer"
             );
             Ok(Some(match array.shape().len() {
@@ -82,6 +88,7 @@ impl Recording {
                 let units = values.shape()[1];
                 require!(
                     found == units,
+                    Format,
                     "array {bias} has {found} biases, and {name} has {units} units; weights are out x in"
                 );
             }
@@ -103,6 +110,7 @@ impl Recording {
             .find(|name| form == Form::Weights || !["W1", "b1"].contains(name))
         {
             refuse!(
+                Format,
                 "array {stray} belongs to no layer; layers are named W1, b1, W2, b2, … without gaps"
             );
         }
@@ -173,13 +181,16 @@ impl Recording {
             if index == 0 && self.form != Form::Weights {
                 require!(
                     found == set.samples(),
-                    "{name} has {found} samples, and the training set has {}; it should be samples x units, and for weights give --state weights",
-                    set.samples()
+                    Mismatch,
+                    "{name} has {found} samples, and the training set has {}; it should be samples x units, and for weights give {State} weights",
+                    set.samples();
+                    State
                 );
             } else {
                 let expected = layer.inputs - usize::from(stored.biases.is_some());
                 require!(
                     found == expected,
+                    Format,
                     "{name} has {found} inputs where {expected} are needed; weights are out x in, and b1 holds the first layer's biases"
                 );
             }
@@ -191,6 +202,7 @@ impl Recording {
                 && names.iter().collect::<BTreeSet<_>>() == saved.iter().collect();
             require!(
                 !reordered,
+                Mismatch,
                 "the network is for the features {}, and the data has them in another order",
                 listed(saved)
             );
@@ -202,9 +214,11 @@ impl Recording {
                 .eq(set.labels().iter().map(|label| crate::base::words::folded(label)));
             require!(
                 same,
-                "the weights are for the classes {}, and the data has {}; give the --target and --positive that they were trained with",
+                Mismatch,
+                "the weights are for the classes {}, and the data has {}; give the {Target} and {Positive} that they were trained with",
                 listed(labels),
-                listed(set.labels())
+                listed(set.labels());
+                Target, Positive
             );
         }
         Ok(shape)
@@ -217,6 +231,7 @@ impl Recording {
         let last = &self.layers[self.layers.len() - 1].name;
         require!(
             shape.outputs() == wanted,
+            Mismatch,
             "{last} has {} units, and the training set has {wanted} outputs; save every layer",
             shape.outputs()
         );
@@ -260,6 +275,7 @@ fn read_scaling(mean: &Array, scale: &Array) -> Result<Scaling> {
     match (exact(mean, |_| true), exact(scale, |scale| *scale > 0.0)) {
         (Some(means), Some(scales)) if means.len() == scales.len() => Ok(Scaling { means, scales }),
         _ => refuse!(
+            Format,
             "arrays mean and scale need one finite number for each feature, and scales above zero"
         ),
     }
@@ -297,6 +313,7 @@ impl StateFile {
         let state = recording.state(row);
         require!(
             state.first.iter().chain(&state.upper).all(|value| value.is_finite()),
+            Format,
             "the state holds NaN or an infinity"
         );
         let has_row = |layer: &&Stored| {

@@ -6,7 +6,18 @@ use crate::model::Shape;
 pub const VERSION: u32 = 1;
 
 /// What stands for the first layer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Form {
     /// The paper's M or Ω, one for each sample
     #[default]

@@ -9,7 +9,10 @@ use crate::io::{Array, Arrays, TableOptions, Values, source};
 use std::path::{Path, PathBuf};
 
 /// Which axis of an array is time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumMessage, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Layout {
     /// A state in each row
     TimeFirst,
@@ -134,7 +137,7 @@ impl Trajectory {
 
     /// States held in memory, each the first layer unit after unit and then the upper weights.
     pub fn of_states(shape: &crate::model::Shape, times: &[f64], states: &[State]) -> Result<Self> {
-        let Some(first) = states.first() else { refuse!("a trajectory needs two states") };
+        let Some(first) = states.first() else { refuse!(Format, "a trajectory needs two states") };
         let units = shape.first().units;
         let rows = states.len();
         let fits = |state: &State| {
@@ -146,6 +149,7 @@ impl Trajectory {
             states.iter().all(fits)
                 && first.first.len().is_multiple_of(units)
                 && times.len() == rows,
+            Mismatch,
             "each time needs one state that fits the network {shape}"
         );
         let layer = Array::new(
@@ -162,7 +166,9 @@ impl Trajectory {
         let own = arrays.remove("t");
         require!(
             own.is_none() || options.times.is_none(),
-            "has its own times t; leave out --dt and --times"
+            Format,
+            "has its own times t; leave out {Dt} and {Times}";
+            Dt, Times
         );
         let given = own.map_or_else(|| listed_times(options), |times| Ok(Some(times)))?;
         let rows = given.as_ref().map(|times| times.shape().iter().product::<usize>());
@@ -177,6 +183,7 @@ impl Trajectory {
                     .rev()
                     .fold(array, |array, axis| array.swap_axes(axis, axis - 1))),
                 _ => refuse!(
+                    Mismatch,
                     "array {name} has shape {shape:?}, without an axis for the {} times",
                     rows.unwrap_or(0)
                 ),
@@ -189,12 +196,14 @@ impl Trajectory {
     fn from_bare(array: Array, options: &TrajectoryOptions) -> Result<Self> {
         let given = listed_times(options)?;
         let shape = array.shape().to_vec();
-        require!(array.texts().is_none() && !shape.contains(&0), "holds no numbers");
+        require!(array.texts().is_none() && !shape.contains(&0), Format, "holds no numbers");
         let array = match (&shape[..], options.layout) {
             ([_], _) => array.with_axis(1).with_axis(1),
             ([_, _], Some(Layout::TimeFirst)) => array.with_axis(1),
             ([rows, cols], None) if rows == cols => refuse!(
-                "is square, so either axis could be time; give --layout time-first or --layout time-last"
+                Ambiguous,
+                "is square, so either axis could be time; give {Layout} time-first or {Layout} time-last";
+                Layout
             ),
             ([rows, cols], None)
                 if given.as_ref().map_or(options.state_size != Some(*rows), |times| {
@@ -206,7 +215,10 @@ impl Trajectory {
             ([_, _], _) => array.swap_axes(0, 1).with_axis(1),
             ([_, _, _], None | Some(Layout::TimeFirst)) if options.form == Form::Weights => array,
             ([_, _, _], None | Some(Layout::TimeFirst)) => array.swap_axes(1, 2),
-            _ => refuse!("has shape {shape:?}; a bare array is times x samples, or its transpose"),
+            _ => refuse!(
+                Format,
+                "has shape {shape:?}; a bare array is times x samples, or its transpose"
+            ),
         };
         let times = given.map_or_else(|| even_times(options, array.shape()[0]), Ok)?;
         Self::new(times, Recording::of_layer(options.form, array), [None; 2])
@@ -224,7 +236,9 @@ impl Trajectory {
             .find(|&column| ["t", "time"].contains(&folded(&table.layout.names[column]).as_str()));
         require!(
             named_time.is_none() || options.times.is_none(),
-            "has its own column of times; leave out --dt and --times"
+            Format,
+            "has its own column of times; leave out {Dt} and {Times}";
+            Dt, Times
         );
         let time = named_time.or(columns.first().copied()).filter(|_| options.times.is_none());
         let mut numbers = Numbers::new(&options.table);
@@ -244,6 +258,7 @@ impl Trajectory {
         let width = columns.len() - usize::from(time.is_some());
         require!(
             width > 0,
+            Format,
             "line 1, column 2: a trajectory needs a column for each sample beside the time"
         );
         let rows = states.len() / width;
@@ -274,7 +289,7 @@ impl Trajectory {
         let mut times: Vec<f64> = times.numbers().collect();
         let rows = times.len();
         if let Some(array) = recording.arrays().find(|array| array.shape()[0] != rows) {
-            refuse!("has {} states for {rows} times", array.shape()[0]);
+            refuse!(Format, "has {} states for {rows} times", array.shape()[0]);
         }
         // Padded logits that went through the sigmoid have become ones.
         let is_padding = |row: &usize| {
@@ -294,15 +309,22 @@ impl Trajectory {
                 counted(padding, "row")
             ));
         }
-        require!(times.len() >= 2, "a trajectory needs two states, and this has {}", times.len());
+        require!(
+            times.len() >= 2,
+            Format,
+            "a trajectory needs two states, and this has {}",
+            times.len()
+        );
         if let Some(row) =
             (1..times.len()).find(|&row| times[row] < times[row - 1] && times[row - 1].is_finite())
         {
             refuse!(
-                "row {}: the time {} comes after {}; times must not decrease, and for a table without them give --dt",
+                Format,
+                "row {}: the time {} comes after {}; times must not decrease, and for a table without them give {Dt}",
                 row + 1,
                 times[row],
-                times[row - 1]
+                times[row - 1];
+                Dt
             );
         }
         Ok(Self { times, recording, precision })
@@ -356,8 +378,8 @@ fn listed_times(options: &TrajectoryOptions) -> Result<Option<Array>> {
 
 fn even_times(options: &TrajectoryOptions, rows: usize) -> Result<Array> {
     let Some(Times::Every(step)) = options.times else {
-        refuse!("holds no times; give --dt H or --times FILE")
+        refuse!(Format, "holds no times; give {Dt} H or {Times} FILE"; Dt, Times)
     };
-    require!(step > 0.0 && step.is_finite(), "--dt must be a positive number");
+    require!(step > 0.0 && step.is_finite(), Setting, "{Dt} must be a positive number"; Dt);
     Ok(Array::new(&[rows], (0..rows).map(|row| row as f64 * step).collect()))
 }

@@ -1,7 +1,8 @@
 //! Named arrays, as `.npz` and JSON files hold them.
 
 use super::{npy, source};
-use crate::base::error::{Error, Result, in_file, refuse, require};
+use crate::base::error::error;
+use crate::base::error::{Result, in_file, refuse, require};
 use crate::base::{limits, memory};
 use crate::model::Column;
 use serde_json::Value;
@@ -136,7 +137,7 @@ impl Array {
                 let _room = memory::claim(8 * self.shape[0] as u64, "the exact values")?;
                 Ok(Column::of_integers(name, offsets.map(|offset| values[offset]).collect()))
             }
-            Values::Text(_) => refuse!("column {name} holds text where numbers are needed"),
+            Values::Text(_) => refuse!(Format, "column {name} holds text where numbers are needed"),
             _ => Column::of_floats(name, offsets.map(|offset| self.stored_at(offset))),
         }
     }
@@ -149,7 +150,7 @@ impl Array {
                 .iter()
                 .map(|row| row.as_array().filter(|row| row.len() == first.len()))
                 .collect();
-            let Some(rows) = rows else { refuse!("its rows differ in length") };
+            let Some(rows) = rows else { refuse!(Format, "its rows differ in length") };
             shape.push(first.len());
             level = rows.into_iter().flatten().collect();
         }
@@ -161,7 +162,7 @@ impl Array {
             Values::Text(texts)
         } else {
             let entry = level.iter().position(|value| !value.is_number()).unwrap_or(0);
-            refuse!("entry {} is not a number", entry + 1)
+            refuse!(Format, "entry {} is not a number", entry + 1)
         };
         Ok(Self::stored(shape, false, values))
     }
@@ -190,7 +191,10 @@ impl Arrays {
         in_file(path, || match source::format(path).as_str() {
             "json" => Self::from_json(&source::bytes(path, limits::JSON_BYTES)?),
             "npz" => npy::read_archive(source::open(path)?),
-            _ => refuse!("named arrays are read from a file whose name ends in .npz or .json"),
+            _ => refuse!(
+                Format,
+                "named arrays are read from a file whose name ends in .npz or .json"
+            ),
         })
     }
 
@@ -199,18 +203,17 @@ impl Arrays {
         source::claim_json(bytes, JSON_VALUE_BYTES)?;
         let object: serde_json::Map<String, Value> = serde_json::from_str(&source::decode(bytes)?)
             .map_err(|cause| {
-                Error::new(format_args!(
-                    r#"{cause}; it should be named lists, as in {{"W1": [[0.5, 1]]}}"#
-                ))
+                error!(Format, r#"{cause}; it should be named lists, as in {{"W1": [[0.5, 1]]}}"#)
             })?;
         require!(
             object.len() <= limits::COLUMNS,
+            Limit,
             "has more than the limit of {} arrays",
             limits::COLUMNS
         );
         let array = |(name, value): (String, Value)| match Array::from_json(&value) {
             Ok(array) => Ok((name, array)),
-            Err(error) => Err(error.within(format_args!("array {name}"))),
+            Err(error) => Err(error.in_array(&name)),
         };
         object.into_iter().map(array).collect::<Result<_>>().map(Self)
     }

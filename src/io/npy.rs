@@ -11,6 +11,7 @@ use std::io::{self, Read, Seek, Write};
 pub fn read_array(reader: impl Read, bytes: u64) -> Result<Array> {
     require!(
         bytes <= limits::FILE_BYTES,
+        Limit,
         "holds more than the limit of {} MiB",
         limits::FILE_BYTES >> 20
     );
@@ -18,16 +19,17 @@ pub fn read_array(reader: impl Read, bytes: u64) -> Result<Array> {
     check_header(io::BufRead::fill_buf(&mut reader).map_err(unreadable)?)?;
     let file = NpyFile::new(reader).map_err(unreadable)?;
     let DType::Plain(kind) = file.dtype() else {
-        refuse!("is a structured array; save a plain one")
+        refuse!(Format, "is a structured array; save a plain one")
     };
     let shape: Vec<usize> = file.shape().iter().map(|&extent| extent as usize).collect();
     require!(
         file.len() <= limits::CELLS as u64,
+        Limit,
         "shape {shape:?} passes the limit of {} entries",
         limits::CELLS
     );
     let needed = file.len().saturating_mul(kind.num_bytes().unwrap_or(0).max(1) as u64);
-    require!(needed <= bytes, "is cut short: shape {shape:?} needs {needed} bytes");
+    require!(needed <= bytes, Format, "is cut short: shape {shape:?} needs {needed} bytes");
     let fortran = file.order() == npyz::Order::Fortran;
     let values = match (kind.type_char(), kind.size_field()) {
         (TypeChar::Float, 8) => Values::Double(entries(file, |x: f64| x)?),
@@ -44,6 +46,7 @@ pub fn read_array(reader: impl Read, bytes: u64) -> Result<Array> {
             let values = entries::<u64, _>(file, u64::cast_signed)?;
             require!(
                 values.iter().all(|value| *value >= 0),
+                Format,
                 "holds an integer of 2^63 or more; save it as text"
             );
             Values::Whole(values)
@@ -54,7 +57,10 @@ pub fn read_array(reader: impl Read, bytes: u64) -> Result<Array> {
             Values::Text(entries(file, |text: String| text)?)
         }
         _ => {
-            refuse!("has the type {kind}; convert it with astype(float), or astype(str) for labels")
+            refuse!(
+                Format,
+                "has the type {kind}; convert it with astype(float), or astype(str) for labels"
+            )
         }
     };
     Ok(Array::stored(shape, fortran, values))
@@ -62,16 +68,17 @@ pub fn read_array(reader: impl Read, bytes: u64) -> Result<Array> {
 
 /// npyz allocates the header's stated length and multiplies its extents unchecked, so both are bounded first.
 fn check_header(start: &[u8]) -> Result<()> {
-    require!(start.starts_with(b"\x93NUMPY") && start.len() >= 12, "is not a NumPy array");
+    require!(start.starts_with(b"\x93NUMPY") && start.len() >= 12, Format, "is not a NumPy array");
     let from = if start[6] == 1 { 10 } else { 12 };
     let length =
         start[8..from].iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
     let Some(header) = start[from..].get(..length).filter(|_| length <= 4096) else {
-        refuse!("has a damaged or overlong header")
+        refuse!(Format, "has a damaged or overlong header")
     };
     let header = String::from_utf8_lossy(header);
     require!(
         header.matches(['(', '[', '{']).count() <= 2,
+        Format,
         "is a structured array; save a plain one"
     );
     let extents =
@@ -82,6 +89,7 @@ fn check_header(start: &[u8]) -> Result<()> {
         .product();
     require!(
         entries <= limits::CELLS as f64,
+        Limit,
         "its shape passes the limit of {} entries",
         limits::CELLS
     );
@@ -105,6 +113,7 @@ pub fn read_archive(reader: impl Read + Seek) -> Result<Arrays> {
     let total = archive.decompressed_size().unwrap_or(0);
     require!(
         total <= u128::from(limits::FILE_BYTES),
+        Limit,
         "holds more than the limit of {} MiB",
         limits::FILE_BYTES >> 20
     );
@@ -113,8 +122,7 @@ pub fn read_archive(reader: impl Read + Seek) -> Result<Arrays> {
         let mut entry = archive.by_index(index).map_err(unreadable)?;
         let name = String::from_utf8_lossy(entry.name_raw()).trim_end_matches(".npy").to_owned();
         let size = entry.size();
-        let array = read_array(&mut entry, size)
-            .map_err(|error| error.within(format_args!("array {name}")))?;
+        let array = read_array(&mut entry, size).map_err(|error| error.in_array(&name))?;
         // The checksum is tested on reaching the end.
         io::copy(&mut entry.take(1 << 16), &mut io::sink()).map_err(unreadable)?;
         arrays.insert(name, array);

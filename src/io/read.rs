@@ -1,10 +1,12 @@
 //! Training sets from tables, PROBEN1 files and `.npz`.
 
-use super::table::cell::{self, Digits, Unreadable, quoted};
+use super::table::cell::{self, Digits, Unreadable};
 use super::table::rows::{Numbers, Separator, Table, TableOptions};
 use super::targets::Outputs;
 use super::{Arrays, source};
-use crate::base::error::{Error, Result, in_file, refuse, require};
+use crate::base::error::error;
+use crate::base::error::{Result, in_file, refuse, require};
+use crate::base::words::quoted;
 use crate::base::words::{folded, listed};
 use crate::base::{limits, memory};
 use crate::model::TrainingSet;
@@ -39,6 +41,7 @@ impl TrainingSet {
             }
             require!(
                 !["xlsx", "xls", "ods", "npy"].contains(&format.as_str()),
+                Format,
                 "a training set is a table of text or an .npz; save it as CSV"
             );
             let bytes = source::bytes(path, limits::FILE_BYTES)?;
@@ -91,12 +94,14 @@ fn find_column(names: &[String], wanted: &str, option: &str) -> Result<usize> {
             let known = listed(names.iter().filter(|name| !name.is_empty()));
             let known = if known.is_empty() { known } else { format!(", or one of: {known}") };
             refuse!(
+                Format,
                 "{option} {}: there is no such column; give a number from 1 to {}{known}",
                 quoted(wanted),
                 names.len()
             )
         }
         _ => refuse!(
+            Format,
             "{option} {}: columns {} share that name; give the number",
             quoted(wanted),
             listed(found.iter().map(|column| column + 1))
@@ -128,18 +133,24 @@ fn roles(
     for (order, &column) in targets.iter().enumerate() {
         require!(
             !dropped.contains(&column) && !targets[..order].contains(&column),
-            "column {} is named twice by --target and --drop",
-            column + 1
+            Format,
+            "column {} is named twice by {Target} and {Drop}",
+            column + 1;
+            Target, Drop
         );
         roles[column] = Role::Target(order);
     }
     require!(
         roles.contains(&Role::Feature),
-        "line 1, column 2: a training set needs a feature column beside its target; if the row has several, set --separator"
+        Format,
+        "line 1, column 2: a training set needs a feature column beside its target; if the row has several, set {Separator}";
+        Separator
     );
     require!(
         options.positive.is_none() || targets.len() == 1,
-        "--positive needs a single --target"
+        Setting,
+        "{Positive} needs a single {Target}";
+        Positive, Target
     );
     Ok((roles, (!dropped.is_empty()).then(|| format!("Left out: {}.", listed(&options.drop)))))
 }
@@ -275,7 +286,7 @@ fn from_proben(text: &str, options: &ReadOptions) -> Result<TrainingSet> {
             .filter(|pair| pair.0.trim() == *key)
             .and_then(|pair| pair.1.trim().parse::<u32>().ok());
         *count = value.ok_or_else(|| {
-            Error::new(format_args!("line {skip}, column 1: a PROBEN1 file has {key}=COUNT here"))
+            error!(Format, "line {skip}, column 1: a PROBEN1 file has {key}=COUNT here")
         })? as usize;
     }
     let inputs = counts[0] + counts[1];
@@ -290,6 +301,7 @@ fn from_proben(text: &str, options: &ReadOptions) -> Result<TrainingSet> {
     let width = Table::open(text, &table)?.layout.names.len();
     require!(
         width == inputs + outputs && outputs > 0,
+        Format,
         "line {}, column 1: rows have {width} cells, and the heading promises {inputs} inputs and {outputs} outputs",
         skip + 1
     );
@@ -302,6 +314,7 @@ fn from_proben(text: &str, options: &ReadOptions) -> Result<TrainingSet> {
     let mut set = from_table(text, &options)?;
     require!(
         set.samples() == rows,
+        Format,
         "line {skip}, column 1: the heading promises {rows} examples, and {} follow",
         set.samples()
     );
@@ -324,6 +337,7 @@ fn from_arrays(arrays: &Arrays, options: &ReadOptions) -> Result<TrainingSet> {
     };
     let (Some(x), Some(y)) = (named("X"), named("y")) else {
         refuse!(
+            Format,
             "a training set needs the arrays X and y, and this file has: {}",
             listed(arrays.names())
         );
@@ -334,6 +348,7 @@ fn from_arrays(arrays: &Arrays, options: &ReadOptions) -> Result<TrainingSet> {
             Ok((rows, columns))
         }
         _ => refuse!(
+            Format,
             "{name} has shape {shape:?}; it needs a row for each sample, and 1 to {} columns",
             limits::COLUMNS
         ),
@@ -342,9 +357,10 @@ fn from_arrays(arrays: &Arrays, options: &ReadOptions) -> Result<TrainingSet> {
     let (rows, targets) = size("y", y.shape())?;
     require!(
         samples == rows,
+        Format,
         "X has {samples} rows and y has {rows}; each needs a row for each sample"
     );
-    require!(options.targets.is_empty(), "--target does not apply to an .npz, whose targets are y");
+    require!(options.targets.is_empty(), Setting, "{Target} does not apply to an .npz, whose targets are y"; Target);
     let mut names: Vec<String> = (1..=features).map(|column| column.to_string()).collect();
     names.push("y".into());
     let (roles, dropped) =
@@ -352,7 +368,8 @@ fn from_arrays(arrays: &Arrays, options: &ReadOptions) -> Result<TrainingSet> {
     let used = (0..features).into_par_iter().filter(|&column| roles[column] == Role::Feature);
     let columns: Vec<Result<Column>> =
         used.map(|column| x.column(column, &names[column])).collect();
-    let columns = columns.into_iter().collect::<Result<_>>().map_err(|error| error.within("X"))?;
+    let columns =
+        columns.into_iter().collect::<Result<_>>().map_err(|error| error.in_array("X"))?;
     let mut outputs = Outputs::default();
     match y.texts() {
         Some(labels) if targets == 1 => outputs.add_text(

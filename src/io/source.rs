@@ -1,5 +1,6 @@
 //! From a path to bytes or text.
 
+use crate::base::error::error;
 use crate::base::error::{Error, Result, require};
 use crate::base::memory;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -14,7 +15,7 @@ const DETECTED_BYTES: usize = 1 << 20;
 const STRING_BYTES: u64 = 80;
 
 pub fn unreadable(cause: impl std::fmt::Display) -> Error {
-    Error::new(format_args!("cannot be read: {cause}"))
+    error!(Io, "cannot be read: {cause}")
 }
 
 pub fn open(path: &Path) -> Result<BufReader<File>> {
@@ -44,7 +45,7 @@ pub fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
         size = std::io::copy(&mut content, &mut std::io::sink()).map_err(unreadable)?;
     }
     let within = |size: u64| {
-        require!(size <= limit, "holds more than the limit of {} MiB", limit >> 20);
+        require!(size <= limit, Limit, "holds more than the limit of {} MiB", limit >> 20);
         Ok(())
     };
     within(size)?;
@@ -89,8 +90,13 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
         memory::claim(3 * bytes.len() as u64, "its text")?;
     }
     let (text, encoding, damaged) = guess.decode(bytes);
-    require!(!damaged, "is not valid {} text; save it again as CSV in UTF-8", encoding.name());
-    require!(!text.contains('\0'), "is not a text file; save it as CSV in UTF-8");
+    require!(
+        !damaged,
+        Format,
+        "is not valid {} text; save it again as CSV in UTF-8",
+        encoding.name()
+    );
+    require!(!text.contains('\0'), Format, "is not a text file; save it as CSV in UTF-8");
     Ok(text)
 }
 
@@ -105,10 +111,11 @@ pub fn versioned<T: serde::de::DeserializeOwned>(
         format: String,
         version: u32,
     }
-    let invalid = |cause| Error::new(format_args!("is not an {format} file: {cause}"));
+    let invalid = |cause| error!(Format, "is not an {format} file: {cause}");
     let heading: Heading = serde_json::from_slice(bytes).map_err(invalid)?;
     require!(
         heading.format == format,
+        Format,
         "is not an {format} file: its format is {:?}",
         heading.format
     );
@@ -120,6 +127,7 @@ pub fn versioned<T: serde::de::DeserializeOwned>(
 pub fn known_version(found: f64, known: u32) -> Result<()> {
     require!(
         found == f64::from(known),
+        Format,
         "has format version {found}, and this overfly reads version {known}; upgrade overfly"
     );
     Ok(())

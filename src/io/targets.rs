@@ -1,8 +1,9 @@
 //! From a target column to the outputs that a network is trained on.
 
 use super::read::ReadOptions;
-use super::table::cell::{parse_number, quoted};
+use super::table::cell::parse_number;
 use crate::base::error::{Result, refuse, require};
+use crate::base::words::quoted;
 use crate::base::words::{folded, listed};
 use crate::base::{limits, memory};
 use crate::model::column::Column;
@@ -46,8 +47,10 @@ impl Outputs {
             classes(cells.iter().map(|cell| folded(cell)), limits::CLASSES)
         else {
             refuse!(
-                "column {name} has more than the limit of {} labels; choose another with --target",
-                limits::CLASSES
+                Limit,
+                "column {name} has more than the limit of {} labels; choose another with {Target}",
+                limits::CLASSES;
+                Target
             );
         };
         let labels: Vec<String> = examples.iter().map(|&row| cells[row].into()).collect();
@@ -101,8 +104,10 @@ impl Outputs {
         }
         require!(
             options.positive.is_none(),
-            "--positive needs class labels, and column {} holds measurements",
-            column.name()
+            Setting,
+            "{Positive} needs class labels, and column {} holds measurements",
+            column.name();
+            Positive
         );
         let outside = column.to_f64().iter().any(|target| !(0.0..=1.0).contains(target));
         let caution =
@@ -123,23 +128,29 @@ impl Outputs {
         let all = listed(&labels);
         let (chosen, how) = match (positive, &labels[..]) {
             (Some(None), _) => refuse!(
-                "column {name} has no label {}; give --positive one of: {all}",
-                quoted(options.positive.as_deref().unwrap_or(""))
+                Format,
+                "column {name} has no label {}; give {Positive} one of: {all}",
+                quoted(options.positive.as_deref().unwrap_or(""));
+                Positive
             ),
             (Some(Some(one)), _) => {
                 self.labels.extend([format!("not {}", labels[one]), labels[one].clone()]);
                 (one..one + 1, format!("{} is 1 and the rest are 0", labels[one]))
             }
             (None, [_]) => refuse!(
-                "column {name} holds only the label {all}; choose another with --target, or give --positive"
+                Format,
+                "column {name} holds only the label {all}; choose another with {Target}, or give {Positive}";
+                Target, Positive
             ),
             (None, [zero, one]) => (1..2, format!("{zero} is 0 and {one} is 1")),
             (None, _) => (0..labels.len(), format!("one output for each of {all}")),
         };
         require!(
             chosen.len() * class.len() <= limits::CELLS,
-            "column {name}: its outputs pass the limit of {} cells; give --positive",
-            limits::CELLS
+            Limit,
+            "column {name}: its outputs pass the limit of {} cells; give {Positive}",
+            limits::CELLS;
+            Positive
         );
         memory::claim((size_of::<i64>() * chosen.len() * class.len()) as u64, "the outputs")?;
         for one in chosen {

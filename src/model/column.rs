@@ -190,6 +190,7 @@ impl Column {
         for (row, value) in values.enumerate() {
             require!(
                 value.is_finite(),
+                Format,
                 "row {}, column {name}: {value} is not a finite number",
                 row + 1
             );
@@ -362,6 +363,7 @@ impl Builder {
                 common = common.lcm(denominator);
                 require!(
                     common.bits() <= limits::DENOMINATOR_BITS,
+                    Limit,
                     "column {name}: the common denominator passes the limit of {} bits; write decimals",
                     limits::DENOMINATOR_BITS
                 );
@@ -370,6 +372,7 @@ impl Builder {
         let width = (common.bits() + shift(most) as u64 * u64::from(radix.ilog2() + 1)) / 8;
         require!(
             width * digits.len() as u64 <= room,
+            Format,
             "column {name}: its values span too many digits to hold within {} GiB; round the smallest to zero",
             limits::INTEGER_BYTES >> 30
         );

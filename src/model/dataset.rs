@@ -42,14 +42,16 @@ impl TrainingSet {
     pub fn new(features: Vec<Column>, targets: Vec<Column>) -> Result<Self> {
         require!(
             !features.is_empty() && !targets.is_empty(),
+            Format,
             "a training set needs a feature and a target"
         );
         let samples = features[0].integers().len();
-        require!(samples > 0, "a training set needs a sample");
+        require!(samples > 0, Format, "a training set needs a sample");
         for column in features.iter().chain(&targets) {
             let length = column.integers().len();
             require!(
                 length == samples,
+                Format,
                 "column {} has {length} samples, and the first has {samples}",
                 column.name()
             );
@@ -112,10 +114,11 @@ impl TrainingSet {
         let measured = self.features.len() - usize::from(self.bias);
         require!(
             scaling.means.len() == measured,
+            Mismatch,
             "the standardisation is for {} features, and the data has {measured}",
             scaling.means.len()
         );
-        require!(self.scaling.is_none(), "the training set is standardised already");
+        require!(self.scaling.is_none(), Format, "the training set is standardised already");
         let pairs = scaling.means.par_iter().zip(&scaling.scales);
         self.features.par_iter_mut().zip(pairs).try_for_each(|(column, (mean, scale))| {
             column.rescaled(mean, scale).map(|moved| *column = moved)

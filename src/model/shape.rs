@@ -41,7 +41,7 @@ impl Shape {
         let mut layers = Vec::<Layer>::new();
         let mut activations = 0usize;
         for (units, bias) in widths {
-            require!(units > 0, "a layer needs at least one unit");
+            require!(units > 0, Format, "a layer needs at least one unit");
             let (inputs, bias, start) = match layers.last() {
                 None => (set.features().len(), set.has_bias(), 0),
                 Some(below) => (below.units + usize::from(bias), bias, below.weights.end),
@@ -50,13 +50,14 @@ impl Shape {
             activations = units.saturating_mul(set.samples()).saturating_add(activations);
             require!(
                 end.max(activations) <= limits::CELLS / 10 && layers.len() < limits::LAYERS,
+                Limit,
                 "the network passes the limit of {} layers, or of {} weights or activations; make it smaller",
                 limits::LAYERS,
                 limits::CELLS / 10
             );
             layers.push(Layer { units, inputs, bias, weights: start..end });
         }
-        require!(!layers.is_empty(), "a network needs a layer");
+        require!(!layers.is_empty(), Format, "a network needs a layer");
         let shape = Self(layers);
         let bytes = set.float_bytes() + shape.run_bytes(set);
         memory::claim(bytes, format_args!("the network {shape} on {} samples", set.samples()))?;

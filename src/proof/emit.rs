@@ -1,6 +1,7 @@
 //! Making certificates, and reporting on their check.
 
-use crate::base::error::{Error, Result, in_file, require};
+use crate::base::error::error;
+use crate::base::error::{Result, in_file, require};
 use crate::base::limits;
 use crate::base::words::{counted, listed};
 use crate::dynamics::Problem;
@@ -28,6 +29,7 @@ pub fn require_room(problem: &Problem) -> Result<()> {
     let size = sample * set.samples() as u64 + rank * rank * determinant;
     require!(
         size <= limits::JSON_BYTES,
+        Limit,
         "a certificate for this data would take about {} MiB, past the limit of {}",
         size >> 20,
         limits::JSON_BYTES >> 20
@@ -90,16 +92,17 @@ pub fn certificate(set: &TrainingSet, claims: Vec<Claim>) -> Certificate {
 /// The text of a certificate file: indented if it is short enough to be read, and else compact.
 /// `Err` if `check` would refuse it.
 pub fn to_json(certificate: &Certificate) -> Result<String> {
-    let compact = serde_json::to_string(certificate).map_err(Error::new)?;
+    let compact = serde_json::to_string(certificate).map_err(|cause| error!(Format, "{cause}"))?;
     require!(
         compact.len() as u64 <= limits::JSON_BYTES,
+        Limit,
         "it would take {} MiB, and the limit is {}",
         compact.len().div_ceil(1 << 20),
         limits::JSON_BYTES >> 20
     );
-    check::admit(certificate, check::WORK).map_err(Error::new)?;
+    check::admit(certificate, check::WORK).map_err(|cause| error!(Format, "{cause}"))?;
     Ok(if compact.len() < 1 << 20 {
-        serde_json::to_string_pretty(certificate).map_err(Error::new)?
+        serde_json::to_string_pretty(certificate).map_err(|cause| error!(Format, "{cause}"))?
     } else {
         compact
     } + "\n")
@@ -142,9 +145,10 @@ pub fn report_within(
     expected: Option<&TrainingSet>,
     work: f64,
 ) -> Result<Report> {
-    let findings = check::check_within(certificate, work).map_err(Error::new)?;
+    let findings =
+        check::check_within(certificate, work).map_err(|cause| error!(Format, "{cause}"))?;
     let mut report = Report::new("check");
-    let columns = check::columns(&certificate.data).map_err(Error::new)?;
+    let columns = check::columns(&certificate.data).map_err(|cause| error!(Format, "{cause}"))?;
     let [features, targets] = columns.map(|columns| {
         columns
             .into_iter()

@@ -69,12 +69,16 @@ impl Baseline {
     pub fn require_same(&self, command: &str, digest: &str, network: &str) -> Result<()> {
         require!(
             self.command == command,
-            "the baseline was made by {:?}, not by {command}; make one with --save-baseline",
-            self.command
+            Mismatch,
+            "the baseline was made by {:?}, not by {command}; make one with {SaveBaseline}",
+            self.command;
+            SaveBaseline
         );
         require!(
             self.data == digest && self.network == network,
-            "the baseline was made from other data or another network; make one with --save-baseline"
+            Mismatch,
+            "the baseline was made from other data or another network; make one with {SaveBaseline}";
+            SaveBaseline
         );
         Ok(())
     }
@@ -82,7 +86,7 @@ impl Baseline {
     /// A check that fails if a measure has grown past `ratio` times its baseline, and past rounding.
     pub fn compare(&self, report: &Report, digest: &str, ratio: f64) -> Result<Check> {
         self.require_same(&report.command, digest, &Self::of(report, digest).network)?;
-        require!(ratio >= 1.0, "--ratio must be at least 1");
+        require!(ratio >= 1.0, Setting, "{Ratio} must be at least 1"; Ratio);
         let mut worst: Option<(f64, &Measure, &Measure)> = None;
         for before in &self.measures {
             let Some(now) = report.measures.iter().find(|now| now.name == before.name) else {
@@ -94,8 +98,10 @@ impl Baseline {
                     ));
                 }
                 refuse!(
-                    "the baseline has {:?}, and this run does not; use its settings, or make a new one with --save-baseline",
-                    before.name
+                    Mismatch,
+                    "the baseline has {:?}, and this run does not; use its settings, or make a new one with {SaveBaseline}",
+                    before.name;
+                    SaveBaseline
                 );
             };
             // The floor is the baseline's: a run that turns coarser must not excuse itself.

@@ -4,6 +4,7 @@ use crate::cli::Job;
 use crate::cli::baseline::Baselines;
 use crate::cli::files::Destination;
 use crate::cli::inputs::{Data, Flow, number, positive};
+use crate::cli::spelling::choice;
 use anyhow::{Context, Result};
 use overfly::audit;
 use overfly::data::TrainingSet;
@@ -18,10 +19,10 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 pub struct Simulate {
     /// The integrator [default: rk4 with --step or --steps, else adaptive]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choice::<Method>())]
     method: Option<Method>,
     /// The variables that are stepped [default: logits]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choice::<Chart>())]
     chart: Option<Chart>,
     /// The adaptive method's error in one step
     #[arg(long, default_value = "1e-9", value_parser = positive)]
@@ -66,10 +67,10 @@ impl Simulate {
 #[derive(clap::Args)]
 pub struct Drift {
     /// Only these methods [default: euler, heun, rk4 and adaptive]
-    #[arg(long, value_enum, value_delimiter = ',')]
+    #[arg(long, value_parser = choice::<Method>(), value_delimiter = ',')]
     method: Vec<Method>,
     /// Only these charts [default: all]
-    #[arg(long, value_enum, value_delimiter = ',')]
+    #[arg(long, value_parser = choice::<Chart>(), value_delimiter = ',')]
     chart: Vec<Chart>,
     /// How often the step is halved [default: 3, and 2 on large data]
     #[arg(long)]
@@ -120,10 +121,10 @@ struct Declared {
     #[arg(long, default_value = "0", value_parser = number)]
     k: f64,
     /// The run's method; each step of a fixed one is replayed
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choice::<Method>())]
     method: Option<Method>,
     /// The variables that the run stepped [default: the chart that fits]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choice::<Chart>())]
     chart: Option<Chart>,
     /// The run's step; alone, it allows that step's error
     #[arg(long, value_name = "H", value_parser = positive)]
@@ -140,7 +141,7 @@ struct Declared {
 #[command(next_help_heading = "Reading the trajectory")]
 struct Stored {
     /// What a table or a bare array holds
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = choice::<Form>(), default_value = <&str>::from(Form::default()))]
     state: Form,
     /// The time between rows, for a file without times
     #[arg(long, value_name = "H", value_parser = positive, conflicts_with = "times")]
@@ -149,7 +150,7 @@ struct Stored {
     #[arg(long, value_name = "FILE")]
     times: Option<PathBuf>,
     /// The time axis of a square array
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choice::<Layout>())]
     layout: Option<Layout>,
 }
 

@@ -1,6 +1,7 @@
 //! `train`, `compare` and `plateau`.
 
 use crate::cli::inputs::{Data, number, positive, weights};
+use crate::cli::spelling::choice;
 use crate::cli::{Job, signals};
 use anyhow::{Result, ensure};
 use overfly::data::TrainingSet;
@@ -121,7 +122,7 @@ fn claim_trainers(problem: &Problem, methods: &[Method], trainers: usize) -> Res
 #[derive(clap::Args)]
 pub struct Train {
     /// The method
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = choice::<Method>(), default_value = <&str>::from(Method::default()))]
     method: Method,
     /// The most epochs, each one evaluation of the gradient
     #[arg(long, default_value_t = 3000)]
@@ -176,7 +177,7 @@ impl Train {
 #[derive(clap::Args)]
 pub struct Compare {
     /// Only these methods [default: all that suit the network]
-    #[arg(long, alias = "methods", value_enum, value_delimiter = ',')]
+    #[arg(long, alias = "methods", value_parser = choice::<Method>(), value_delimiter = ',')]
     method: Vec<Method>,
     /// The number of seeded starts
     #[arg(long, default_value_t = 200)]

@@ -1,7 +1,9 @@
 //! One cell of text as the exact number that it spells.
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
+use crate::base::error::error;
 use crate::base::limits;
+use crate::base::words::quoted;
 use crate::math::number::decimal::power_of_ten;
 use num_bigint::BigInt;
 use num_rational::BigRational;
@@ -54,17 +56,7 @@ impl Exact {
 /// Reads `-1.5`, `1e-3` or `79/100` as the exact fraction that it spells.
 pub fn parse_number(text: &str) -> Result<BigRational> {
     let parsed = if text.contains(',') { Err(Unreadable::NotANumber) } else { parse(text.trim()) };
-    parsed
-        .map(|exact| exact.to_ratio())
-        .map_err(|why| Error::new(format_args!("{} {why}", quoted(text))))
-}
-
-/// A cell as messages show it.
-pub fn quoted(cell: &str) -> String {
-    match cell.char_indices().nth(40) {
-        Some((end, _)) => format!("{:?}…", &cell[..end]),
-        None => format!("{cell:?}"),
-    }
+    parsed.map(|exact| exact.to_ratio()).map_err(|why| error!(Format, "{} {why}", quoted(text)))
 }
 
 /// Whether a cell stands for a missing or undefined value.

@@ -1,8 +1,9 @@
 //! What a table means: its separator, and which lines are titles, header and data.
 
-use super::cell::{self, is_float, is_missing, quoted, starts_like_number};
+use super::cell::{self, is_float, is_missing, starts_like_number};
 use super::rows::{Record, Records, Separator, TableOptions, line_at};
 use crate::base::error::{Result, refuse, require};
+use crate::base::words::quoted;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
@@ -199,9 +200,11 @@ fn find_header(text: &str, lines: &[Line], pattern: &Pattern) -> Result<Option<u
         let filled = above.cells.iter().filter(|cell| !cell.is_empty()).count();
         require!(
             is_prose || filled != pattern.width || !pattern.is_header(above),
-            "line {0}, column 1: this and the line above both look like column names; remove this one if it holds units or damaged data, or else give --skip {1}",
+            Ambiguous,
+            "line {0}, column 1: this and the line above both look like column names; remove this one if it holds units or damaged data, or else give {Skip} {1}",
             line_at(text, last.offset),
-            line_at(text, above.offset)
+            line_at(text, above.offset);
+            Skip
         );
     }
     Ok(header)
@@ -214,13 +217,15 @@ pub fn decide(
     options: &TableOptions,
 ) -> Result<Layout> {
     let (lines, mut comments) = sample(text, start, separator)?;
-    require!(!lines.is_empty(), "line 1, column 1: the file holds no rows");
+    require!(!lines.is_empty(), Format, "line 1, column 1: the file holds no rows");
     let line_of = |line: &Line| line_at(text, line.offset);
     let forced = usize::from(options.header == Some(true));
     let Some(pattern) = Pattern::of(&lines[forced..]) else {
         refuse!(
-            "line {}, column 1: no row holds a number; check the file, or set --separator",
-            line_of(&lines[lines.len() - 1])
+            Format,
+            "line {}, column 1: no row holds a number; check the file, or set {Separator}",
+            line_of(&lines[lines.len() - 1]);
+            Separator
         );
     };
     let first_clean = lines
@@ -249,7 +254,7 @@ pub fn decide(
         (None, Some(_)) => 0,
     };
     let Some(first) = lines.get(titles + usize::from(header.is_some())) else {
-        refuse!("line {}, column 1: no data follows", line_of(&lines[lines.len() - 1]));
+        refuse!(Format, "line {}, column 1: no data follows", line_of(&lines[lines.len() - 1]));
     };
     if header.is_none() && options.header.is_none() {
         let has_decimals = |row: &&Line| {
@@ -259,8 +264,10 @@ pub fn decide(
             && (first.numbers() > 4 || pattern.rows[1..].iter().all(has_decimals));
         require!(
             counted(&first.cells) < first.numbers().max(3) || !stands_out,
-            "line {}, column 1: 0, 1, 2, … may be column names or a sample; say which with --header yes or --header no",
-            line_of(first)
+            Ambiguous,
+            "line {}, column 1: 0, 1, 2, … may be column names or a sample; say which with {Header} yes or {Header} no",
+            line_of(first);
+            Header
         );
     }
     let mut notes: Vec<String> = (lines[..titles].iter())

@@ -1,15 +1,20 @@
 //! The rows of a table of text, each held to the table's layout and to one decimal mark.
 
-use super::cell::{self, Exact, Unreadable, quoted};
+use super::cell::{self, Exact, Unreadable};
 use super::guess::{self, Layout};
+use crate::base::error::error;
 use crate::base::error::{Error, Result, require};
 use crate::base::words::counted;
+use crate::base::words::quoted;
 use crate::base::{limits, memory};
 use std::borrow::Cow;
 use std::fmt::Display;
 
 /// What stands between the cells of a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumMessage, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Separator {
     /// A comma
     Comma,
@@ -24,7 +29,10 @@ pub enum Separator {
 }
 
 /// What stands before the decimals. The other mark may then group thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumMessage, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum DecimalMark {
     /// 1,234.5
     Point,
@@ -122,12 +130,16 @@ impl<'a> Records<'a> {
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
         record.offset = self.start + self.reader.position().byte() as usize;
         record.blank = self.blank;
-        let more = self.reader.read_record(&mut record.fields).map_err(Error::new)?;
+        let more = self
+            .reader
+            .read_record(&mut record.fields)
+            .map_err(|cause| error!(Format, "{cause}"))?;
         record.written = if self.blank { record.cells().count() } else { record.fields.len() };
         record.filled =
             record.written - record.cells().rev().take_while(|cell| cell.is_empty()).count();
         require!(
             record.filled <= limits::COLUMNS,
+            Limit,
             "a row has more than the limit of {} columns",
             limits::COLUMNS
         );
@@ -151,6 +163,7 @@ impl<'a> Table<'a> {
         let ends_lines = |stretch: &[u8]| stretch.iter().any(|byte| b"\r\n".contains(byte));
         require!(
             text.as_bytes().chunks_exact(limits::LINE_BYTES).all(ends_lines),
+            Limit,
             "a line passes the limit of {} MiB",
             limits::LINE_BYTES >> 20
         );
@@ -170,6 +183,7 @@ impl<'a> Table<'a> {
         let most_rows = lines.filter(|line| line.len() >= layout.names.len()).count();
         require!(
             most_rows * layout.names.len() <= limits::CELLS,
+            Limit,
             "has more than the limit of {} cells",
             limits::CELLS
         );
@@ -188,12 +202,11 @@ impl<'a> Table<'a> {
 
     pub fn error(&self, (offset, column): Place, problem: impl Display) -> Error {
         let named = self.layout.names.get(column).filter(|name| !name.is_empty());
-        let name = named.map(|name| format!(" ({})", quoted(name))).unwrap_or_default();
-        Error::new(format_args!(
-            "line {}, column {}{name}: {problem}",
+        error!(Format, "{problem}").at(
             line_at(&self.text, offset),
-            column + 1
-        ))
+            column + 1,
+            named.map(String::as_str),
+        )
     }
 
     /// The error for a cell that should have been a number.
@@ -281,7 +294,9 @@ impl<'a> Table<'a> {
         if let Some(promised) = self.layout.promised_rows {
             require!(
                 promised == rows,
-                "line 1, column 1: the line is short, or promises {promised} rows where {rows} follow; correct it, or give --skip 1"
+                Format,
+                "line 1, column 1: the line is short, or promises {promised} rows where {rows} follow; correct it, or give {Skip} 1";
+                Skip
             );
         }
         let mut notes = self.layout.notes.clone();

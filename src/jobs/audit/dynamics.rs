@@ -160,14 +160,18 @@ fn require_step(case: &Case, rows: usize) -> Result<()> {
     let steps = case.settings.step.map_or(0.0, |step| (case.time(rows - 1) - case.time(0)) / step);
     require!(
         steps <= limits::STEPS as f64,
-        "at this --step the run has {} steps, past the limit of {}",
+        Limit,
+        "at this {Step} the run has {} steps, past the limit of {}",
         brief(steps),
-        limits::STEPS
+        limits::STEPS;
+        Step
     );
     let has_whole_step = (1..rows).any(|row| Span::between(case, row - 1, row).steps > 0);
     require!(
         has_whole_step || Rule::true_flow(case.settings).is_some(),
-        "--step is longer than the time between any two rows, so it is not the run's step; correct it or the times"
+        Setting,
+        "{Step} is longer than the time between any two rows, so it is not the run's step; correct it or the times";
+        Step
     );
     Ok(())
 }

@@ -93,14 +93,18 @@ impl Default for Settings {
 
 impl Settings {
     fn validate(&self) -> Result<()> {
-        require!(self.k >= 0.0 && self.k.is_finite(), "--k must be zero or a positive number");
+        require!(self.k >= 0.0 && self.k.is_finite(), Setting, "{K} must be zero or a positive number"; K);
         require!(
             self.max_drift >= 0.0 && self.tolerance > 0.0,
-            "--max-drift must not be negative, and --tolerance must be positive"
+            Setting,
+            "{MaxDrift} must not be negative, and {Tolerance} must be positive";
+            MaxDrift, Tolerance
         );
         require!(
             self.step.is_none_or(|step| step > 0.0 && step.is_finite()),
-            "--step must be a positive number"
+            Setting,
+            "{Step} must be a positive number";
+            Step
         );
         Ok(())
     }
@@ -130,13 +134,16 @@ pub fn examine(problem: &Problem, trajectory: &Trajectory, settings: &Settings) 
     let has_all_layers = layers == *problem.shape();
     require!(
         has_all_layers || layers.layers() == [problem.shape().first().clone()],
+        Mismatch,
         "the trajectory holds the network {layers}, and not {}",
         problem.shape()
     );
     let case = Case::new(problem, trajectory, settings);
     require!(
         case.form() != Form::Weights || settings.chart != Some(Chart::Outputs),
-        "the file holds weights, and a step in the outputs chart has none; leave out --chart"
+        Unsupported,
+        "the file holds weights, and a step in the outputs chart has none; leave out {Chart}";
+        Chart
     );
     let scan = Scan::of(&case, has_all_layers);
     let sound_rows = scan.readings.len();

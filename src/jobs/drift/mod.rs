@@ -60,12 +60,16 @@ impl Default for Study {
 pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
     require!(
         (64..=limits::BITS).contains(&study.bits),
-        "--bits must be from 64 to {}",
-        limits::BITS
+        Setting,
+        "{Bits} must be from 64 to {}",
+        limits::BITS;
+        Bits
     );
     require!(
         study.halvings.is_none_or(|halvings| (1..=20).contains(&halvings)),
-        "--halvings must be from 1 to 20"
+        Setting,
+        "{Halvings} must be from 1 to 20";
+        Halvings
     );
     let course = &study.course;
     let mut report = whole.report("drift");
@@ -114,6 +118,7 @@ pub fn study(whole: &Problem, study: &Study) -> Result<Report> {
     let steps = plan.steps();
     require!(
         steps * work(problem, halvings) <= MOST_WORK,
+        Limit,
         "the MPFR runs would pass the limit of {MOST_WORK:e} multiplications; ask for fewer steps, halvings, methods or bits"
     );
     let bench = Bench { problem, plan, bits: study.bits };

@@ -10,7 +10,7 @@ use super::search::Cell;
 use crate::math::linalg::linear::factor_symmetric;
 use crate::math::linalg::slices;
 use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
-use crate::math::number::{Bounds, Enclosure, Real, Ring, Sigmoid};
+use crate::math::number::{Enclosure, Interval64, Real, Ring, Sigmoid};
 
 /// σ'' is monotone but for its extremes of ±0.0962250… at z = ∓1.3169578….
 const MOST_BEND: f64 = 0.096226;
@@ -43,7 +43,7 @@ pub struct Bounder<'a> {
     /// [H | g].
     quadratic: Matrix<f64>,
     inverse: Matrix<f64>,
-    enclosed: (Matrix<Bounds>, Vec<Bounds>),
+    enclosed: (Matrix<Interval64>, Vec<Interval64>),
     /// Whether the last bound took a constant for every sample.
     all_flat: bool,
     /// The multipliers of the last bound.
@@ -66,14 +66,15 @@ fn minorant(
     outputs: [f64; 3],
     slopes: [f64; 3],
     [reach, error, variance]: [f64; 3],
-    target: Bounds,
+    target: Interval64,
     summing: f64,
 ) -> [f64; 5] {
-    let radius = Bounds::point(reach);
-    let point = Bounds::point;
+    let radius = Interval64::point(reach);
+    let point = Interval64::point;
     let blurred = is_blurred(z[1], reach, error);
     let error = if blurred { 0.0 } else { error };
-    let enclosed = |place: usize| Bounds::around_activation(outputs[place], slopes[place], error);
+    let enclosed =
+        |place: usize| Interval64::around_activation(outputs[place], slopes[place], error);
     let (y_low, s_low) = enclosed(0);
     let (y, s) = enclosed(1);
     let (y_high, s_high) = enclosed(2);
@@ -118,8 +119,10 @@ impl<'a> Bounder<'a> {
         let [spreads, minorants, vectors, quadratic, inverse] =
             [(3, samples), (5, samples), (4, size), (size, size + 1), (size + 1, size + 1)]
                 .map(|(rows, cols)| Matrix::filled(rows, cols, 0.0));
-        let enclosed =
-            (Matrix::filled(size, size + 1, Bounds::default()), vec![Bounds::default(); size]);
+        let enclosed = (
+            Matrix::filled(size, size + 1, Interval64::default()),
+            vec![Interval64::default(); size],
+        );
         let packed = vec![0.0; perceptron.pairs.rows()];
         let shift = vec![0.0; size];
         Self {
@@ -318,7 +321,7 @@ impl<'a> Bounder<'a> {
     fn least(&mut self, value: f64) -> Option<f64> {
         let size = self.perceptron.size();
         let (system, inverses) = &mut self.enclosed;
-        let point = Bounds::point;
+        let point = Interval64::point;
         system
             .values_mut()
             .iter_mut()
@@ -366,11 +369,11 @@ mod tests {
                 let cell = Cell::new(
                     (0..3)
                         .map(|_| 2.0 * random.normal())
-                        .map(|x| Bounds { low: x - radius, high: x + radius })
+                        .map(|x| Interval64 { low: x - radius, high: x + radius })
                         .collect(),
                 );
                 // Half of the coordinates drawn lie on a face.
-                let mut draw = |side: &Bounds| {
+                let mut draw = |side: &Interval64| {
                     random.uniform(side.low - radius, side.high + radius).clamp(side.low, side.high)
                 };
                 let least = (0..500)

@@ -10,7 +10,7 @@ use crate::base::words::counted;
 use crate::dynamics::Problem;
 use crate::math::linalg::slices;
 use crate::math::matrix::Matrix;
-use crate::math::number::{Bounds, Enclosure, Ring, decimal};
+use crate::math::number::{Enclosure, Interval64, Ring, decimal};
 use crate::model::Network;
 use crate::proof::certificate::{BoxPoints, Claim, CriticalPoint, Kind, Node, Point};
 use crate::report::{Check, Verdict};
@@ -23,12 +23,12 @@ const SAME: f64 = 1e-7;
 struct Census<'a> {
     perceptron: &'a Perceptron,
     /// The features with a row for each sample.
-    samples: Matrix<Bounds>,
+    samples: Matrix<Interval64>,
     /// For each weight, a power of two up to 1 at which it moves the logits by about 1.
     scales: Vec<f64>,
     points: Vec<Point>,
     /// Around each point, a box in which it is the only one.
-    regions: Vec<Vec<Bounds>>,
+    regions: Vec<Vec<Interval64>>,
     /// Where Newton's method has led, proved or not.
     tried: Vec<Vec<f64>>,
 }
@@ -37,17 +37,17 @@ impl Census<'_> {
     /// E and its derivatives in each sample's logit, over these weights.
     fn derivatives(
         &self,
-        centre: &[Bounds],
-        steps: &[Bounds],
-    ) -> impl Iterator<Item = (&[Bounds], [Bounds; 5])> {
+        centre: &[Interval64],
+        steps: &[Interval64],
+    ) -> impl Iterator<Item = (&[Interval64], [Interval64; 5])> {
         self.perceptron.targets.iter().enumerate().map(move |(sample, p)| {
             let a = self.samples.row(sample);
             (a, sample_derivatives(&(dot(a, centre) + &dot(a, steps)), p, &()))
         })
     }
 
-    fn hessian(&self, sides: &[Bounds]) -> Matrix<Bounds> {
-        let mut hessian = Matrix::filled(sides.len(), sides.len(), Bounds::default());
+    fn hessian(&self, sides: &[Interval64]) -> Matrix<Interval64> {
+        let mut hessian = Matrix::filled(sides.len(), sides.len(), Interval64::default());
         for (a, derivatives) in self.derivatives(sides, &[]) {
             (0..a.len())
                 .for_each(|j| slices::add_scaled(hessian.row_mut(j), &(derivatives[2] * &a[j]), a));
@@ -62,7 +62,7 @@ impl Census<'_> {
             priority: 0.0,
             lead: None,
         };
-        let holds = |region: &Vec<Bounds>| {
+        let holds = |region: &Vec<Interval64>| {
             region
                 .iter()
                 .zip(&cell.sides)
@@ -72,9 +72,11 @@ impl Census<'_> {
             return settled(Node::Near(index));
         }
         let (centre, radii): (Vec<f64>, Vec<f64>) = cell.centred().unzip();
-        let (middle, steps): (Vec<Bounds>, Vec<Bounds>) = cell
+        let (middle, steps): (Vec<Interval64>, Vec<Interval64>) = cell
             .centred()
-            .map(|(centre, radius)| (Bounds::point(centre), Bounds { low: -radius, high: radius }))
+            .map(|(centre, radius)| {
+                (Interval64::point(centre), Interval64 { low: -radius, high: radius })
+            })
             .unzip();
         let terms: Vec<_> = self
             .derivatives(&middle, &steps)
@@ -83,8 +85,9 @@ impl Census<'_> {
             .collect();
         // The derivative along a direction, as it stands and by the mean value form.
         let slopes = |direction: &Vec<f64>| {
-            let direction: Vec<Bounds> = direction.iter().map(|&x| Bounds::point(x)).collect();
-            let mut sums = vec![Bounds::default(); centre.len() + 2];
+            let direction: Vec<Interval64> =
+                direction.iter().map(|&x| Interval64::point(x)).collect();
+            let mut sums = vec![Interval64::default(); centre.len() + 2];
             for (a, [over, at, bend]) in &terms {
                 let along = dot(a, &direction);
                 slices::add_scaled(&mut sums[..2], &along, &[*over, *at]);
@@ -183,7 +186,7 @@ impl Census<'_> {
         let Ok(mut point) = prover.near(&lead) else { return };
         let centre = super::report::middles(&point.point);
         let around = |margin: f64| {
-            let side = |(x, scale): (&f64, &f64)| Bounds {
+            let side = |(x, scale): (&f64, &f64)| Interval64 {
                 low: x - margin * scale,
                 high: x + margin * scale,
             };
@@ -198,7 +201,7 @@ impl Census<'_> {
         }) else {
             return;
         };
-        let is_known = |region: &Vec<Bounds>| {
+        let is_known = |region: &Vec<Interval64>| {
             region.iter().zip(&centre).all(|(side, x)| (side.low..=side.high).contains(x))
         };
         if !self.regions.iter().any(is_known) {
@@ -218,11 +221,12 @@ fn exact(value: f64) -> BigRational {
 
 /// One box around all these cells, with the cost in it.
 fn undecided(census: &Census, cells: &[&Cell]) -> CriticalPoint {
-    let sides: Vec<Bounds> = (0..cells[0].sides.len())
+    let sides: Vec<Interval64> = (0..cells[0].sides.len())
         .map(|j| cells.iter().fold(cells[0].sides[j], |hull, cell| hull.hull(&cell.sides[j])))
         .collect();
-    let cost =
-        census.derivatives(&sides, &[]).fold(Bounds::default(), |sum, sample| sum + &sample.1[0]);
+    let cost = census
+        .derivatives(&sides, &[])
+        .fold(Interval64::default(), |sum, sample| sum + &sample.1[0]);
 
     let x = sides
         .iter()
@@ -241,7 +245,7 @@ pub fn list(problem: &Problem, settings: &Settings, found: &mut Minima) {
     let perceptron = &space.perceptron;
     let columns = perceptron.problem.set().features();
     let samples = Matrix::from_fn(problem.set().samples(), columns.len(), |sample, feature| {
-        Bounds::from_ratio(&columns[feature].value(sample), &())
+        Interval64::from_ratio(&columns[feature].value(sample), &())
     });
     let sizes = perceptron.problem.feature_sizes();
     let scales = sizes.iter().map(|size| 0.5f64.powi(size.max(1.0).log2() as i32)).collect();

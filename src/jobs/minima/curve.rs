@@ -1,6 +1,6 @@
 //! The cost of a one-weight perceptron, and enclosures of its derivatives.
 
-use crate::math::number::{Enclosure, Interval, Real, Ring, decimal, ratio};
+use crate::math::number::{Enclosure, IntervalMp, Real, Ring, decimal, ratio};
 use crate::model::TrainingSet;
 use num_rational::BigRational;
 use num_traits::{Signed, Zero};
@@ -161,13 +161,13 @@ impl Tail {
     }
 
     /// The sign of the slope, or of its derivative, at all these distances x > 0, which may reach to infinity.
-    pub fn sign(&self, x: &Interval, derivative: Derivative) -> Option<bool> {
+    pub fn sign(&self, x: &IntervalMp, derivative: Derivative) -> Option<bool> {
         let slowest = &self.0.first()?.rate;
-        let number = |value| Interval::from_integer(value, &x.bits());
+        let number = |value| IntervalMp::from_integer(value, &x.bits());
         let value = |Fading { rate, a, c }: &Fading| {
             let [excess, rate, a, c0, c1, c2] =
                 [&(slowest.clone() - rate), rate, a, &c[0], &c[1], &c[2]]
-                    .map(|value| Interval::from_ratio(&decimal::from_gmp(value), &x.bits()));
+                    .map(|value| IntervalMp::from_ratio(&decimal::from_gmp(value), &x.bits()));
             let u = (-a.clone() * x).exp();
             let below = crate::math::number::Field::inverse(&(u.clone() + &number(1)))?;
             let above = (c2.clone() * &u + &c1) * &u + &c0;
@@ -181,7 +181,7 @@ impl Tail {
             };
             Some((excess * x).exp() * &above * &(below.square() * &below))
         };
-        let values: Vec<Interval> =
+        let values: Vec<IntervalMp> =
             self.0.par_iter().with_min_len(64).map(value).collect::<Option<_>>()?;
         values.into_iter().reduce(|sum, value| sum + &value)?.sign()
     }

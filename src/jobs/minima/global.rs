@@ -8,7 +8,7 @@ use super::{Minima, Settings, cost_ends, distance, end_value, lies_within};
 use crate::base::random::Random;
 use crate::base::words::{brief, counted};
 use crate::dynamics::Problem;
-use crate::math::number::{Interval, Real, Ring, decimal, ratio};
+use crate::math::number::{IntervalMp, Real, Ring, decimal, ratio};
 use crate::math::simd::SIGMOID_ERROR;
 use crate::model::Network;
 use crate::proof::certificate::{BoxMinimum, Claim, Cover, Global, Node};
@@ -159,12 +159,12 @@ pub fn minimise(problem: &Problem, settings: &Settings) -> Minima {
             .clamp(-&settings.radius, settings.radius.clone())
     };
     let best: Vec<BigRational> = incumbent.weights.iter().map(inside).collect();
-    let upper = problem
-        .network_over::<Interval>(&96)
-        .cost_at(&best.iter().map(|weight| Interval::from_ratio(weight, &96)).collect::<Vec<_>>());
+    let upper = problem.network_over::<IntervalMp>(&96).cost_at(
+        &best.iter().map(|weight| IntervalMp::from_ratio(weight, &96)).collect::<Vec<_>>(),
+    );
     let places = (3.0 - settings.gap.log10()).ceil().clamp(9.0, 30.0) as i32;
     let [low, high] = [
-        cost_ends(&Interval::from_f64(outcome.lower, &96), places)[0].clone(),
+        cost_ends(&IntervalMp::from_f64(outcome.lower, &96), places)[0].clone(),
         cost_ends(&upper, places)[1].clone(),
     ];
     let cost = [if low.starts_with('-') { "0".into() } else { low }, high];

@@ -5,7 +5,7 @@ use super::{Minima, Settings, bits_for, cost_ends, end_text, end_value};
 use crate::base::words::counted;
 use crate::dynamics::Problem;
 use crate::math::number::decimal::{self, power_of_ten};
-use crate::math::number::{Bounds, Enclosure, Field, Interval, Real, Ring, ratio};
+use crate::math::number::{Enclosure, Field, Interval64, IntervalMp, Real, Ring, ratio};
 use crate::proof::certificate::{Claim, Course, CriticalPoint, Global, Kind, Line, Piece};
 use crate::report::{Check, Verdict};
 use num_rational::BigRational;
@@ -48,7 +48,7 @@ fn decimals(value: &BigRational) -> i32 {
 
 struct Surveyor {
     curve: Curve,
-    quick: Evaluator<Bounds>,
+    quick: Evaluator<Interval64>,
     tails: [Tail; 2],
     /// The widths of the widest and of the narrowest sigmoid.
     widths: [BigRational; 2],
@@ -60,7 +60,7 @@ struct Surveyor {
 
 impl Surveyor {
     /// The sign of E' where every sigmoid is in its tail.
-    fn far_sign(&self, x: &Interval) -> Option<bool> {
+    fn far_sign(&self, x: &IntervalMp) -> Option<bool> {
         let right = x.sign()?;
         self.tails[usize::from(right)]
             .sign(&x.abs(), Derivative::First)
@@ -68,15 +68,15 @@ impl Surveyor {
     }
 
     /// The sign of E'' there.
-    fn far_bend(&self, x: &Interval) -> Option<bool> {
+    fn far_bend(&self, x: &IntervalMp) -> Option<bool> {
         self.tails[usize::from(x.sign()?)].sign(&x.abs(), Derivative::Second)
     }
 
     fn cut_at(&self, x: BigRational, bits: u32) -> Option<Cut> {
         let precisely = |bits| {
-            self.curve.over::<Interval>(&bits).at(&x)[1]
+            self.curve.over::<IntervalMp>(&bits).at(&x)[1]
                 .sign()
-                .or_else(|| self.far_sign(&Interval::from_ratio(&x, &bits)))
+                .or_else(|| self.far_sign(&IntervalMp::from_ratio(&x, &bits)))
         };
         let (rising, bits) = self.quick.at(&x)[1].sign().map(|sign| (sign, 53)).or_else(|| {
             [bits, 4 * bits].into_iter().find_map(|bits| Some((precisely(bits)?, bits)))
@@ -118,14 +118,14 @@ impl Surveyor {
             let doubles_fail = depth > DOUBLE_DECIMALS
                 || stretch.from.iter().chain(&stretch.to).any(|cut| cut.bits > 53);
             if settled.is_none() && doubles_fail {
-                let [_, slope, bend] = self.curve.over::<Interval>(&bits).enclose(low, high);
+                let [_, slope, bend] = self.curve.over::<IntervalMp>(&bits).enclose(low, high);
                 settled = course([slope.sign(), bend.sign()]).map(|course| (course, bits));
             }
         }
         if settled.is_none()
             && [&low, &high].into_iter().flatten().all(|end| end.abs() >= self.widths[0])
         {
-            let x = Interval::between(low.as_ref(), high.as_ref(), bits);
+            let x = IntervalMp::between(low.as_ref(), high.as_ref(), bits);
             let slope = self.far_sign(&x);
             let bend = (slope.is_none() && x.is_finite()).then(|| self.far_bend(&x)).flatten();
             settled = course([slope, bend]).map(|course| (course, bits));
@@ -196,7 +196,7 @@ impl Surveyor {
             bits_for(places - decimals(&from.abs().max(to.abs())).min(0)) + 2 * stretch.bits;
         let [_, _, bend] = match stretch.bits {
             53 => self.quick.enclose(from, to).map(|bounds| bounds.to_interval(bits)),
-            own => self.curve.over::<Interval>(&own).enclose(from, to),
+            own => self.curve.over::<IntervalMp>(&own).enclose(from, to),
         };
         let mut low = from.clone();
         let mut high = to.clone();
@@ -205,7 +205,9 @@ impl Surveyor {
         let is_far = bend.sign().is_none();
         while is_far && &high - &low > spare {
             let middle = (&low + &high) * ratio(1, 2);
-            let Some(rising) = self.far_sign(&Interval::from_ratio(&middle, &bits)) else { break };
+            let Some(rising) = self.far_sign(&IntervalMp::from_ratio(&middle, &bits)) else {
+                break;
+            };
             let is_past = rising == (stretch.course == Course::Convex);
             *if is_past { &mut high } else { &mut low } = middle;
         }
@@ -218,24 +220,24 @@ impl Surveyor {
                     self.quick.enclose(&low, &high)[2].to_interval(bits),
                 ),
                 Some(precise) => (
-                    Evaluator::<Interval>::at(precise, &middle)[1].clone(),
-                    precise.derivatives(&Interval::between(Some(&low), Some(&high), bits))[2]
+                    Evaluator::<IntervalMp>::at(precise, &middle)[1].clone(),
+                    precise.derivatives(&IntervalMp::between(Some(&low), Some(&high), bits))[2]
                         .clone(),
                 ),
             };
             let step = near
                 .meet(&bend)
                 .inverse()
-                .map(|inverse| Interval::from_ratio(&middle, &bits) - &(slope * &inverse));
+                .map(|inverse| IntervalMp::from_ratio(&middle, &bits) - &(slope * &inverse));
             let width = &high - &low;
             let digits = places + 8;
             low = step
                 .as_ref()
-                .and_then(Interval::low)
+                .and_then(IntervalMp::low)
                 .map_or(low.clone(), |new| decimal::floor(&new, digits).max(low));
             high = step
                 .as_ref()
-                .and_then(Interval::high)
+                .and_then(IntervalMp::high)
                 .map_or(high.clone(), |new| decimal::ceiling(&new, digits).min(high));
             if &high - &low > width * ratio(3, 4) {
                 bits *= if precise.is_some() { 2 } else { 1 };
@@ -270,9 +272,9 @@ impl Surveyor {
         };
         let cost = match &ends {
             [Some(low), Some(high)] => {
-                self.curve.over::<Interval>(&bits).enclose(low, high)[0].clone()
+                self.curve.over::<IntervalMp>(&bits).enclose(low, high)[0].clone()
             }
-            [low, high] => self.curve.over::<Interval>(&bits).derivatives(&Interval::between(
+            [low, high] => self.curve.over::<IntervalMp>(&bits).derivatives(&IntervalMp::between(
                 low.as_ref(),
                 high.as_ref(),
                 bits,

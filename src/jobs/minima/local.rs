@@ -6,7 +6,7 @@ use crate::dynamics::Problem;
 use crate::math::linalg::{linear, slices};
 use crate::math::matrix::Matrix;
 use crate::math::number::decimal::{self, power_of_ten};
-use crate::math::number::{Bounds, Dual, Enclosure, Field, Interval, Real, Ring, Sigmoid};
+use crate::math::number::{Dual, Enclosure, Field, Interval64, IntervalMp, Real, Ring, Sigmoid};
 use crate::model::Network;
 use crate::proof::certificate::{CriticalPoint, Kind, Point};
 use nalgebra::{DMatrix, DVector};
@@ -37,17 +37,17 @@ pub(crate) fn hessian<T: Sigmoid + Field>(
 }
 
 /// The kind of every Hessian in the enclosure, if F H Fᵀ is dominated by its diagonal.
-pub fn inertia(hessian: &Matrix<Bounds>, frame: &Matrix<f64>) -> Option<Kind> {
-    let frame = frame.map(|&x| Bounds::point(x));
+pub fn inertia(hessian: &Matrix<Interval64>, frame: &Matrix<f64>) -> Option<Kind> {
+    let frame = frame.map(|&x| Interval64::point(x));
     let half = linear::product(frame.view(), hessian.view(), &());
     let sign = |j: usize| {
-        let mut row = vec![Bounds::default(); frame.rows()];
+        let mut row = vec![Interval64::default(); frame.rows()];
         row.iter_mut()
             .enumerate()
             .for_each(|(k, entry)| slices::add_dot(entry, half.row(j), frame.row(k)));
         row.iter()
             .enumerate()
-            .fold(Bounds::default(), |sum, (k, entry)| {
+            .fold(Interval64::default(), |sum, (k, entry)| {
                 sum + &if j == k { *entry } else { entry.hull(&-*entry) }
             })
             .sign()
@@ -101,7 +101,7 @@ pub struct Prover<'a> {
     places: i32,
     plain: Network<f64>,
     moving: Network<Dual<f64>>,
-    enclosing: Network<Dual<Bounds>>,
+    enclosing: Network<Dual<Interval64>>,
 }
 
 /// The inverse of a Hessian, and directions in which it is ±1.
@@ -188,8 +188,8 @@ impl<'a> Prover<'a> {
         let size = weights.len();
         let inverse = Matrix::from(&inverse);
         let frame = Matrix::from(&frame);
-        let mut network = self.problem.network_over::<Interval>(&bits);
-        let precise = inverse.map(|&x| Interval::from_f64(x, &bits));
+        let mut network = self.problem.network_over::<IntervalMp>(&bits);
+        let precise = inverse.map(|&x| IntervalMp::from_f64(x, &bits));
         let radius = power_of_ten(-self.places);
         let mut centre: Vec<BigRational> = weights
             .iter()
@@ -200,7 +200,8 @@ impl<'a> Prover<'a> {
         let mut rounds = 0..self.places + 20;
         let (cost, descent, steps) = loop {
             centre = centre.iter().map(|x| decimal::floor(x, self.places + 2)).collect();
-            let at: Vec<Interval> = centre.iter().map(|x| Interval::from_ratio(x, &bits)).collect();
+            let at: Vec<IntervalMp> =
+                centre.iter().map(|x| IntervalMp::from_ratio(x, &bits)).collect();
             let mut descent = at.clone();
             let cost = network.descend(&at, &mut descent);
             let steps = linear::product(
@@ -209,10 +210,12 @@ impl<'a> Prover<'a> {
                 &bits,
             )
             .into_values();
-            let relative: Vec<Bounds> = steps
+            let relative: Vec<Interval64> = steps
                 .iter()
                 .map(|step| {
-                    Bounds::around(&(step.clone() * &Interval::from_ratio(&radius.recip(), &bits)))
+                    Interval64::around(
+                        &(step.clone() * &IntervalMp::from_ratio(&radius.recip(), &bits)),
+                    )
                 })
                 .collect();
             if relative.iter().all(|step| step.magnitude() < 0.1) {
@@ -226,30 +229,35 @@ impl<'a> Prover<'a> {
                 .collect::<Option<_>>()
                 .ok_or_else(unproved)?;
         };
-        let sides: Vec<Bounds> = centre
+        let sides: Vec<Interval64> = centre
             .iter()
             .map(|x| {
-                Bounds::around(&Interval::between(Some(&(x - &radius)), Some(&(x + &radius)), bits))
+                Interval64::around(&IntervalMp::between(
+                    Some(&(x - &radius)),
+                    Some(&(x + &radius)),
+                    bits,
+                ))
             })
             .collect();
         let hessian = hessian(&mut self.enclosing, &sides, &());
         // In units of the radius: |C ∇E(c)| + Σ |I - C H| < 1 in every row.
-        let mixed = linear::product(inverse.map(|&x| Bounds::point(x)).view(), hessian.view(), &());
+        let mixed =
+            linear::product(inverse.map(|&x| Interval64::point(x)).view(), hessian.view(), &());
         let contracts = |j: usize| {
             (0..size)
                 .fold(steps[j].abs(), |sum, k| {
-                    sum + &(Bounds::point(f64::from(j == k)) - &mixed[(j, k)]).abs()
+                    sum + &(Interval64::point(f64::from(j == k)) - &mixed[(j, k)]).abs()
                 })
                 .high
                 < 0.9
         };
         let kind =
             inertia(&hessian, &frame).filter(|_| (0..size).all(contracts)).ok_or_else(unproved)?;
-        let step = Interval::between(Some(&-&radius), Some(&radius), bits);
+        let step = IntervalMp::between(Some(&-&radius), Some(&radius), bits);
         let bends = hessian
             .values()
             .iter()
-            .fold(Bounds::default(), |sum, entry| sum + &entry.abs())
+            .fold(Interval64::default(), |sum, entry| sum + &entry.abs())
             .to_interval(bits);
         let cost = descent
             .iter()

@@ -29,7 +29,7 @@ pub(crate) use curve::Curve;
 use crate::base::error::{Result, require};
 use crate::base::progress::Progress;
 use crate::dynamics::Problem;
-use crate::math::number::{Bounds, Interval, decimal, ratio};
+use crate::math::number::{Interval64, IntervalMp, decimal, ratio};
 use crate::proof::certificate::{Claim, CriticalPoint, Ends, Global};
 use crate::report::{Check, Verdict};
 use num_rational::BigRational;
@@ -94,17 +94,21 @@ pub struct Minima {
 
 impl Settings {
     fn validate(&self) -> Result<()> {
-        require!((1..=1000).contains(&self.digits), "--digits must be from 1 to 1000");
+        require!((1..=1000).contains(&self.digits), Setting, "{Digits} must be from 1 to 1000"; Digits);
         require!(
             self.radius.is_positive()
                 && self.radius <= decimal::power_of_ten(12)
                 && self.radius >= decimal::power_of_ten(-12),
-            "--box must be from 1e-12 to 1e12"
+            Setting,
+            "{BoxRadius} must be from 1e-12 to 1e12";
+            BoxRadius
         );
-        require!(self.gap > 0.0 && self.gap.is_finite(), "--gap must be a positive number");
+        require!(self.gap > 0.0 && self.gap.is_finite(), Setting, "{Gap} must be a positive number"; Gap);
         require!(
             self.budget.is_none_or(|budget| (1..=100_000_000).contains(&budget)),
-            "--budget must be from 1 to 100000000"
+            Setting,
+            "{Budget} must be from 1 to 100000000";
+            Budget
         );
         Ok(())
     }
@@ -116,19 +120,25 @@ pub fn minima(problem: &Problem, settings: &Settings) -> Result<Minima> {
     let shape = problem.shape();
     require!(
         shape.hidden().is_empty(),
-        "with hidden layers only a point near given weights can be proved; train with --save, then give --init"
+        Unsupported,
+        "with hidden layers only a point near given weights can be proved; train with {Save}, then give {Init}";
+        Save, Init
     );
     require!(
         shape.outputs() == 1,
-        "each of the {} outputs is a search of its own; choose one with --positive or --target",
-        shape.outputs()
+        Unsupported,
+        "each of the {} outputs is a search of its own; choose one with {Positive} or {Target}",
+        shape.outputs();
+        Positive, Target
     );
     if shape.weights() == 1 {
         return Ok(line::survey(problem, settings));
     }
     require!(
         shape.weights() <= BOX_WEIGHTS,
-        "a box search takes at most {BOX_WEIGHTS} weights; --drop some columns, or give --init"
+        Limit,
+        "a box search takes at most {BOX_WEIGHTS} weights; {Drop} some columns, or give {Init}";
+        Drop, Init
     );
     problem.require_floats()?;
     let mut found = global::minimise(problem, settings);
@@ -143,9 +153,14 @@ pub fn near(problem: &Problem, weights: &[f64], settings: &Settings) -> Result<M
     settings.validate()?;
     problem.require_floats()?;
     problem.require_fitting(weights)?;
-    require!(weights.iter().all(|weight| weight.is_finite()), "the weights must be finite");
+    require!(
+        weights.iter().all(|weight| weight.is_finite()),
+        Unsupported,
+        "the weights must be finite"
+    );
     require!(
         weights.len() <= LOCAL_WEIGHTS,
+        Limit,
         "a critical point can be proved for at most {LOCAL_WEIGHTS} weights, and this network has {}",
         weights.len()
     );
@@ -172,7 +187,7 @@ pub fn near(problem: &Problem, weights: &[f64], settings: &Settings) -> Result<M
 }
 
 /// The ends of a cost, rounded outward with a little to spare for the checker's own rounding.
-fn cost_ends(cost: &Interval, places: i32) -> Ends {
+fn cost_ends(cost: &IntervalMp, places: i32) -> Ends {
     let spare = decimal::power_of_ten(-places - 2);
     let low = cost.low().map(|low| decimal::floor(&(low - &spare), places));
     let high = cost.high().map(|high| decimal::ceiling(&(high + spare), places));
@@ -202,6 +217,6 @@ fn bits_for(places: i32) -> u32 {
     places.max(0) as u32 * 10 / 3 + 96
 }
 
-fn dot(a: &[Bounds], b: &[Bounds]) -> Bounds {
-    a.iter().zip(b).fold(Bounds::default(), |sum, (a, b)| *a * b + &sum)
+fn dot(a: &[Interval64], b: &[Interval64]) -> Interval64 {
+    a.iter().zip(b).fold(Interval64::default(), |sum, (a, b)| *a * b + &sum)
 }

@@ -3,7 +3,7 @@
 use crate::dynamics::Problem;
 use crate::math::linalg::{linear, slices};
 use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
-use crate::math::number::{Bounds, Ring, Sigmoid};
+use crate::math::number::{Interval64, Ring, Sigmoid};
 use crate::model::Network;
 use crate::model::{Column, TrainingSet};
 use nalgebra::{DMatrix, DVector};
@@ -18,7 +18,7 @@ pub struct Perceptron {
     pub features: Matrix<f64>,
     /// The products of the features j ≤ k, in that order.
     pub pairs: Matrix<f64>,
-    pub targets: Vec<Bounds>,
+    pub targets: Vec<Interval64>,
 }
 
 impl Perceptron {
@@ -39,7 +39,7 @@ impl Perceptron {
             .and_then(|set| Problem::new(set, &[]))
             .expect("part of a valid problem is valid");
         // One by one, since a product with the column's unit would widen an exact 0 or 1.
-        let target = |sample| Bounds::from_ratio(&set.targets()[0].value(sample), &());
+        let target = |sample| Interval64::from_ratio(&set.targets()[0].value(sample), &());
         let targets = (0..set.samples()).map(target).collect();
         Self { chosen, problem, features, pairs, targets }
     }

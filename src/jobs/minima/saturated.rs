@@ -6,52 +6,52 @@
 use super::dot;
 use crate::math::linalg::slices;
 use crate::math::matrix::Matrix;
-use crate::math::number::{Bounds, Enclosure, Field, Real, Sigmoid};
+use crate::math::number::{Enclosure, Field, Interval64, Real, Sigmoid};
 use crate::proof::certificate::Node;
 use nalgebra::{DMatrix, DVector};
 
 /// Within this logit, σ(z) - p keeps some digits and the plain enclosures do as well.
 const SATURATED: f64 = 30.0;
-/// Exponents are cut off here, where e^x and its inverse are still well above what `Bounds` adds.
+/// Exponents are cut off here, where e^x and its inverse are still well above what `Interval64` adds.
 const LARGEST_EXPONENT: f64 = 200.0;
 
 /// f' = `residual` · `size` · e^(`rate` z), with a positive `size`.
 struct Factors {
-    residual: Bounds,
-    size: Bounds,
+    residual: Interval64,
+    size: Interval64,
     rate: f64,
 }
 
 impl Factors {
     /// The form that suits z on the side `sign`, which is ±1. It holds on both.
-    fn of(z: &Bounds, target: &Bounds, sign: f64) -> Self {
+    fn of(z: &Interval64, target: &Interval64, sign: f64) -> Self {
         let toward = if sign > 0.0 { *z } else { -*z };
         let near = toward.sigmoid().0;
-        let limit = Bounds::point(f64::from(sign > 0.0));
+        let limit = Interval64::point(f64::from(sign > 0.0));
         if *target == limit {
             return Self {
-                residual: Bounds::point(-sign),
+                residual: Interval64::point(-sign),
                 size: near.square() * &near,
                 rate: -2.0 * sign,
             };
         }
-        let residual = limit - target - &((-toward).sigmoid().0 * &Bounds::point(sign));
+        let residual = limit - target - &((-toward).sigmoid().0 * &Interval64::point(sign));
         Self { residual, size: near.square(), rate: -sign }
     }
 }
 
 /// A sample's f' over the leading exponential: `residual` times a number from `least` to `most`.
 struct Term {
-    residual: Bounds,
+    residual: Interval64,
     least: f64,
     /// `None` if it is too large to hold.
     most: Option<f64>,
 }
 
 impl Term {
-    fn new(factors: &Factors, exponent: Bounds) -> Self {
+    fn new(factors: &Factors, exponent: Interval64) -> Self {
         let times_exp = |x: f64| {
-            let x = Bounds::point(x);
+            let x = Interval64::point(x);
             Some(factors.size * &x.sigmoid().0 * &(-x).sigmoid().0.inverse()?)
         };
         let least = times_exp(exponent.low.min(LARGEST_EXPONENT)).filter(|_| exponent.is_finite());
@@ -64,24 +64,28 @@ impl Term {
     }
 
     /// An interval whose lower end is below the term times `along`.
-    fn floor(&self, along: Bounds) -> Option<Bounds> {
+    fn floor(&self, along: Interval64) -> Option<Interval64> {
         let signed = (along * &self.residual).lower();
         let size = if signed.is_positive() { self.least } else { self.most? };
-        Some(signed * &Bounds::point(size))
+        Some(signed * &Interval64::point(size))
     }
 }
 
 /// A cell, and the samples with their logits over it.
 pub struct Saturated<'a> {
-    samples: &'a Matrix<Bounds>,
-    targets: &'a [Bounds],
-    sides: &'a [Bounds],
-    logits: Vec<Bounds>,
+    samples: &'a Matrix<Interval64>,
+    targets: &'a [Interval64],
+    sides: &'a [Interval64],
+    logits: Vec<Interval64>,
 }
 
 impl<'a> Saturated<'a> {
     /// `samples` has a row of features for each.
-    pub fn new(samples: &'a Matrix<Bounds>, targets: &'a [Bounds], sides: &'a [Bounds]) -> Self {
+    pub fn new(
+        samples: &'a Matrix<Interval64>,
+        targets: &'a [Interval64],
+        sides: &'a [Interval64],
+    ) -> Self {
         let logits = (0..targets.len()).map(|sample| dot(samples.row(sample), sides)).collect();
         Self { samples, targets, sides, logits }
     }
@@ -95,8 +99,8 @@ impl<'a> Saturated<'a> {
             return None;
         }
         let halves = [
-            (-1.0, Bounds { high: logit.high.min(0.0), ..logit }),
-            (1.0, Bounds { low: logit.low.max(0.0), ..logit }),
+            (-1.0, Interval64 { high: logit.high.min(0.0), ..logit }),
+            (1.0, Interval64 { low: logit.low.max(0.0), ..logit }),
         ];
         let cases: Vec<Vec<Term>> = halves
             .iter()
@@ -111,7 +115,7 @@ impl<'a> Saturated<'a> {
         Some(Node::Tail { sample, direction })
     }
 
-    fn factors(&self, sample: usize, logit: &Bounds) -> Factors {
+    fn factors(&self, sample: usize, logit: &Interval64) -> Factors {
         Factors::of(logit, &self.targets[sample], logit.to_f64().signum())
     }
 
@@ -119,7 +123,7 @@ impl<'a> Saturated<'a> {
     fn leading(&self) -> Vec<usize> {
         let fading = |sample: usize| {
             let logit = self.logits[sample].to_f64();
-            let is_met = self.targets[sample] == Bounds::point(f64::from(logit > 0.0));
+            let is_met = self.targets[sample] == Interval64::point(f64::from(logit > 0.0));
             logit.abs() * if is_met { 2.0 } else { 1.0 }
         };
         let mut order: Vec<usize> = (0..self.targets.len()).filter(|&i| !self.is_zero(i)).collect();
@@ -133,20 +137,21 @@ impl<'a> Saturated<'a> {
     }
 
     fn is_zero(&self, sample: usize) -> bool {
-        self.samples.row(sample).iter().all(|a| *a == Bounds::default())
+        self.samples.row(sample).iter().all(|a| *a == Interval64::default())
     }
 
     /// Every sample's term, relative to the sample `lead` with these factors.
     fn terms(&self, lead: usize, factors: Factors) -> Vec<Term> {
         let term = |sample: usize| {
             if sample == lead {
-                return Term::new(&factors, Bounds::default());
+                return Term::new(&factors, Interval64::default());
             }
             let own = self.factors(sample, &self.logits[sample]);
             let features = self.samples.row(sample).iter().zip(self.samples.row(lead));
             let exponent =
-                features.zip(self.sides).fold(Bounds::default(), |sum, ((a, b), side)| {
-                    (*a * &Bounds::point(own.rate) - &(*b * &Bounds::point(factors.rate))) * side
+                features.zip(self.sides).fold(Interval64::default(), |sum, ((a, b), side)| {
+                    (*a * &Interval64::point(own.rate) - &(*b * &Interval64::point(factors.rate)))
+                        * side
                         + &sum
                 });
             Term::new(&own, exponent)
@@ -177,9 +182,9 @@ impl<'a> Saturated<'a> {
     }
 
     fn rises(&self, terms: &[Term], direction: &[f64]) -> bool {
-        let direction: Vec<Bounds> = direction.iter().map(|&x| Bounds::point(x)).collect();
+        let direction: Vec<Interval64> = direction.iter().map(|&x| Interval64::point(x)).collect();
         let mut moving = terms.iter().enumerate().filter(|(sample, _)| !self.is_zero(*sample));
-        let floor = moving.try_fold(Bounds::default(), |sum, (sample, term)| {
+        let floor = moving.try_fold(Interval64::default(), |sum, (sample, term)| {
             Some(term.floor(dot(self.samples.row(sample), &direction))? + &sum)
         });
         floor.is_some_and(|floor| floor.is_positive())

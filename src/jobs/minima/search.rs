@@ -3,7 +3,7 @@
 use super::Settings;
 use super::perceptron::Perceptron;
 use crate::dynamics::Problem;
-use crate::math::number::{Bounds, Interval, Ring, decimal};
+use crate::math::number::{Interval64, IntervalMp, Ring, decimal};
 use crate::proof::certificate::{Cover, Kernel, Node};
 use num_rational::BigRational;
 use num_traits::Signed;
@@ -20,7 +20,7 @@ const WIDEST_SIDE: f64 = 1e90;
 /// A box of weights.
 #[derive(Clone, Debug)]
 pub struct Cell {
-    pub sides: Vec<Bounds>,
+    pub sides: Vec<Interval64>,
     /// Cells are examined from the lowest of these up.
     pub priority: f64,
     node: usize,
@@ -28,7 +28,7 @@ pub struct Cell {
 
 impl Cell {
     /// The cell that a search starts from.
-    pub fn new(sides: Vec<Bounds>) -> Self {
+    pub fn new(sides: Vec<Interval64>) -> Self {
         Self { sides, priority: 0.0, node: 0 }
     }
 
@@ -36,7 +36,7 @@ impl Cell {
     pub fn centred(&self) -> impl Iterator<Item = (f64, f64)> {
         self.sides.iter().map(|side| {
             let centre = 0.5 * (side.low + side.high);
-            (centre, (*side - &Bounds::point(centre)).magnitude())
+            (centre, (*side - &Interval64::point(centre)).magnitude())
         })
     }
 
@@ -110,7 +110,7 @@ impl Space {
         let size = problem.set().features().len();
         Self {
             perceptron: Perceptron::new(problem.set(), (0..size).collect()),
-            sides: vec![Bounds::from_ratio(radius, &()).high; size],
+            sides: vec![Interval64::from_ratio(radius, &()).high; size],
             reduction: None,
             shares: Vec::new(),
         }
@@ -129,8 +129,9 @@ impl Space {
             reach[share.independent] += share.factor.abs() * radius;
         }
         // Widened even where it is a double, for the checker's own rounding of the sum.
-        let side =
-            |&feature: &usize| Bounds::around(&Interval::from_ratio(&reach[feature], &64)).high;
+        let side = |&feature: &usize| {
+            Interval64::around(&IntervalMp::from_ratio(&reach[feature], &64)).high
+        };
         let sides: Vec<f64> = independent.iter().map(side).collect();
         if !sides.iter().all(|side| *side <= WIDEST_SIDE) {
             return Self::whole(problem, radius);
@@ -192,8 +193,9 @@ impl<'a> Search<'a> {
         let each = cost * features.cols() as f64 + 40.0 * size.powi(3).max(50.0);
         let budget = settings.budget.unwrap_or((6e10 / each).min(6e7 / size) as u64);
         settings.progress.begin("search", budget);
-        let root =
-            Cell::new(space.sides.iter().map(|&side| Bounds { low: -side, high: side }).collect());
+        let root = Cell::new(
+            space.sides.iter().map(|&side| Interval64 { low: -side, high: side }).collect(),
+        );
         let leverage = (0..features.rows())
             .map(|row| features.row(row).iter().map(|a| a.abs()).sum())
             .collect();
@@ -241,7 +243,7 @@ impl<'a> Search<'a> {
         let swing = |j: usize| (cell.sides[j].high - cell.sides[j].low) * self.leverage[j];
         let axis =
             (0..cell.sides.len()).rev().max_by(|&a, &b| swing(a).total_cmp(&swing(b))).unwrap_or(0);
-        let Bounds { low, high } = cell.sides[axis];
+        let Interval64 { low, high } = cell.sides[axis];
         if swing(axis) < 1e-9 || high - low < 1e-13 * cell.sides[axis].magnitude() {
             return self.stuck.push(cell);
         }

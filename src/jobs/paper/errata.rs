@@ -7,7 +7,7 @@ use crate::base::words::{listed, significant};
 use crate::dynamics::{Chart, Problem};
 use crate::math::exact::Basis;
 use crate::math::linalg::slices;
-use crate::math::number::{Dual, Enclosure, Interval, Real, Ring, Sigmoid, ratio};
+use crate::math::number::{Dual, Enclosure, IntervalMp, Real, Ring, Sigmoid, ratio};
 use crate::math::ode::System;
 use crate::model::First;
 use crate::model::TrainingSet;
@@ -32,30 +32,30 @@ fn small(text: &str) -> Result<Problem> {
     Problem::new(TrainingSet::parse(text, &Default::default())?, &[])
 }
 
-fn enclosed(values: &[BigRational]) -> Vec<Interval> {
-    values.iter().map(|value| Interval::from_ratio(value, &BITS)).collect()
+fn enclosed(values: &[BigRational]) -> Vec<IntervalMp> {
+    values.iter().map(|value| IntervalMp::from_ratio(value, &BITS)).collect()
 }
 
 /// The observer's M' at these outputs; the whole line where it is not defined.
-fn velocity(problem: &Problem, k: BigRational, outputs: &[Interval]) -> Vec<Interval> {
+fn velocity(problem: &Problem, k: BigRational, outputs: &[IntervalMp]) -> Vec<IntervalMp> {
     let mut out = outputs.to_vec();
-    let zero = Interval::from_integer(0, &BITS);
+    let zero = IntervalMp::from_integer(0, &BITS);
     let defined = problem
-        .flow_over(Chart::Outputs, Some(Interval::from_ratio(&k, &BITS)), &BITS)
+        .flow_over(Chart::Outputs, Some(IntervalMp::from_ratio(&k, &BITS)), &BITS)
         .velocity(&zero, outputs, &mut out);
-    defined.map_or(vec![Interval::between(None, None, BITS); outputs.len()], |()| out)
+    defined.map_or(vec![IntervalMp::between(None, None, BITS); outputs.len()], |()| out)
 }
 
-fn dot(a: &[Interval], b: &[Interval]) -> Interval {
-    let mut sum = Interval::from_integer(0, &BITS);
+fn dot(a: &[IntervalMp], b: &[IntervalMp]) -> IntervalMp {
+    let mut sum = IntervalMp::from_integer(0, &BITS);
     slices::add_dot(&mut sum, a, b);
     sum
 }
 
-fn is_near(value: &Interval, expected: &BigRational) -> bool {
-    (value.clone() - &Interval::from_ratio(expected, &BITS))
+fn is_near(value: &IntervalMp, expected: &BigRational) -> bool {
+    (value.clone() - &IntervalMp::from_ratio(expected, &BITS))
         .abs()
-        .is_below(&Interval::from_f64(1e-50, &BITS))
+        .is_below(&IntervalMp::from_f64(1e-50, &BITS))
 }
 
 fn flat_valley() -> Evidence {
@@ -80,10 +80,10 @@ fn flat_valley() -> Evidence {
 fn cost_above_one() -> Evidence {
     let outputs = enclosed(&vec![ratio(99, 100); 3]);
     let cost = small("1,0.01\n1,0.01\n1,0.01")?
-        .network_over::<Interval>(&BITS)
+        .network_over::<IntervalMp>(&BITS)
         .cost(First::Outputs(&outputs, &outputs), &[]);
     Ok((
-        Interval::from_integer(1, &BITS).is_below(&cost),
+        IntervalMp::from_integer(1, &BITS).is_below(&cost),
         format!("three samples with p = 0.01 and M = 0.99 give {}", significant(cost.to_f64(), 6)),
     ))
 }
@@ -115,7 +115,7 @@ fn decay_rate(problem: &Problem) -> Evidence {
         .iter()
         .zip(velocity(problem, ratio(2, 1000), &outputs))
         .map(|(output, rate)| Dual::new(output.clone(), rate).logit());
-    let (logits, rates): (Vec<Interval>, Vec<Interval>) =
+    let (logits, rates): (Vec<IntervalMp>, Vec<IntervalMp>) =
         moving.map(|logit| (logit.value, logit.rate)).unzip();
     let [integrals, changes] = [logits, rates].map(|values| {
         (0..basis.dimension())
@@ -123,7 +123,7 @@ fn decay_rate(problem: &Problem) -> Evidence {
             .collect::<Vec<_>>()
     });
     let rate = crate::math::number::Field::inverse(&dot(&integrals, &integrals))
-        .map(|inverse| dot(&integrals, &changes) * &inverse * &Interval::from_integer(2, &BITS));
+        .map(|inverse| dot(&integrals, &changes) * &inverse * &IntervalMp::from_integer(2, &BITS));
     let shown = rate.as_ref().map_or(f64::NAN, Real::to_f64);
     Ok((
         rate.is_some_and(|rate| is_near(&rate, &ratio(-4, 1000))),

@@ -11,7 +11,7 @@ use crate::dynamics::Problem;
 use crate::io::parse_number;
 use crate::jobs::{minima, verify};
 use crate::math::number::decimal::{self, power_of_ten};
-use crate::math::number::{Enclosure, Interval, Real, Ring, Sigmoid, ratio};
+use crate::math::number::{Enclosure, IntervalMp, Real, Ring, Sigmoid, ratio};
 use crate::model::TrainingSet;
 use crate::proof::certificate::Claim;
 use crate::report::{Check, Figure, Report, Style, Verdict};
@@ -50,7 +50,7 @@ pub fn problem() -> Result<Problem> {
 }
 
 /// How a print of three decimals relates to the exact value.
-fn printing(exact: &Interval, printed: &BigRational) -> Option<&'static str> {
+fn printing(exact: &IntervalMp, printed: &BigRational) -> Option<&'static str> {
     let lies = |from: i64, to: i64| {
         exact.low() >= Some(printed + ratio(from, 2000))
             && exact.high().is_some_and(|high| high < printed + ratio(to, 2000))
@@ -67,13 +67,13 @@ fn printing(exact: &Interval, printed: &BigRational) -> Option<&'static str> {
 fn figure(
     id: &str,
     value: f64,
-    exact: &Interval,
+    exact: &IntervalMp,
     printed: Option<&str>,
     meaning: &str,
 ) -> Result<Check> {
-    let agrees = (exact.clone() - &Interval::from_f64(value, &BITS))
+    let agrees = (exact.clone() - &IntervalMp::from_f64(value, &BITS))
         .abs()
-        .is_below(&Interval::from_f64(AGREEMENT, &BITS));
+        .is_below(&IntervalMp::from_f64(AGREEMENT, &BITS));
     let how = printed.map(parse_number).transpose()?.map(|printed| printing(exact, &printed));
     let ends = [
         exact.low().map(|low| decimal::floor(&low, 21)),
@@ -103,8 +103,8 @@ fn figure(
         .with("enclosure", ends.map(|end| end.as_ref().map(decimal::text))))
 }
 
-fn enclosure([low, high]: &[String; 2]) -> Result<Interval> {
-    Ok(Interval::between(Some(&parse_number(low)?), Some(&parse_number(high)?), BITS))
+fn enclosure([low, high]: &[String; 2]) -> Result<IntervalMp> {
+    Ok(IntervalMp::between(Some(&parse_number(low)?), Some(&parse_number(high)?), BITS))
 }
 
 /// Φ(x), equation (2.16).
@@ -145,7 +145,7 @@ pub fn audit(problem: &Problem, settings: &Settings) -> Result<Audit> {
     found.add_to(problem, &mut report);
     settings.verify.progress.begin("runs", 0);
     let (descent, flights) = three_runs::<f64>(problem, &())?;
-    let (exact_descent, exact_flights) = three_runs::<Interval>(problem, &BITS)?;
+    let (exact_descent, exact_flights) = three_runs::<IntervalMp>(problem, &BITS)?;
     let roots = runs::roots(problem);
     let mut network = problem.network();
     let ([a, _, b], [exact_a, _, exact_b]) = (&roots[..], &found.points[..]) else {
@@ -156,7 +156,7 @@ pub fn audit(problem: &Problem, settings: &Settings) -> Result<Audit> {
         ));
         return Ok(Audit { report, claims: found.claims });
     };
-    let mut exact_network = problem.network_over::<Interval>(&BITS);
+    let mut exact_network = problem.network_over::<IntervalMp>(&BITS);
     let landed = flights[0].end;
     let exact_landed = &exact_flights[0].end;
     let figures = [
@@ -226,12 +226,12 @@ pub fn audit(problem: &Problem, settings: &Settings) -> Result<Audit> {
 }
 
 /// That (5.3) is the rounding of Φ(x_A), and not of Φ(3).
-fn printed_start(problem: &Problem, x_a: &Interval) -> Result<Check> {
+fn printed_start(problem: &Problem, x_a: &IntervalMp) -> Result<Check> {
     let printed =
         PRINTED_START.iter().map(|text| parse_number(text)).collect::<Result<Vec<_>>>()?;
     let [at_a, at_three] =
-        [x_a, &Interval::from_integer(3, &BITS)].map(|x| outputs_at(problem, x, &BITS));
-    let rounds = |outputs: &[Interval]| {
+        [x_a, &IntervalMp::from_integer(3, &BITS)].map(|x| outputs_at(problem, x, &BITS));
+    let rounds = |outputs: &[IntervalMp]| {
         outputs.iter().zip(&printed).all(|(output, printed)| {
             printing(output, printed).is_some_and(|how| how.starts_with("rounded"))
         })
@@ -278,7 +278,7 @@ mod tests {
 
     #[test]
     fn a_wrong_print_or_a_value_outside_its_enclosure_fails() {
-        let exact = Interval::from_ratio(&ratio(60679, 10000), &BITS);
+        let exact = IntervalMp::from_ratio(&ratio(60679, 10000), &BITS);
         let verdict =
             |value, printed| figure("x", value, &exact, Some(printed), "").unwrap().verdict;
         assert_eq!([verdict(6.0679, "6.067"), verdict(6.0679, "6.068")], [Verdict::Proved; 2]);

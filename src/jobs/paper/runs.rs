@@ -1,6 +1,7 @@
 //! The paper's Euler runs with h = 1, over any numbers.
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
+use crate::base::error::error;
 use crate::dynamics::{Chart, Problem};
 use crate::math::linalg::slices;
 use crate::math::number::{Real, ratio};
@@ -49,10 +50,11 @@ pub fn overfly<T: Real>(
     context: &T::Context,
 ) -> Result<Flight<T>> {
     let stopped = |breakdown| {
-        Error::new(format_args!(
+        error!(
+            Unsupported,
             "the paper's run stopped: {}",
             problem.explain(breakdown, Chart::Outputs)
-        ))
+        )
     };
     let [lift, k, one] = [lift, k, &ratio(1, 1)].map(|value| T::from_ratio(value, context));
     let mut outputs: Vec<T> = start.into_iter().map(|output| output + &lift).collect();
@@ -153,7 +155,7 @@ pub fn euler_errors(problem: &Problem) -> Result<[f64; 2]> {
         20.0,
         &mut exact,
     );
-    run.map_err(|breakdown| Error::new(problem.explain(breakdown, Chart::Split)))?;
+    run.map_err(|breakdown| error!(Unsupported, "{}", problem.explain(breakdown, Chart::Split)))?;
     let observer = overfly(
         problem,
         super::outputs_at(problem, &0.0, &()),

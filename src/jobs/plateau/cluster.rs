@@ -24,10 +24,13 @@ pub fn require_one_hidden_layer(problem: &Problem) -> Result<()> {
     let shape = problem.shape();
     require!(
         shape.hidden().len() == 1,
-        "clusters of hidden units are modelled for one hidden layer, and the network is {shape}; give --hidden with one width"
+        Unsupported,
+        "clusters of hidden units are modelled for one hidden layer, and the network is {shape}; give {Hidden} with one width";
+        Hidden
     );
     require!(
         shape.first().inputs + shape.outputs() <= LARGEST,
+        Limit,
         "clusters are modelled for at most {LARGEST} features and outputs"
     );
     problem.require_floats()

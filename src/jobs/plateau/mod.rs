@@ -63,7 +63,7 @@ fn reach(problem: &Problem, direction: &[f64]) -> f64 {
 pub fn clusters(problem: &Problem, weights: &[f64], radius: f64) -> Result<Vec<Analysis>> {
     cluster::require_one_hidden_layer(problem)?;
     problem.require_fitting(weights)?;
-    require!(radius > 0.0, "--radius must be a positive number");
+    require!(radius > 0.0, Setting, "{Radius} must be a positive number"; Radius);
     let mut network = problem.network();
     network.cost_at(weights);
     let snapshot = Snapshot::new(problem, &network, weights);

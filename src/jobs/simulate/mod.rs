@@ -15,13 +15,24 @@ use crate::math::ode::System as _;
 const ON_MANIFOLD: f64 = 1e-6;
 
 /// The equations to integrate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "lowercase")]
 pub enum System {
     /// Gradient descent on the weights, (2.7)
     Gradient,
     /// The same flow on the first layer's outputs, (2.11), (3.6), (4.12)
-    #[value(alias = "generalized")]
+    #[strum(to_string = "generalised", serialize = "generalized")]
     Generalised,
     /// With dissipation at the rate k, (2.19), (3.8), (4.17)
     Observer,
@@ -89,22 +100,28 @@ impl Course {
         ] {
             require!(
                 value.is_none_or(|value| value > 0.0 && value.is_finite()),
+                Unsupported,
                 "{name} must be a positive number"
             );
         }
         for (name, value) in [("--k", self.k), ("--perturbation", self.perturbation)] {
             require!(
                 value.is_none_or(|value| value >= 0.0 && value.is_finite()),
+                Unsupported,
                 "{name} must be zero or a positive number"
             );
         }
         require!(
             self.step.is_none() || self.steps.is_none() || self.until.is_none(),
-            "give at most two of --step, --steps and --until"
+            Setting,
+            "give at most two of {Step}, {Steps} and {Until}";
+            Step, Steps, Until
         );
         require!(
             system == System::Observer || self.k.is_none_or(|k| k == 0.0),
-            "--k belongs to --system observer"
+            Setting,
+            "{K} belongs to {System} observer";
+            K, System
         );
         let mut random = Random::new(self.seed, 0);
         let given = self.start.clone().unwrap_or_else(|| {
@@ -153,7 +170,9 @@ impl Course {
         let misfit = problem.misfit(&weights, start);
         require!(
             misfit <= ON_MANIFOLD * (1.0 + slices::norm(&start[..problem.layer_size()])),
-            "no weights give this start: the nearest miss a logit by {misfit:.1e}; use --system generalised"
+            Mismatch,
+            "no weights give this start: the nearest miss a logit by {misfit:.1e}; use {System} generalised";
+            System
         );
         weights.truncate(count);
         Ok(weights)

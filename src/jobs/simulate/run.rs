@@ -88,10 +88,12 @@ pub fn simulate(problem: &Problem, settings: &Simulation) -> Result<Run> {
     } else {
         Chart::Logits
     });
-    require!(settings.every != Some(0), "--every must be at least 1");
+    require!(settings.every != Some(0), Setting, "{Every} must be at least 1"; Every);
     require!(
         (1e-14..1.0).contains(&settings.tolerance),
-        "--tolerance must be at least 1e-14, and below 1"
+        Setting,
+        "{Tolerance} must be at least 1e-14, and below 1";
+        Tolerance
     );
     problem.require_memory(1, "the run")?;
     let mut plan = course.plan(problem, 1.0, USUAL_STEPS)?;
@@ -118,9 +120,11 @@ fn integrate(problem: &Problem, settings: &Simulation, mut run: Run) -> Result<R
     let planned = run.plan.steps();
     require!(
         planned <= limits::STEPS as f64,
-        "the run would take {} steps, past the limit of {}; shorten it, or give --standardize",
+        Limit,
+        "the run would take {} steps, past the limit of {}; shorten it, or give {Standardize}",
         brief(planned),
-        limits::STEPS
+        limits::STEPS;
+        Standardize
     );
     let planned = planned as u64;
     let every =
@@ -131,7 +135,7 @@ fn integrate(problem: &Problem, settings: &Simulation, mut run: Run) -> Result<R
     let too_long = || {
         format!("the trajectory would pass the limit of {numbers} numbers; give a larger --every")
     };
-    require!(!fixed || planned / every < room, "{}", too_long());
+    require!(!fixed || planned / every < room, Unsupported, "{}", too_long());
     settings.progress.begin("simulate", 1000);
     let mut flow = problem.flow(run.chart, k);
     let first_weights = run.plan.first_weights.clone();
@@ -168,7 +172,7 @@ fn integrate(problem: &Problem, settings: &Simulation, mut run: Run) -> Result<R
         if (run.steps.is_multiple_of(every) || time == until || run.breakdown.is_some())
             && run.times.last() != Some(&time)
         {
-            require!((run.times.len() as u64) < room, "{}", too_long());
+            require!((run.times.len() as u64) < room, Unsupported, "{}", too_long());
             if keep {
                 run.require_memory(saved_weights)?;
             }

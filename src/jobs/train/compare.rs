@@ -8,9 +8,9 @@ use crate::base::limits;
 use crate::base::words::{brief, counted, significant};
 use crate::dynamics::Problem;
 use crate::report::{Check, Figure, Report, Style, Verdict};
-use clap::ValueEnum;
 use rayon::prelude::*;
 use serde::Serialize;
+use strum::VariantArray;
 
 /// Runs that find the cost to aim for, when the targets are not classes.
 const PILOTS: u64 = 8;
@@ -117,7 +117,7 @@ pub fn compare(problem: &Problem, comparison: &Comparison) -> Result<Report> {
     let ground = Ground::new(problem, &comparison.shared)?;
     let mut report = problem.report("compare");
     let clusters = crate::jobs::plateau::cluster::require_one_hidden_layer(problem).is_ok();
-    let suited = Method::value_variants()
+    let suited = Method::VARIANTS
         .iter()
         .filter(|method| clusters || !matches!(method, Method::Dcbp | Method::DcbpControl));
     let mut entrants: Vec<(Method, bool)> =
@@ -134,11 +134,13 @@ pub fn compare(problem: &Problem, comparison: &Comparison) -> Result<Report> {
             + usize::from(comparison.sweep) * SWEPT_RATES.len() * SWEPT_PERTURBATIONS.len())
             as u64,
     );
-    require!((1..=1_000_000).contains(&comparison.starts), "--starts must be from 1 to 1000000");
+    require!((1..=1_000_000).contains(&comparison.starts), Setting, "{Starts} must be from 1 to 1000000"; Starts);
     require!(
         runs.saturating_mul(comparison.shared.epochs) <= limits::STEPS,
-        "the comparison passes the limit of {} epochs in all; give fewer --starts or --epochs",
-        limits::STEPS
+        Limit,
+        "the comparison passes the limit of {} epochs in all; give fewer {Starts} or {Epochs}",
+        limits::STEPS;
+        Starts, Epochs
     );
     let entrants: Vec<Settings> = entrants
         .into_iter()

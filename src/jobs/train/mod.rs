@@ -35,7 +35,19 @@ use serde::Serialize;
 use tracker::Tracker;
 
 /// A way to train.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
     /// L-BFGS; when stuck, lift off Γ₀, fly with the observer and land
@@ -174,12 +186,16 @@ impl<'a> Ground<'a> {
         }
         require!(
             !settings.aid || !matches!(settings.method, Method::Dcbp | Method::DcbpControl),
-            "--aid dcbp is for the plateaus of another method"
+            Setting,
+            "{Aid} dcbp is for the plateaus of another method";
+            Aid
         );
         require!(
             (1..=limits::STEPS).contains(&settings.epochs),
-            "--epochs must be from 1 to {}",
-            limits::STEPS
+            Setting,
+            "{Epochs} must be from 1 to {}",
+            limits::STEPS;
+            Epochs
         );
         if let Some(start) = &settings.start {
             problem.require_fitting(start)?;
@@ -191,13 +207,16 @@ impl<'a> Ground<'a> {
         ] {
             require!(
                 value.is_none_or(|value| value > 0.0 && value.is_finite()),
+                Unsupported,
                 "{name} must be a positive number"
             );
         }
         if let Some(Goal::Accuracy(share)) = settings.goal {
             require!(
                 (0.0..=1.0).contains(&share) && report::has_classes(problem.set()),
-                "--accuracy is a share from 0 to 1, and needs targets of 0 and 1"
+                Setting,
+                "{Accuracy} is a share from 0 to 1, and needs targets of 0 and 1";
+                Accuracy
             );
         }
         let first =
@@ -243,6 +262,7 @@ pub fn train(problem: &Problem, settings: &Settings) -> Result<Trained> {
     };
     require!(
         settings.validation.as_ref().is_none_or(fits),
+        Unsupported,
         "the validation set must have the training set's columns"
     );
     settings.progress.begin("train", settings.epochs);
@@ -261,19 +281,23 @@ pub fn split(
     let (order, counts) = match (set.split(), validation) {
         (Some(counts), None) => ((0..samples).collect(), counts),
         (Some(_), Some(_)) => crate::base::error::refuse!(
-            "a PROBEN1 file has its own validation samples; leave out --validation"
+            Unsupported,
+            "a PROBEN1 file has its own validation samples; leave out {Validation}";
+            Validation
         ),
         (None, None) => return Ok((set, Vec::new())),
         (None, Some(share)) => {
             let held = (share * samples as f64).round() as usize;
             require!(
                 (1..samples).contains(&held),
-                "--validation is a share between 0 and 1 that leaves a sample on each side"
+                Setting,
+                "{Validation} is a share between 0 and 1 that leaves a sample on each side";
+                Validation
             );
             (Random::new(seed, u64::MAX).order(samples), [samples - held, held, 0])
         }
     };
-    require!(counts[0] > 0, "the file has no training examples");
+    require!(counts[0] > 0, Unsupported, "the file has no training examples");
     let (training, rest) = order.split_at(counts[0]);
     let held = [("validation", &rest[..counts[1]]), ("test", &rest[counts[1]..])]
         .into_iter()

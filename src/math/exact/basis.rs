@@ -40,9 +40,11 @@ impl Basis {
         let bytes = bits / 8 * (rank * free.len()) as u64;
         require!(
             bytes <= limits::INTEGER_BYTES,
-            "the basis would take about {} GiB, past the limit of {}; without --basis the rank is still proved",
+            Limit,
+            "the basis would take about {} GiB, past the limit of {}; without {Basis} the rank is still proved",
             bytes >> 30,
-            limits::INTEGER_BYTES >> 30
+            limits::INTEGER_BYTES >> 30;
+            Basis
         );
         if !free.is_empty() {
             let size = Size::of(kept.iter().map(|row| row.bits()), 0, free.len().min(rank));

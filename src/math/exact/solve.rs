@@ -74,6 +74,7 @@ impl Size {
         let Some(bits) = sizes.iter().map(|size| size.bits).max() else { return Ok(()) };
         require!(
             bits <= limits::DETERMINANT_BITS,
+            Limit,
             "{what} would need determinants of about {bits} bits, past the limit of {}; round the data to fewer digits",
             limits::DETERMINANT_BITS
         );

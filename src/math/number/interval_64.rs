@@ -1,15 +1,15 @@
-//! Intervals with `f64` endpoints: the promise of [`super::Interval`], fast enough for a box search.
+//! Intervals with `f64` endpoints: the promise of [`super::IntervalMp`], fast enough for a box search.
 //!
 //! The processor rounds to nearest, and each result is then pushed outward by at least one unit in
 //! the last place. An overflow or an undefined result leaves NaN, which fails every comparison.
 
-use super::{Enclosure, Field, Interval, Real, Ring, Sigmoid, ring_operators};
+use super::{Enclosure, Field, IntervalMp, Real, Ring, Sigmoid, ring_operators};
 use crate::math::simd::{SIGMOID_ERROR, UNDERFLOW};
 use num_rational::BigRational;
 
 /// A closed interval with `f64` ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Bounds {
+pub struct Interval64 {
     /// The lower end.
     pub low: f64,
     /// The upper end.
@@ -30,7 +30,7 @@ fn greater(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
-impl Bounds {
+impl Interval64 {
     /// Exactly `value`.
     #[inline(always)]
     pub fn point(value: f64) -> Self {
@@ -79,32 +79,32 @@ impl Bounds {
     }
 
     /// The same set with MPFR ends.
-    pub fn to_interval(self, bits: u32) -> Interval {
-        Interval::from_f64(self.low, &bits).hull(&Interval::from_f64(self.high, &bits))
+    pub fn to_interval(self, bits: u32) -> IntervalMp {
+        IntervalMp::from_f64(self.low, &bits).hull(&IntervalMp::from_f64(self.high, &bits))
     }
 
     /// An enclosure of an MPFR interval.
-    pub fn around(interval: &Interval) -> Self {
+    pub fn around(interval: &IntervalMp) -> Self {
         Self::outward(interval.lower().to_f64(), interval.upper().to_f64())
     }
 }
 
-ring_operators!(impl for Bounds, |a, b|
-    add Bounds::outward(a.low + b.low, a.high + b.high),
-    sub Bounds::outward(a.low - b.high, a.high - b.low),
+ring_operators!(impl for Interval64, |a, b|
+    add Interval64::outward(a.low + b.low, a.high + b.high),
+    sub Interval64::outward(a.low - b.high, a.high - b.low),
     mul a.times(b),
-    neg Bounds { low: -a.high, high: -a.low },
+    neg Interval64 { low: -a.high, high: -a.low },
 );
 
-impl Ring for Bounds {
+impl Ring for Interval64 {
     type Context = ();
     const COST: usize = 100;
 
     /// A value that is a double stays a point: a target of 1 must not reach past every output.
     fn from_ratio(value: &BigRational, (): &()) -> Self {
-        let enclosure = Interval::from_ratio(value, &64);
+        let enclosure = IntervalMp::from_ratio(value, &64);
         let nearest = enclosure.to_f64();
-        if enclosure == Interval::from_f64(nearest, &64) {
+        if enclosure == IntervalMp::from_f64(nearest, &64) {
             Self::point(nearest)
         } else {
             Self::around(&enclosure)
@@ -122,7 +122,7 @@ impl Ring for Bounds {
     }
 }
 
-impl Field for Bounds {
+impl Field for Interval64 {
     fn inverse(&self) -> Option<Self> {
         self.sign().map(|_| Self::outward(1.0 / self.high, 1.0 / self.low))
     }
@@ -132,7 +132,7 @@ impl Field for Bounds {
     }
 }
 
-impl Sigmoid for Bounds {
+impl Sigmoid for Interval64 {
     fn sigmoid(&self) -> (Self, Self) {
         let [at_low, at_high] = [self.low, self.high].map(|end| {
             let (output, slope) = end.sigmoid();
@@ -154,7 +154,7 @@ impl Sigmoid for Bounds {
     }
 }
 
-impl Real for Bounds {
+impl Real for Interval64 {
     #[inline(always)]
     fn from_f64(value: f64, (): &()) -> Self {
         Self::point(value)
@@ -179,7 +179,7 @@ impl Real for Bounds {
     }
 }
 
-impl Enclosure for Bounds {
+impl Enclosure for Interval64 {
     #[inline(always)]
     fn lower(&self) -> Self {
         Self::point(self.low)
@@ -236,7 +236,7 @@ mod tests {
                 let low = random.normal() * scale;
                 let width = [0.0, 1e-9, 2.0][case % 3];
                 (
-                    Bounds { low, high: low + width },
+                    Interval64 { low, high: low + width },
                     Float::with_val(400, low + width * random.uniform(0.0, 1.0)),
                 )
             });
@@ -260,8 +260,8 @@ mod tests {
 
     #[test]
     fn overflow_never_has_a_sign() {
-        let spoiled = Bounds::point(1e300) * &Bounds::point(1e300);
-        let one = Bounds::point(1.0);
+        let spoiled = Interval64::point(1e300) * &Interval64::point(1e300);
+        let one = Interval64::point(1.0);
         for result in [
             spoiled,
             spoiled * &one,

@@ -14,7 +14,7 @@ use std::cmp::Ordering;
 
 /// A closed interval with ends of any precision.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Interval {
+pub struct IntervalMp {
     low: Float,
     high: Float,
 }
@@ -26,7 +26,7 @@ where
     Float::with_val_round(bits, value, direction).0
 }
 
-impl Interval {
+impl IntervalMp {
     fn new(mut low: Float, mut high: Float) -> Self {
         if low.is_nan() || high.is_nan() {
             low.assign(Special::NegInfinity);
@@ -130,10 +130,10 @@ impl Interval {
     }
 }
 
-ring_operators!(impl for Interval, |a, b|
-    add a.plus(b), sub a.minus(b), mul a.times(b), neg Interval::new(-a.high, -a.low));
+ring_operators!(impl for IntervalMp, |a, b|
+    add a.plus(b), sub a.minus(b), mul a.times(b), neg IntervalMp::new(-a.high, -a.low));
 
-impl Ring for Interval {
+impl Ring for IntervalMp {
     type Context = u32;
     const COST: usize = 5000;
 
@@ -156,7 +156,7 @@ impl Ring for Interval {
     }
 }
 
-impl Field for Interval {
+impl Field for IntervalMp {
     fn inverse(&self) -> Option<Self> {
         self.sign().map(|_| self.reciprocal())
     }
@@ -166,7 +166,7 @@ impl Field for Interval {
     }
 }
 
-impl Sigmoid for Interval {
+impl Sigmoid for IntervalMp {
     fn sigmoid(&self) -> (Self, Self) {
         let one = self.constant(1.0);
         let tail = (-self.clone()).exp();
@@ -197,7 +197,7 @@ impl Sigmoid for Interval {
     }
 }
 
-impl Real for Interval {
+impl Real for IntervalMp {
     fn from_f64(value: f64, bits: &u32) -> Self {
         Self::new(rounded(*bits, value, Down), rounded(*bits, value, Up))
     }
@@ -219,7 +219,7 @@ impl Real for Interval {
     }
 }
 
-impl Enclosure for Interval {
+impl Enclosure for IntervalMp {
     fn lower(&self) -> Self {
         Self::point(&self.low)
     }

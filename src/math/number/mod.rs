@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `f64` | Runs and training, on SIMD |
 //! | [`rug::Float`] | Reference runs |
-//! | [`Interval`], [`Bounds`] | Enclosures, with MPFR and `f64` endpoints |
+//! | [`IntervalMp`], [`Interval64`] | Enclosures, with MPFR and `f64` endpoints |
 //! | [`Polynomial`], [`Modular`] | Identities, symbolically and at random states |
 //! | [`Dual`] | Derivatives of any of the above |
 
@@ -17,8 +17,8 @@ mod modular;
 mod polynomial;
 
 pub use dual::Dual;
-pub use interval_64::Bounds;
-pub use interval_mp::Interval;
+pub use interval_64::Interval64;
+pub use interval_mp::IntervalMp;
 pub use modular::{Modular, Modulus};
 pub use polynomial::{Polynomial, Symbols};
 

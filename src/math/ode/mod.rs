@@ -49,8 +49,8 @@ pub(crate) fn finite<T: Real>(state: &[T]) -> Result<(), Breakdown> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use clap::ValueEnum;
     use rug::Float;
+    use strum::VariantArray;
 
     /// y' = -2 t y², whose solution from 1 is 1 / (1 + t²).
     struct Bump;
@@ -64,7 +64,7 @@ mod tests {
 
     #[test]
     fn each_tableau_has_its_order() {
-        for &method in Method::value_variants() {
+        for &method in Method::VARIANTS {
             let error = |steps: u32| {
                 let mut state = [Float::with_val(200, 1)];
                 let step = Float::with_val(200, 2) / steps;

@@ -1,6 +1,6 @@
 //! Claims about a whole box of perceptron weights, leaf by leaf.
 
-use super::interval::{Range, dot, sum};
+use super::interval::{Interval, dot, sum};
 use super::{Answer, Checked, Set, ensure, exact, integer, kernel, point, precision, shown, tail};
 use crate::proof::certificate::{BoxMinimum, BoxPoints, Cover, Node};
 use num_traits::Signed;
@@ -13,7 +13,7 @@ const BATCH: usize = 4096;
 const DEPTH: usize = 1 << 16;
 
 /// Each sample's features and target.
-type Rows = [(Vec<Range>, Vec<Range>)];
+type Rows = [(Vec<Interval>, Vec<Interval>)];
 /// The ends of each side.
 type Leaf = [[f64; 2]];
 
@@ -25,16 +25,16 @@ fn searched(set: &Set, cover: &Cover) -> Checked<Vec<usize>> {
         set.targets.len() == 1 && radius.is_positive(),
         "a box needs one output and a positive radius"
     );
-    let mut reach = vec![Range::of(&radius, 128); set.features.len()];
+    let mut reach = vec![Interval::of(&radius, 128); set.features.len()];
     if let Some(reduction) = &cover.reduction {
         kernel::check(set, reduction)?;
         features.retain(|feature| {
             reduction.relations.iter().all(|relation| relation.feature != *feature)
         });
         for relation in &reduction.relations {
-            let whole = |text| Checked::Ok(Range::of(&integer(text)?.into(), 128));
-            let unit = |feature: usize| Range::of(&set.features[feature].unit, 128);
-            let scale = &(&unit(relation.feature) * &Range::of(&radius, 128))
+            let whole = |text| Checked::Ok(Interval::of(&integer(text)?.into(), 128));
+            let unit = |feature: usize| Interval::of(&set.features[feature].unit, 128);
+            let scale = &(&unit(relation.feature) * &Interval::of(&radius, 128))
                 * &whole(&relation.multiple)?.reciprocal();
             for (other, coefficient) in &relation.terms {
                 let share = &(&whole(coefficient)? * &scale) * &unit(*other).reciprocal();
@@ -85,20 +85,20 @@ fn each_leaf(cover: &Cover, settled: impl Fn(&Leaf, &Node) -> bool + Sync) -> Ch
 }
 
 /// The centre of a leaf, and the steps from it to all its points.
-fn centred(leaf: &Leaf) -> (Vec<Range>, Vec<Range>) {
+fn centred(leaf: &Leaf) -> (Vec<Interval>, Vec<Interval>) {
     let side = |&[low, high]: &[f64; 2]| {
-        let centre = Range::float(0.5 * (low + high), BITS);
+        let centre = Interval::float(0.5 * (low + high), BITS);
         (centre.clone(), (&centre.like(low).hull(&centre.like(high)) - &centre).either_way())
     };
     leaf.iter().map(side).unzip()
 }
 
 /// v, s and q with ½ (σ(z + d) - p)² ≥ v + s d + ½ q d² for every d in `reach`.
-fn parabola(z: &Range, reach: &Range, p: &Range) -> [Range; 3] {
+fn parabola(z: &Interval, reach: &Interval, p: &Interval) -> [Interval; 3] {
     let ends = [z + &reach.lower(), z + &reach.upper()];
     let y = z.sigmoid();
-    let outputs = ends.each_ref().map(Range::sigmoid);
-    let slopes = ends.each_ref().map(Range::slope);
+    let outputs = ends.each_ref().map(Interval::sigmoid);
+    let slopes = ends.each_ref().map(Interval::slope);
     let residual = &y - p;
     let secants = &(&y - &outputs[0]).hull(&(&outputs[1] - &y)) * &reach.upper().reciprocal();
     let gentlest = secants.lower().hull(&slopes[0].hull(&slopes[1]).lower()).upper();
@@ -119,7 +119,7 @@ fn parabola(z: &Range, reach: &Range, p: &Range) -> [Range; 3] {
 }
 
 /// A lower bound of E on the leaf.
-fn floor(rows: &Rows, leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<Range> {
+fn floor(rows: &Rows, leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<Interval> {
     let (centre, steps) = centred(leaf);
     let size = leaf.len();
     let half = centre[0].like(0.5);
@@ -169,8 +169,8 @@ pub fn check_minimum(set: &Set, claim: &BoxMinimum) -> Checked<Answer> {
         best.len() == set.features.len() && best.iter().all(|weight| weight.abs() <= radius),
         "the best weights are not in the box"
     );
-    let (best, all): (Vec<Range>, Vec<usize>) =
-        best.iter().map(|weight| Range::of(weight, 128)).zip(0..).unzip();
+    let (best, all): (Vec<Interval>, Vec<usize>) =
+        best.iter().map(|weight| Interval::of(weight, 128)).zip(0..).unzip();
     let cost = sum(set
         .rows(&all, 128)?
         .iter()
@@ -184,7 +184,7 @@ pub fn check_minimum(set: &Set, claim: &BoxMinimum) -> Checked<Answer> {
         claim.gap.as_deref().map(exact).transpose()?.is_none_or(|gap| width <= gap),
         "the bounds are further apart than the gap"
     );
-    let needed = Range::of(&low, 128);
+    let needed = Interval::of(&low, 128);
     each_leaf(&claim.cover, |leaf, node| match node {
         // E is a sum of squares.
         Node::Bound { .. } | Node::Open if !low.is_positive() => true,
@@ -208,7 +208,7 @@ pub fn check_minimum(set: &Set, claim: &BoxMinimum) -> Checked<Answer> {
 /// Whether the derivative of E along `direction` keeps one sign: as it stands, or by the mean value form.
 fn slopes(rows: &Rows, leaf: &Leaf, direction: &[f64]) -> bool {
     let (centre, steps) = centred(leaf);
-    let direction: Vec<Range> = direction.iter().map(|&x| Range::float(x, BITS)).collect();
+    let direction: Vec<Interval> = direction.iter().map(|&x| Interval::float(x, BITS)).collect();
     let mut sums = vec![centre[0].like(0.0); leaf.len() + 2];
     for (a, p) in rows {
         let z = dot(a, &centre);
@@ -225,7 +225,7 @@ fn slopes(rows: &Rows, leaf: &Leaf, direction: &[f64]) -> bool {
 pub fn check_points(set: &Set, claim: &BoxPoints) -> Checked<Answer> {
     let features = searched(set, &claim.cover)?;
     let mut listed = Vec::new();
-    let mut regions = Vec::<Vec<Range>>::new();
+    let mut regions = Vec::<Vec<Interval>>::new();
     let rows = set.rows(&features, BITS)?;
     ensure!(
         claim.complete != claim.cover.tree.iter().any(|node| matches!(node, Node::Open)),
@@ -239,7 +239,7 @@ pub fn check_points(set: &Set, claim: &BoxPoints) -> Checked<Answer> {
         );
         listed.push(point::check(set, point)?);
         let own = point::region(point, 0.0, precision(point.bits)?)?;
-        let is_apart = |other: &Vec<Range>| {
+        let is_apart = |other: &Vec<Interval>| {
             other.iter().zip(&own).any(|(a, b)| a.high < b.low || b.high < a.low)
         };
         ensure!(enclosures.iter().all(is_apart), "a point is listed twice");
@@ -252,10 +252,10 @@ pub fn check_points(set: &Set, claim: &BoxPoints) -> Checked<Answer> {
             region.iter().zip(leaf).all(|(side, leaf)| side.low <= leaf[0] && side.high >= leaf[1])
         }),
         Node::Tail { sample, direction } => {
-            let enclosed = |&x: &f64| Range::float(x, BITS);
-            let weights: Vec<Range> =
+            let enclosed = |&x: &f64| Interval::float(x, BITS);
+            let weights: Vec<Interval> =
                 leaf.iter().map(|[low, high]| enclosed(low).hull(&enclosed(high))).collect();
-            let direction: Vec<Range> = direction.iter().map(enclosed).collect();
+            let direction: Vec<Interval> = direction.iter().map(enclosed).collect();
             direction.len() == leaf.len() && tail::rises(&rows, &weights, *sample, &direction)
         }
         Node::Open => true,

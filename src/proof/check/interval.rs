@@ -11,7 +11,7 @@ use std::ops::{Add, Mul, Neg, Sub};
 
 /// Holds the exact result of the operations that made it. Where that is undefined it is the whole line.
 #[derive(Clone, Debug)]
-pub struct Range {
+pub struct Interval {
     pub low: Float,
     pub high: Float,
 }
@@ -35,7 +35,7 @@ fn quotient(bits: u32, value: &BigRational, direction: Round) -> Float {
     rounded(bits, &above / &integer(value.denom()), direction)
 }
 
-impl Range {
+impl Interval {
     fn new(low: Float, high: Float) -> Self {
         if low <= high { Self { low, high } } else { Self::span(None, None, low.prec()) }
     }
@@ -161,47 +161,47 @@ impl Range {
 
 /// Σ a b, of at least one pair.
 pub fn dot<'a>(
-    a: impl IntoIterator<Item = &'a Range>,
-    b: impl IntoIterator<Item = &'a Range>,
-) -> Range {
+    a: impl IntoIterator<Item = &'a Interval>,
+    b: impl IntoIterator<Item = &'a Interval>,
+) -> Interval {
     sum(a.into_iter().zip(b).map(|(a, b)| a * b))
 }
 
 /// The sum of at least one term.
-pub fn sum(terms: impl IntoIterator<Item = Range>) -> Range {
+pub fn sum(terms: impl IntoIterator<Item = Interval>) -> Interval {
     terms.into_iter().reduce(|sum, term| &sum + &term).expect("there is a term")
 }
 
-impl Neg for &Range {
-    type Output = Range;
-    fn neg(self) -> Range {
-        Range::new(-self.high.clone(), -self.low.clone())
+impl Neg for &Interval {
+    type Output = Interval;
+    fn neg(self) -> Interval {
+        Interval::new(-self.high.clone(), -self.low.clone())
     }
 }
 
-impl Add for &Range {
-    type Output = Range;
-    fn add(self, other: Self) -> Range {
-        Range::new(
+impl Add for &Interval {
+    type Output = Interval;
+    fn add(self, other: Self) -> Interval {
+        Interval::new(
             rounded(self.bits(), &self.low + &other.low, Down),
             rounded(self.bits(), &self.high + &other.high, Up),
         )
     }
 }
 
-impl Sub for &Range {
-    type Output = Range;
-    fn sub(self, other: Self) -> Range {
-        Range::new(
+impl Sub for &Interval {
+    type Output = Interval;
+    fn sub(self, other: Self) -> Interval {
+        Interval::new(
             rounded(self.bits(), &self.low - &other.high, Down),
             rounded(self.bits(), &self.high - &other.low, Up),
         )
     }
 }
 
-impl Mul for &Range {
-    type Output = Range;
-    fn mul(self, other: Self) -> Range {
+impl Mul for &Interval {
+    type Output = Interval;
+    fn mul(self, other: Self) -> Interval {
         // An infinite end is not a member, so its product with zero is zero.
         let product = |a: &Float, b: &Float, direction| {
             if a.is_zero() || b.is_zero() {
@@ -213,7 +213,7 @@ impl Mul for &Range {
         // For a fixed factor the product is monotone in the other, in the direction of its sign.
         let least = |b: &Float| product(if *b < 0 { &self.high } else { &self.low }, b, Down);
         let most = |b: &Float| product(if *b < 0 { &self.low } else { &self.high }, b, Up);
-        Range::new(
+        Interval::new(
             least(&other.low).min(&least(&other.high)),
             most(&other.low).max(&most(&other.high)),
         )

@@ -1,6 +1,6 @@
 //! One weight: every critical point on the line, and the infimum.
 
-use super::interval::{Range, sum};
+use super::interval::{Interval, sum};
 use super::{Answer, Checked, Question, Set, ensure, exact, precision, shown, within};
 use crate::proof::certificate::{Course, CriticalPoint, Kind, Line};
 use num_rational::BigRational;
@@ -60,11 +60,11 @@ impl Curve {
     }
 
     /// E and its first four derivatives.
-    fn derivatives(&self, x: &Range) -> [Range; 5] {
+    fn derivatives(&self, x: &Interval) -> [Interval; 5] {
         let mut sums = [&self.constant, &whole(0), &whole(0), &whole(0), &whole(0)]
-            .map(|start| Range::of(start, x.bits()));
+            .map(|start| Interval::of(start, x.bits()));
         for term in &self.terms {
-            let [a, p, mut factor] = term.each_ref().map(|value| Range::of(value, x.bits()));
+            let [a, p, mut factor] = term.each_ref().map(|value| Interval::of(value, x.bits()));
             for (sum, derivative) in sums.iter_mut().zip((&a * x).cost_derivatives(&p)) {
                 (*sum, factor) = (&*sum + &(&factor * &derivative), &factor * &a);
             }
@@ -73,13 +73,13 @@ impl Curve {
     }
 
     /// The derivative of this order (0 to 2) from `low` to `high`: as it stands, and by Taylor's formula.
-    fn enclose(&self, order: usize, low: End, high: End, bits: u32) -> Range {
-        let x = Range::span(low, high, bits);
+    fn enclose(&self, order: usize, low: End, high: End, bits: u32) -> Interval {
+        let x = Interval::span(low, high, bits);
         let over = self.derivatives(&x);
         let Some((low, high)) = low.zip(high).filter(|ends| ends.0 != ends.1) else {
             return over[order].clone();
         };
-        let middle = Range::of(&((low + high) / whole(2)), bits);
+        let middle = Interval::of(&((low + high) / whole(2)), bits);
         let at = self.derivatives(&middle);
         let step = &x - &middle;
         let bent = &(&over[order + 2] * &step.square()) * &x.like(0.5);
@@ -89,13 +89,13 @@ impl Curve {
     /// The sign of the derivative of this order (1 or 2) from `low` to `high`.
     fn sign(&self, order: usize, low: End, high: End, bits: u32) -> Option<bool> {
         cheaply(bits, |bits| {
-            let far = || self.far_sign(order, &Range::span(low, high, bits));
+            let far = || self.far_sign(order, &Interval::span(low, high, bits));
             self.enclose(order, low, high, bits).sign().or_else(far)
         })
     }
 
     /// The same on one side of 0, with the slowest exponential divided out.
-    fn far_sign(&self, order: usize, x: &Range) -> Option<bool> {
+    fn far_sign(&self, order: usize, x: &Interval) -> Option<bool> {
         let right = x.sign()?;
         let x = if right { x.clone() } else { -x };
         let terms = self.tails[usize::from(right)].get_or_init(|| self.tail(right));
@@ -107,7 +107,7 @@ impl Curve {
                 slowest.denom() * rate.denom(),
             );
             let [excess, rate, a, c0, c1, c2] =
-                [&excess, rate, a, &c[0], &c[1], &c[2]].map(|value| Range::of(value, x.bits()));
+                [&excess, rate, a, &c[0], &c[1], &c[2]].map(|value| Interval::of(value, x.bits()));
             let u = (&-&a * &x).exp();
             let below = (&u + &x.like(1.0)).reciprocal();
             let mut above = &c0 + &(&u * &(&c1 + &(&u * &c2)));

@@ -15,7 +15,7 @@ mod work;
 pub use work::{WORK, admit};
 
 use crate::proof::certificate::{Certificate, Claim, Data, Ends, FORMAT, VERSION, Values};
-use interval::Range;
+use interval::Interval;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{Signed, Zero};
@@ -156,7 +156,7 @@ fn precision(bits: u32) -> Checked<u32> {
 }
 
 /// Whether `found` lies between the claimed ends.
-fn within(found: &Range, [low, high]: &Ends) -> Checked<bool> {
+fn within(found: &Interval, [low, high]: &Ends) -> Checked<bool> {
     Ok(found.at_least(&exact(low)?) && (-found).at_least(&-exact(high)?))
 }
 
@@ -178,9 +178,9 @@ impl Column {
     }
 
     /// The same, enclosed without the cost of a gcd.
-    fn range(&self, sample: usize, bits: u32) -> Range {
+    fn range(&self, sample: usize, bits: u32) -> Interval {
         let above = self.unit.numer() * &self.integers[sample];
-        Range::of(&BigRational::new_raw(above, self.unit.denom().clone()), bits)
+        Interval::of(&BigRational::new_raw(above, self.unit.denom().clone()), bits)
     }
 }
 
@@ -218,7 +218,7 @@ impl Set {
     }
 
     /// Each sample's values of these features, and its targets.
-    fn rows(&self, features: &[usize], bits: u32) -> Checked<Vec<(Vec<Range>, Vec<Range>)>> {
+    fn rows(&self, features: &[usize], bits: u32) -> Checked<Vec<(Vec<Interval>, Vec<Interval>)>> {
         let ordered = features.is_sorted_by(|a, b| a < b)
             && features.last().is_some_and(|last| *last < self.features.len());
         ensure!(ordered, "the features must exist and be in order");

@@ -1,6 +1,6 @@
 //! One critical point of a network: existence by Krawczyk's test, the rest by a dominant diagonal.
 
-use super::interval::{Range, dot, sum};
+use super::interval::{Interval, dot, sum};
 use super::{Checked, Outcome, Set, ensure, exact, precision, shown, within};
 use crate::proof::certificate::{Kind, Point};
 use num_bigint::BigInt;
@@ -8,14 +8,14 @@ use num_bigint::BigInt;
 /// A quantity with its gradient, and its Hessian row after row; either may be left empty.
 #[derive(Clone)]
 struct Jet {
-    value: Range,
-    first: Vec<Range>,
-    second: Vec<Range>,
+    value: Interval,
+    first: Vec<Interval>,
+    second: Vec<Interval>,
 }
 
 impl Jet {
     /// Adds weight number `index` times `input`; an input without derivatives is a constant.
-    fn add_product(&mut self, index: usize, weight: &Range, input: &Self) {
+    fn add_product(&mut self, index: usize, weight: &Interval, input: &Self) {
         self.value = &self.value + &(weight * &input.value);
         let own = self.first.iter_mut().chain(&mut self.second);
         own.zip(input.first.iter().chain(&input.second))
@@ -30,9 +30,9 @@ impl Jet {
     }
 
     /// A function of this quantity, given by its value and first two derivatives.
-    fn apply(&self, value: Range, slope: &Range, bend: &Range) -> Self {
+    fn apply(&self, value: Interval, slope: &Interval, bend: &Interval) -> Self {
         let size = self.first.len();
-        let entry = |(place, own): (usize, &Range)| {
+        let entry = |(place, own): (usize, &Interval)| {
             &(slope * own) + &(bend * &(&self.first[place / size] * &self.first[place % size]))
         };
         Self {
@@ -44,12 +44,12 @@ impl Jet {
 }
 
 /// E over these weights.
-fn cost(set: &Set, claim: &Point, weights: &[Range], with_hessian: bool) -> Checked<Jet> {
+fn cost(set: &Set, claim: &Point, weights: &[Interval], with_hessian: bool) -> Checked<Jet> {
     let zero = weights[0].like(0.0);
     let one = weights[0].like(1.0);
     let size = weights.len();
     let constant =
-        |value: &Range| Jet { value: value.clone(), first: Vec::new(), second: Vec::new() };
+        |value: &Interval| Jet { value: value.clone(), first: Vec::new(), second: Vec::new() };
     let empty = Jet {
         value: zero.clone(),
         first: vec![zero.clone(); size],
@@ -96,14 +96,14 @@ fn cost(set: &Set, claim: &Point, weights: &[Range], with_hessian: bool) -> Chec
 }
 
 /// The point's box, widened by `margin`.
-pub fn region(claim: &Point, margin: f64, bits: u32) -> Checked<Vec<Range>> {
+pub fn region(claim: &Point, margin: f64, bits: u32) -> Checked<Vec<Interval>> {
     let side = |(j, [low, high]): (usize, &[String; 2])| {
         let low = exact(low)?;
         let high = exact(high)?;
         ensure!(low < high, "the ends of a weight are out of order");
-        let scale = Range::float(claim.scales.get(j).copied().unwrap_or(1.0), bits);
-        let margin = &Range::float(margin, bits) * &scale;
-        Ok(&Range::span(Some(&low), Some(&high), bits) + &margin.either_way())
+        let scale = Interval::float(claim.scales.get(j).copied().unwrap_or(1.0), bits);
+        let margin = &Interval::float(margin, bits) * &scale;
+        Ok(&Interval::span(Some(&low), Some(&high), bits) + &margin.either_way())
     };
     claim.point.x.iter().enumerate().map(side).collect()
 }
@@ -127,30 +127,31 @@ pub fn check(set: &Set, claim: &Point) -> Outcome {
     let [inverse, frame] = [&claim.inverse, &claim.frame].map(|matrix| {
         matrix
             .iter()
-            .map(|row| row.iter().map(|&x| Range::float(x, bits)).collect())
+            .map(|row| row.iter().map(|&x| Interval::float(x, bits)).collect())
             .collect::<Vec<Vec<_>>>()
     });
     let middle = |ends: &[String; 2]| {
-        Ok(Range::of(&((exact(&ends[0])? + exact(&ends[1])?) / BigInt::from(2)), bits))
+        Ok(Interval::of(&((exact(&ends[0])? + exact(&ends[1])?) / BigInt::from(2)), bits))
     };
     let sides = region(claim, 0.0, bits)?;
     let centre = claim.point.x.iter().map(middle).collect::<Checked<Vec<_>>>()?;
-    let steps: Vec<Range> = sides.iter().zip(&centre).map(|(side, centre)| side - centre).collect();
+    let steps: Vec<Interval> =
+        sides.iter().zip(&centre).map(|(side, centre)| side - centre).collect();
     let at = cost(set, claim, &centre, false)?;
     let over = cost(set, claim, &region(claim, 0.0, 96)?, true)?;
-    let times = |hessian: &Jet, row: &[Range]| {
+    let times = |hessian: &Jet, row: &[Interval]| {
         hessian.second.chunks(size).map(|column| dot(column, row)).collect::<Vec<_>>()
     };
     // K = c - C ∇E(c) + (I - C H)(X - c) lies strictly inside X, so X holds a zero of ∇E.
     for (j, row) in inverse.iter().enumerate() {
-        let rest: Vec<Range> = times(&over, row)
+        let rest: Vec<Interval> = times(&over, row)
             .iter()
             .enumerate()
             .map(|(k, entry)| &entry.like(f64::from(j == k)) - entry)
             .collect();
         let image = &(&centre[j] - &dot(row, &at.first)) + &dot(&steps, &rest);
-        let strictly = image.low > Range::of(&exact(&claim.point.x[j][0])?, bits).high
-            && image.high < Range::of(&exact(&claim.point.x[j][1])?, bits).low;
+        let strictly = image.low > Interval::of(&exact(&claim.point.x[j][0])?, bits).high
+            && image.high < Interval::of(&exact(&claim.point.x[j][1])?, bits).low;
         ensure!(strictly, "Krawczyk's test fails in weight {j}");
     }
     let bent = &dot(&steps, &times(&over, &steps)) * &at.value.like(0.5);
@@ -167,7 +168,7 @@ pub fn check(set: &Set, claim: &Point) -> Outcome {
     let mut signs = Vec::new();
     for (j, direction) in frame.iter().enumerate() {
         let bent = times(&wide, direction);
-        let entry = |(k, other): (usize, &Vec<Range>)| {
+        let entry = |(k, other): (usize, &Vec<Interval>)| {
             if j == k { dot(&bent, other) } else { dot(&bent, other).either_way() }
         };
         signs.push(

@@ -1,19 +1,19 @@
 //! A leaf on which the slope is too small for any exponent: it is divided by one sample's exponential.
 
-use super::interval::{Range, dot, sum};
+use super::interval::{Interval, dot, sum};
 use num_rational::BigRational;
 
 /// One sample's features and targets.
-type Row = (Vec<Range>, Vec<Range>);
+type Row = (Vec<Interval>, Vec<Interval>);
 
 /// f'(z) = `factor` · e^(`rate` z).
 struct Form {
-    factor: Range,
-    rate: Range,
+    factor: Interval,
+    rate: Interval,
 }
 
 /// From σ'(z) = σ(z)² e^-z = σ(-z)² e^z. Both hold for every z, and `right` picks the first.
-fn form(z: &Range, p: &Range, right: bool) -> Form {
+fn form(z: &Interval, p: &Interval, right: bool) -> Form {
     let outward = z.like(if right { 1.0 } else { -1.0 });
     let toward = &outward * z;
     let near = toward.sigmoid();
@@ -28,15 +28,15 @@ fn form(z: &Range, p: &Range, right: bool) -> Form {
 }
 
 /// Whether E rises along `direction` at all these weights.
-pub fn rises(rows: &[Row], weights: &[Range], lead: usize, direction: &[Range]) -> bool {
+pub fn rises(rows: &[Row], weights: &[Interval], lead: usize, direction: &[Interval]) -> bool {
     let Some((leading, target)) = rows.get(lead) else { return false };
     let logit = dot(leading, weights);
     let rises_where = |right: bool| {
         let zero = BigRational::default();
         let half_line = if right {
-            Range::span(Some(&zero), None, logit.bits())
+            Interval::span(Some(&zero), None, logit.bits())
         } else {
-            Range::span(None, Some(&zero), logit.bits())
+            Interval::span(None, Some(&zero), logit.bits())
         };
         let own = form(&logit.meet(&half_line), &target[0], right);
         let term = |(sample, (a, p)): (usize, &Row)| {
@@ -47,7 +47,7 @@ pub fn rises(rows: &[Row], weights: &[Range], lead: usize, direction: &[Range]) 
             let z = dot(a, weights);
             let [one, other] = [false, true].map(|right| {
                 let Form { factor, rate } = form(&z, &p[0], right);
-                let rates: Vec<Range> =
+                let rates: Vec<Interval> =
                     a.iter().zip(leading).map(|(a, b)| &(&rate * a) - &(&own.rate * b)).collect();
                 &factor * &dot(&rates, weights).exp()
             });

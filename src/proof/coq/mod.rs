@@ -2,12 +2,13 @@
 //!
 //! Only numbers enter the script, never a name from the user's file.
 
-use crate::base::error::{Error, Result, require};
+use crate::base::error::error;
+use crate::base::error::{Result, require};
 use crate::dynamics::Problem;
 use crate::jobs::minima::Curve;
 use crate::math::exact::{Basis, adjugate};
 use crate::math::number::decimal::{self, power_of_ten};
-use crate::math::number::{Interval, Ring, ratio};
+use crate::math::number::{IntervalMp, Ring, ratio};
 use crate::proof::certificate::{Claim, Kind, Line};
 use num_rational::BigRational;
 use num_traits::Signed;
@@ -28,7 +29,9 @@ pub fn require_small(problem: &Problem) -> Result<()> {
         && set.rows().iter().all(|row| row.bits() <= 256);
     require!(
         small,
-        "--coq takes at most {MOST_SAMPLES} samples and {MOST_FEATURES} features, of 75 digits; use --certificate for more"
+        Limit,
+        "{Coq} takes at most {MOST_SAMPLES} samples and {MOST_FEATURES} features, of 75 digits; use {Certificate} for more";
+        Coq, Certificate
     );
     Ok(())
 }
@@ -93,7 +96,7 @@ fn kernel(problem: &Problem) -> Result<String> {
 
 fn finite(end: &str) -> Result<BigRational> {
     decimal::value(end)
-        .ok_or_else(|| Error::new("an enclosure of the claim is not a finite number"))
+        .ok_or_else(|| error!(Format, "an enclosure of the claim is not a finite number"))
 }
 
 fn real(value: &BigRational) -> String {
@@ -150,7 +153,7 @@ fn lowest(
 ) -> Result<Option<String>> {
     let point = &line.critical_points[index];
     let bits = line.bits;
-    let costs = curve.over::<Interval>(&bits);
+    let costs = curve.over::<IntervalMp>(&bits);
     let places = 6 + f64::from_ratio(steepest, &()).log10().clamp(-300.0, 300.0).ceil() as i32;
     let centre = decimal::floor(&finite(&point.x[0][0])?, places + 3);
     let from = decimal::floor(&centre, places) - power_of_ten(-places);
@@ -176,14 +179,14 @@ fn lowest(
     let level = decimal::ceiling(&(&least + &room), digits);
     let floor = decimal::floor(&(least - room), digits);
     // Far enough out, E as it stands is above the level all the way to infinity.
-    let clears = |x: Interval| costs.derivatives(&x)[0].low().is_some_and(|low| low > level);
+    let clears = |x: IntervalMp| costs.derivatives(&x)[0].low().is_some_and(|low| low > level);
     // In the units of the steepest sigmoid: Coq's Taylor models cannot span thousands of its widths.
     let nearest = decimal::ceiling(&(from.abs().max(to.abs()) * ratio(2, 1)), places - 6);
     let mut distances =
         std::iter::successors(Some(nearest), |far| Some(far * ratio(2, 1))).take(200);
     let Some(far) = distances.find(|far| {
-        clears(Interval::between(Some(far), None, bits))
-            && clears(Interval::between(None, Some(&-far), bits))
+        clears(IntervalMp::between(Some(far), None, bits))
+            && clears(IntervalMp::between(None, Some(&-far), bits))
     }) else {
         return Ok(None);
     };

@@ -42,6 +42,7 @@
 //! [`audit`] also runs a stepper of your own. [`minima`] certifies minima, [`check`] re-establishes
 //! its proofs, and [`train`] and [`plateau`] hold the trainers and the model of flat minima.
 
+mod api;
 mod base;
 mod dynamics;
 mod io;
@@ -51,52 +52,10 @@ mod model;
 mod proof;
 pub mod report;
 
+pub use api::*;
 pub use base::error::{Error, ErrorKind, Location, Result};
 pub use base::progress::Progress;
 pub use base::random::Random;
 pub use base::setting::{Mention, Setting, Spelling};
 pub use base::{limits, memory};
-pub use jobs::{audit, minima, paper, plateau, train};
 pub use math::{number, ode};
-pub use proof::{certificate, check, coq, emit as certify};
-
-/// Training sets and arrays, read exactly.
-pub mod data {
-    pub use crate::io::{
-        Array, Arrays, DecimalMark, ReadOptions, Separator, TableOptions, Values, parse_number,
-    };
-    pub use crate::model::{Column, Integers, Scaling, TrainingSet};
-}
-
-/// The network and its cost.
-pub mod network {
-    pub use crate::model::{First, Layer, Network, Place, Samples, Shape, Signal, Tensor};
-}
-
-/// The gradient, generalised and observer systems.
-pub mod flow {
-    pub use crate::dynamics::{Chart, Flow, Problem, Subspace, VectorField};
-    pub use crate::math::least_squares::{Fit, Guarded, Staircase, Unit, Unweighted};
-}
-
-/// States, weights and trajectories, and the files that hold them.
-pub mod state {
-    pub use crate::dynamics::{
-        Form, Layout, Precision, Recording, State, StateFile, Times, Trajectory, TrajectoryOptions,
-    };
-    pub use crate::io::state_arrays;
-}
-
-pub use math::exact as kernel;
-
-/// The paper's theorems on one training set.
-pub mod verify {
-    pub use crate::jobs::rank::explain_rank;
-    pub use crate::jobs::verify::*;
-}
-
-/// Runs of our own integrators.
-pub mod simulate {
-    pub use crate::jobs::drift::{Study, study};
-    pub use crate::jobs::simulate::*;
-}

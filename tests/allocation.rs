@@ -19,7 +19,7 @@ fn steps_do_not_allocate() {
         let start: Vec<f64> =
             common::random_state(&problem, &mut random).iter().map(|z| z * reach).collect();
         let mut flow = problem.flow(chart, 0.1);
-        let mut variables = flow.enter(&start).unwrap();
+        let mut variables = flow.enter(&problem.position_of_logits(start)).unwrap();
         let mut stepper = Stepper::new(Method::Rk4, variables.len(), &());
         let mut step = || stepper.step(&mut flow, &0.0, &0.001, &mut variables).unwrap();
         step();

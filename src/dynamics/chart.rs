@@ -1,6 +1,6 @@
 //! The field as a system to integrate, in the variables of one chart.
 
-use super::VectorField;
+use super::{Position, VectorField};
 use crate::math::linalg::slices;
 use crate::math::number::Real;
 use crate::math::ode::{self, Breakdown, System};
@@ -36,11 +36,13 @@ impl Chart {
 
 /// A [`VectorField`] in a [`Chart`].
 ///
-/// States enter and leave as logits followed by the upper weights, and time starts at 0 on entry.
+/// A [`Position`] enters and leaves it, and time starts at 0 on entry.
 pub struct Flow<T: Real = f64> {
     field: VectorField<T>,
     chart: Chart,
     one: T,
+    /// The first layer's weights on entry.
+    first_weights: Vec<T>,
     /// ζ(0) and ζ(t), in the split chart.
     offset: Vec<T>,
     decayed: Vec<T>,
@@ -58,6 +60,7 @@ impl<T: Real> Flow<T> {
         let scale = |row| (size(row) * features.rows() as f64).recip();
         let weight_scales = (0..if split { features.rows() } else { 0 }).map(scale).collect();
         Self {
+            first_weights: vec![T::from_integer(0, context); field.first_weights()],
             field,
             chart,
             one: T::from_integer(1, context),
@@ -72,25 +75,22 @@ impl<T: Real> Flow<T> {
         &mut self.field
     }
 
-    /// The chart's variables for a state of logits and upper weights. The split chart counts the first
-    /// layer's weights from zero.
-    pub fn enter(&mut self, state: &[T]) -> Result<Vec<T>, Breakdown> {
-        let mut zero = self.one.clone();
-        zero.clear();
-        self.enter_at(&vec![zero; self.field.first_weights()], state)
-    }
-
-    /// The same for a state whose first layer has these weights. Their logits need not be the state's.
-    pub fn enter_at(&mut self, first_weights: &[T], state: &[T]) -> Result<Vec<T>, Breakdown> {
-        let (logits, upper) = state.split_at(self.field.layer_size());
-        let mut variables = state.to_vec();
+    /// The chart's variables for a position.
+    pub fn enter(&mut self, position: &Position<T>) -> Result<Vec<T>, Breakdown> {
+        let (logits, upper) = position.values.split_at(self.field.layer_size());
+        self.first_weights.clone_from_slice(&position.first_weights);
+        let mut variables = position.values.clone();
         match self.chart {
             Chart::Logits => {}
             Chart::Outputs => {
-                T::activate(logits, &mut variables[..logits.len()], &mut logits.to_vec())
+                self.field.activation().apply(
+                    logits,
+                    &mut variables[..logits.len()],
+                    &mut logits.to_vec(),
+                );
             }
             Chart::Split => {
-                variables = [first_weights, upper].concat();
+                variables = [&position.first_weights, upper].concat();
                 self.set_offset(logits, &variables);
                 variables.extend(self.field.coordinates(&self.offset)?);
                 self.set_offset(logits, &variables);
@@ -106,21 +106,22 @@ impl<T: Real> Flow<T> {
         slices::update(&mut self.offset, logits, |fitted, logit| *fitted = logit.clone() - fitted);
     }
 
-    /// The logits and upper weights that the chart's variables stand for at this time.
-    pub fn leave(&mut self, time: &T, variables: &[T]) -> Vec<T> {
-        let mut state = variables.to_vec();
+    /// The position that the chart's variables stand for at this time.
+    pub fn leave(&mut self, time: &T, variables: &[T]) -> Position<T> {
         let size = self.field.layer_size();
-        match self.chart {
-            Chart::Logits => {}
-            Chart::Outputs => T::logits(&variables[..size], &mut state[..size]),
-            Chart::Split => {
-                self.decay(time);
-                let upper = &variables[self.field.first_weights()..self.field.weights()];
-                state = [&self.decayed, upper].concat();
-                self.field.add_logits(variables, &mut state[..size]);
-            }
+        if self.chart == Chart::Split {
+            self.decay(time);
+            let (first, upper) =
+                variables[..self.field.weights()].split_at(self.first_weights.len());
+            let mut values = [&self.decayed, upper].concat();
+            self.field.add_logits(variables, &mut values[..size]);
+            return Position { values, first_weights: first.into() };
         }
-        state
+        let mut values = variables.to_vec();
+        if self.chart == Chart::Outputs {
+            self.field.activation().invert(&variables[..size], &mut values[..size]);
+        }
+        Position { values, first_weights: self.first_weights.clone() }
     }
 
     /// ζ(t) = ζ(0) e^(-kt).
@@ -166,7 +167,9 @@ impl<T: Real> System<T> for Flow<T> {
     #[inline]
     fn scale(&self, index: usize, value: f64) -> f64 {
         match self.chart {
-            Chart::Outputs if index < self.field.layer_size() => value * (1.0 - value),
+            Chart::Outputs if index < self.field.layer_size() => {
+                self.field.activation().slope_at(&value)
+            }
             Chart::Split if index < self.field.first_weights() => {
                 self.weight_scales[index % self.weight_scales.len()] + value.abs()
             }

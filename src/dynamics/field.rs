@@ -14,7 +14,7 @@ use crate::math::linalg::{slices, tiled};
 use crate::math::matrix::{View, Write};
 use crate::math::number::Sigmoid;
 use crate::math::ode::Breakdown;
-use crate::model::{First, Network, Signal};
+use crate::model::{Activation, First, Network, Signal};
 use num_rational::BigRational;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -26,6 +26,8 @@ use std::sync::Arc;
 pub struct VectorField<T: Sigmoid> {
     context: T::Context,
     network: Network<T>,
+    /// The first layer's.
+    activation: Activation,
     dissipation: Option<Dissipation<T>>,
     rate: Option<T>,
     cross_entropy: bool,
@@ -98,6 +100,7 @@ impl<T: Sigmoid> VectorField<T> {
         let descent = vec![zero.clone(); shape.weights()];
         Self {
             context: context.clone(),
+            activation: network.model().activation(0),
             network,
             dissipation: None,
             rate: None,
@@ -175,16 +178,19 @@ impl<T: Sigmoid> VectorField<T> {
     /// E at a state that holds logits.
     pub fn cost(&mut self, state: &[T]) -> T {
         let (logits, upper) = state.split_at(self.layer_size());
-        T::activate(logits, &mut self.outputs, &mut self.slopes);
+        self.activation.apply(logits, &mut self.outputs, &mut self.slopes);
         self.network.cost(First::Outputs(&self.outputs, &self.slopes), upper)
     }
 
     /// (M', Z') at (M, Z): the paper's (2.11), (2.19), (3.6), (3.8), (4.12) and (4.17).
     pub fn in_outputs(&mut self, state: &[T], out: &mut [T]) -> Result<(), Breakdown> {
         let (outputs, upper) = state.split_at(self.layer_size());
-        slices::update(&mut self.slopes, outputs, |slope, output| *slope = output.slope());
+        let activation = self.activation;
+        slices::update(&mut self.slopes, outputs, |slope, output| {
+            *slope = activation.slope_at(output)
+        });
         if self.rate().is_some() {
-            T::logits(outputs, &mut self.logits);
+            self.activation.invert(outputs, &mut self.logits);
         }
         self.descend(Some(outputs), upper, out);
         self.move_logits(None, out)?;
@@ -195,7 +201,7 @@ impl<T: Sigmoid> VectorField<T> {
     /// (z', Z') at (z, Z).
     pub fn in_logits(&mut self, state: &[T], out: &mut [T]) -> Result<(), Breakdown> {
         let (logits, upper) = state.split_at(self.layer_size());
-        T::activate(logits, &mut self.outputs, &mut self.slopes);
+        self.activation.apply(logits, &mut self.outputs, &mut self.slopes);
         self.descend(None, upper, out);
         self.move_logits(Some(logits), out)
     }
@@ -216,7 +222,7 @@ impl<T: Sigmoid> VectorField<T> {
         logits.clone_from_slice(offset);
         self.add_logits(state, &mut logits);
         self.logits = logits;
-        T::activate(&self.logits, &mut self.outputs, &mut self.slopes);
+        self.activation.apply(&self.logits, &mut self.outputs, &mut self.slopes);
         let (weights_out, coordinates_out) = out.split_at_mut(all);
         self.descend(None, &state[first..all], weights_out);
         weights_out[..first].clone_from_slice(&self.descent[..first]);
@@ -230,7 +236,7 @@ impl<T: Sigmoid> VectorField<T> {
     /// Runs the network, and writes Z' at the end of `out`.
     #[inline]
     fn descend(&mut self, outputs: Option<&[T]>, upper: &[T], out: &mut [T]) {
-        let signal = if self.cross_entropy { Signal::CrossEntropy } else { Signal::SquaredError };
+        let signal = if self.cross_entropy { Signal::CrossEntropy } else { Signal::Loss };
         let first = First::Outputs(outputs.unwrap_or(&self.outputs), &self.slopes);
         self.cost = self.network.pull_back(first, upper, signal, &mut self.descent);
         if !upper.is_empty() {
@@ -277,7 +283,7 @@ impl<T: Sigmoid> VectorField<T> {
         let mut coordinates = vec![T::from_integer(0, &self.context); count];
         // At zero logits all slopes are equal, and the weighted fit is the plain one.
         self.logits.iter_mut().for_each(T::clear);
-        T::activate(&self.logits, &mut self.outputs, &mut self.slopes);
+        self.activation.apply(&self.logits, &mut self.outputs, &mut self.slopes);
         let all = Unit { logits: &self.logits, slopes: &self.slopes, values };
         dissipation.fit(
             all,
@@ -302,6 +308,10 @@ impl<T: Sigmoid> VectorField<T> {
 
     pub(super) fn first_weights(&self) -> usize {
         self.network.shape().first().weights.end
+    }
+
+    pub(super) fn activation(&self) -> Activation {
+        self.activation
     }
 
     pub(super) fn weights(&self) -> usize {

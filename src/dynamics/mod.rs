@@ -5,6 +5,7 @@
 mod chart;
 mod field;
 mod lift;
+mod position;
 mod problem;
 mod recording;
 mod state;
@@ -13,6 +14,7 @@ mod trajectory;
 
 pub use chart::{Chart, Flow};
 pub use field::VectorField;
+pub use position::Position;
 pub use problem::Problem;
 pub use recording::{Recording, StateFile};
 pub(crate) use state::VERSION;

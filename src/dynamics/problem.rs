@@ -2,7 +2,7 @@
 
 use super::Subspace;
 use super::lift::Lift;
-use super::{Chart, Flow, VectorField};
+use super::{Chart, Flow, Position, VectorField};
 use super::{Form, State, StateFile};
 use crate::base::error::{Result, require};
 use crate::base::limits::MAGNITUDE;
@@ -15,8 +15,7 @@ use crate::math::matrix::{View, Write};
 use crate::math::number::{Real, Ring};
 use crate::math::ode::Breakdown;
 use crate::model::{Column, TrainingSet};
-use crate::model::{Layout, Network, Place, Samples, Shape};
-use crate::report::{DataSummary, Report};
+use crate::model::{Layout, Model, Network, Samples, Shape};
 use num_traits::Zero;
 use std::sync::{Arc, OnceLock};
 
@@ -29,7 +28,7 @@ const SAME_LOGITS: f64 = 1e-12;
 #[derive(Debug)]
 pub struct Problem {
     set: TrainingSet,
-    shape: Shape,
+    model: Model,
     reduction: Reduction,
     samples: OnceLock<Arc<Samples<f64>>>,
     subspace: OnceLock<Arc<Subspace>>,
@@ -51,13 +50,13 @@ impl Problem {
             "the network {shape} does not fit the training set"
         );
         let reduction = Reduction::try_of(&set.rows())?;
-        Ok(Self::assemble(set, shape, reduction))
+        Ok(Self::assemble(set, Model::of_paper(shape), reduction))
     }
 
-    fn assemble(set: TrainingSet, shape: Shape, reduction: Reduction) -> Self {
+    fn assemble(set: TrainingSet, model: Model, reduction: Reduction) -> Self {
         Self {
             set,
-            shape,
+            model,
             reduction,
             samples: OnceLock::new(),
             subspace: OnceLock::new(),
@@ -72,7 +71,7 @@ impl Problem {
         chosen.sort_unstable();
         let set = self.set.select(&chosen);
         let reduction = Reduction::of(&set.rows());
-        Self::assemble(set, self.shape.clone(), reduction)
+        Self::assemble(set, self.model.clone(), reduction)
     }
 
     /// Refuses a job that the memory cannot hold: the set in floats, its subspace, and so many runs at once.
@@ -80,7 +79,7 @@ impl Problem {
         let subspace =
             if self.integrals() > 0 { self.set.subspace_bytes(self.reduction.rank()) } else { 0 };
         let bytes =
-            self.set.float_bytes() + subspace + runs as u64 * self.shape.run_bytes(&self.set);
+            self.set.float_bytes() + subspace + runs as u64 * self.shape().run_bytes(&self.set);
         memory::claim(bytes, what).map(drop)
     }
 
@@ -89,9 +88,14 @@ impl Problem {
         &self.set
     }
 
+    /// The network and its cost.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
     /// The network's layers.
     pub fn shape(&self) -> &Shape {
-        &self.shape
+        self.model.shape()
     }
 
     /// The exact rank and its proof.
@@ -111,7 +115,7 @@ impl Problem {
 
     /// The number of first-layer outputs: units times samples.
     pub fn layer_size(&self) -> usize {
-        self.shape.first().units * self.set.samples()
+        self.shape().first().units * self.set.samples()
     }
 
     /// Refuses data whose squares `f64` could not hold. Every run in `f64` asks this first.
@@ -160,7 +164,7 @@ impl Problem {
 
     /// The network in `f64`.
     pub fn network(&self) -> Network<f64> {
-        Network::new(&self.shape, self.samples().clone(), &())
+        Network::new(&self.model, self.samples().clone(), &())
     }
 
     /// The network over other numbers.
@@ -168,7 +172,7 @@ impl Problem {
         &self,
         context: &T::Context,
     ) -> Network<T> {
-        Network::new(&self.shape, Arc::new(Samples::of(&self.set, context)), context)
+        Network::new(&self.model, Arc::new(Samples::of(&self.set, context)), context)
     }
 
     /// The observer with rate `k` in `f64`; the generalised system if `k` is 0.
@@ -195,9 +199,9 @@ impl Problem {
     /// Multiplications in one evaluation of the field.
     pub(crate) fn work(&self, dissipating: bool) -> usize {
         let rank = self.reduction.rank();
-        let units = self.shape.layers().iter().map(|layer| layer.units).sum::<usize>();
+        let units = self.shape().layers().iter().map(|layer| layer.units).sum::<usize>();
         let fit = if dissipating { self.layer_size() * rank * (rank + 6) / 2 } else { 0 };
-        self.set.samples() * (3 * self.shape.weights() + 40 * units) + fit
+        self.set.samples() * (3 * self.shape().weights() + 40 * units) + fit
     }
 
     /// h₀, a step at which Euler's method descends: the inverse of a bound on the curvature of E.
@@ -217,7 +221,7 @@ impl Problem {
             square = slices::dot(&image, &image);
             features.inner(View::of_row(&image), &mut direction);
         }
-        let upper = self.shape.layers()[1..]
+        let upper = self.shape().layers()[1..]
             .iter()
             .map(|layer| layer.inputs * features.samples())
             .max()
@@ -225,7 +229,7 @@ impl Problem {
         let reach = slices::largest(
             (0..targets.rows()).flat_map(|row| targets.row(row)).map(|p| (2.0 * p - 1.0).abs()),
         );
-        let curvature = 0.08 * (square + upper as f64) * reach.max(1.0);
+        let curvature = self.model.loss().curvature() * (square + upper as f64) * reach.max(1.0);
         if curvature > 0.0 { curvature.recip() } else { 1.0 }
     }
 
@@ -248,10 +252,10 @@ impl Problem {
     /// Refuses a list of weights that has another length than the network's.
     pub(crate) fn require_fitting(&self, weights: &[f64]) -> Result<()> {
         require!(
-            weights.len() == self.shape.weights(),
+            weights.len() == self.shape().weights(),
             Mismatch,
             "the weights do not fit the network {}",
-            self.shape
+            self.shape()
         );
         Ok(())
     }
@@ -259,7 +263,7 @@ impl Problem {
     /// Random weights, scaled so that the first layer's logits have rms 1 and none passes 4.
     pub fn random_weights(&self, random: &mut Random) -> Vec<f64> {
         let sizes = self.feature_sizes();
-        let first = self.shape.first();
+        let first = self.shape().first();
         let mut draw = |size: f64| if size > 0.0 { random.normal() / size } else { 0.0 };
         let mut weights: Vec<f64> =
             sizes.iter().cycle().take(first.weights.end).map(|&size| draw(size)).collect();
@@ -267,7 +271,7 @@ impl Problem {
         let size = (slices::norm(&logits) / (logits.len() as f64).sqrt())
             .max(slices::max_norm(&logits) / 4.0);
         slices::scale(&mut weights, if size > 0.0 { size.recip() } else { 0.0 });
-        for layer in &self.shape.layers()[1..] {
+        for layer in &self.shape().layers()[1..] {
             weights.extend(layer.weights.clone().map(|_| draw((layer.inputs as f64).sqrt() / 2.0)));
         }
         weights
@@ -288,7 +292,7 @@ impl Problem {
 
     /// DᵀX for the first layer's weights, which are the start of `weights`.
     pub fn first_logits(&self, weights: &[f64]) -> Vec<f64> {
-        let first = self.shape.first();
+        let first = self.shape().first();
         let mut logits = vec![0.0; self.layer_size()];
         self.samples().features.combine(
             View::new(first.units, first.inputs, weights),
@@ -301,23 +305,23 @@ impl Problem {
     /// A state as logits followed by the upper weights.
     pub fn logits(&self, state: &State) -> Result<Vec<f64>> {
         let expected = if state.form == Form::Weights {
-            self.shape.first().weights.end
+            self.shape().first().weights.end
         } else {
             self.layer_size()
         };
-        let sizes = (expected, self.shape.upper_weights());
+        let sizes = (expected, self.shape().upper_weights());
         require!(
             (state.first.len(), state.upper.len()) == sizes,
             Mismatch,
             "the state does not fit the network {}",
-            self.shape
+            self.shape()
         );
         let mut logits = match state.form {
             Form::Weights => self.first_logits(&state.first),
             Form::Logits | Form::Outputs => state.first.clone(),
         };
         if state.form == Form::Outputs {
-            crate::math::number::Sigmoid::logits(&state.first, &mut logits);
+            self.model.activation(0).invert(&state.first, &mut logits);
         }
         logits.extend(&state.upper);
         if let Err(Breakdown::NotFinite(index)) = crate::math::ode::finite(&logits) {
@@ -335,13 +339,36 @@ impl Problem {
         Ok(logits)
     }
 
+    /// The position that a state stands for.
+    pub fn position(&self, state: &State) -> Result<Position> {
+        let mut position = self.position_of_logits(self.logits(state)?);
+        if state.form == Form::Weights {
+            position.first_weights.clone_from(&state.first);
+        }
+        Ok(position)
+    }
+
+    /// The position of these weights of all layers.
+    pub(crate) fn position_of_weights(&self, weights: &[f64]) -> Position {
+        let (first, upper) = weights.split_at(self.shape().first().weights.end);
+        Position {
+            values: [&self.first_logits(first), upper].concat(),
+            first_weights: first.into(),
+        }
+    }
+
+    /// The position of these logits and upper weights. Its first layer's weights count from zero.
+    pub fn position_of_logits(&self, values: Vec<f64>) -> Position {
+        Position { values, first_weights: vec![0.0; self.shape().first().weights.end] }
+    }
+
     /// A state as the weights of all layers. Logits give the bounded weights that fit them best.
     pub fn weights(&self, state: &State) -> Result<Vec<f64>> {
         let logits = self.logits(state)?;
         if state.form == Form::Weights {
             return Ok([&state.first[..], &state.upper].concat());
         }
-        Ok(self.fit_weights(&vec![0.0; self.shape.first().weights.end], &logits))
+        Ok(self.fit_weights(&vec![0.0; self.shape().first().weights.end], &logits))
     }
 
     /// The weights of all layers for a state of logits, by a bounded change of `first_weights`.
@@ -368,7 +395,7 @@ impl Problem {
     pub fn start(&self, file: StateFile) -> Result<State> {
         let logits = self.logits(&file.state)?;
         let agrees = |first: &Vec<f64>| {
-            first.len() == self.shape.first().weights.end
+            first.len() == self.shape().first().weights.end
                 && self.misfit(first, &logits) <= SAME_LOGITS * (1.0 + slices::max_norm(&logits))
         };
         Ok(match file.first_weights.filter(agrees) {
@@ -387,57 +414,12 @@ impl Problem {
 
     /// The layout of a state of logits or outputs.
     pub fn layout(&self) -> Layout<'_> {
-        Layout::of_activations(&self.shape, self.set.samples())
+        Layout::of_activations(self.shape(), self.set.samples())
     }
 
     /// An entry of a state of logits or outputs, in words.
     pub(crate) fn entry_name(&self, index: usize) -> String {
-        self.place_name(self.layout().place(index))
-    }
-
-    /// A place in words, numbered from 1.
-    pub(crate) fn place_name(&self, place: Place) -> String {
-        match place {
-            Place::Activation { sample, .. } if self.shape.first().units == 1 => {
-                format!("sample {}", sample + 1)
-            }
-            Place::Activation { unit, sample } => {
-                format!("sample {} of unit {}", sample + 1, unit + 1)
-            }
-            Place::Weight { layer, unit, input } => {
-                format!("row {}, column {} of W{}", unit + 1, input + 1, layer + 1)
-            }
-            Place::Bias { layer, unit } => format!("entry {} of b{}", unit + 1, layer + 1),
-        }
-    }
-
-    /// A breakdown of a run in this chart, in words.
-    pub(crate) fn explain(&self, breakdown: Breakdown, chart: Chart) -> String {
-        match breakdown {
-            Breakdown::Outside(index) => {
-                format!("the output at {} left (0, 1)", self.entry_name(index))
-            }
-            Breakdown::NotFinite(index) if chart == Chart::Split => {
-                format!("weight {} is not finite", index + 1)
-            }
-            Breakdown::NotFinite(index) => format!("{} is not finite", self.entry_name(index)),
-            Breakdown::Singular => "the weighted fit has no finite solution".into(),
-            Breakdown::Stalled => "the step control ran out of steps".into(),
-        }
-    }
-
-    /// A report that so far says what was read.
-    pub(crate) fn report(&self, command: &str) -> Report {
-        let data = DataSummary {
-            name: self.set.name().into(),
-            samples: self.set.samples(),
-            features: self.set.features().len(),
-            outputs: self.set.targets().len(),
-            rank: self.reduction.rank(),
-            integrals: self.integrals(),
-            network: self.shape.to_string(),
-        };
-        Report { data: Some(data), notes: self.set.notes(), ..Report::new(command) }
+        self.shape().place_name(self.layout().place(index))
     }
 }
 

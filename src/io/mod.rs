@@ -1,8 +1,10 @@
 //! Files: training sets, arrays, states and trajectories, read exactly.
 
 mod arrays;
+pub(crate) mod baseline;
 mod npy;
 mod read;
+mod run;
 pub(crate) mod save;
 pub(crate) mod source;
 pub(crate) mod table;

@@ -8,4 +8,5 @@ pub mod plateau;
 pub mod rank;
 pub mod simulate;
 pub mod train;
+pub mod verdict;
 pub mod verify;

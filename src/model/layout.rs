@@ -53,6 +53,24 @@ impl Place {
     }
 }
 
+impl Shape {
+    /// A place in words, numbered from 1.
+    pub(crate) fn place_name(&self, place: Place) -> String {
+        match place {
+            Place::Activation { sample, .. } if self.first().units == 1 => {
+                format!("sample {}", sample + 1)
+            }
+            Place::Activation { unit, sample } => {
+                format!("sample {} of unit {}", sample + 1, unit + 1)
+            }
+            Place::Weight { layer, unit, input } => {
+                format!("row {}, column {} of W{}", unit + 1, input + 1, layer + 1)
+            }
+            Place::Bias { layer, unit } => format!("entry {} of b{}", unit + 1, layer + 1),
+        }
+    }
+}
+
 /// How a state lies in one flat list: the first layer unit after unit, then the upper weights.
 #[derive(Clone, Copy, Debug)]
 pub struct Layout<'a> {

@@ -1,9 +1,9 @@
-//! The sigmoid network: its forward pass, its cost and its backward pass, over any numbers.
+//! A network: its forward pass, its cost and its backward pass, over any numbers.
 //!
 //! Activations are stored with a row for each unit and a column for each sample.
 
 use super::{Column, TrainingSet};
-use super::{Layer, Shape};
+use super::{Layer, Loss, Model, Shape};
 use crate::math::linalg::{Tiled, slices, tiled};
 use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
 use crate::math::number::{Ring, Sigmoid};
@@ -56,8 +56,8 @@ pub enum First<'a, T> {
 /// What the backward pass starts from, at the logits of the output layer.
 #[derive(Debug)]
 pub enum Signal<'a, T> {
-    /// (p - y) y (1 - y), which descends the cost E.
-    SquaredError,
+    /// The one that descends the model's cost E: for the paper's, (p - y) y (1 - y).
+    Loss,
     /// p - y, which descends the cross-entropy.
     CrossEntropy,
     /// These values, with a row for each output.
@@ -67,7 +67,7 @@ pub enum Signal<'a, T> {
 /// A network on a training set, with all the space that its passes need.
 #[derive(Clone, Debug)]
 pub struct Network<T> {
-    shape: Shape,
+    model: Model,
     samples: Arc<Samples<T>>,
     shards: Vec<Shard<T>>,
     half: T,
@@ -85,6 +85,7 @@ struct Shard<T> {
 }
 
 struct Pass<'a, T> {
+    model: &'a Model,
     layers: &'a [Layer],
     samples: &'a Samples<T>,
     first: First<'a, T>,
@@ -93,8 +94,9 @@ struct Pass<'a, T> {
 }
 
 impl<T: Sigmoid> Network<T> {
-    /// A network of this shape on these samples.
-    pub fn new(shape: &Shape, samples: Arc<Samples<T>>, context: &T::Context) -> Self {
+    /// The model on these samples.
+    pub fn new(model: &Model, samples: Arc<Samples<T>>, context: &T::Context) -> Self {
+        let shape = model.shape();
         let zero = T::from_integer(0, context);
         let one = T::from_integer(1, context);
         let layers = shape.layers();
@@ -117,7 +119,7 @@ impl<T: Sigmoid> Network<T> {
             .map(shard)
             .collect();
         Self {
-            shape: shape.clone(),
+            model: model.clone(),
             samples,
             shards,
             half: T::from_ratio(&crate::math::number::ratio(1, 2), context),
@@ -130,9 +132,14 @@ impl<T: Sigmoid> Network<T> {
         T::COST * samples.targets.samples() * (2 * shape.weights() + 30 * units)
     }
 
-    /// The layers.
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Its layers.
     pub fn shape(&self) -> &Shape {
-        &self.shape
+        self.model.shape()
     }
 
     /// The training set.
@@ -147,7 +154,7 @@ impl<T: Sigmoid> Network<T> {
 
     /// E at these weights of all layers.
     pub fn cost_at(&mut self, weights: &[T]) -> T {
-        let (first, upper) = weights.split_at(self.shape.first().weights.end);
+        let (first, upper) = weights.split_at(self.shape().first().weights.end);
         self.cost(First::Weights(first), upper)
     }
 
@@ -165,8 +172,8 @@ impl<T: Sigmoid> Network<T> {
 
     /// Returns E at these weights, and writes -∇E: the gradient system (2.7), (3.3), (4.8).
     pub fn descend(&mut self, weights: &[T], descent: &mut [T]) -> T {
-        let (first, upper) = weights.split_at(self.shape.first().weights.end);
-        self.pull_back(First::Weights(first), upper, Signal::SquaredError, descent)
+        let (first, upper) = weights.split_at(self.shape().first().weights.end);
+        self.pull_back(First::Weights(first), upper, Signal::Loss, descent)
     }
 
     /// The outputs of a layer in the last pass, tile by tile.
@@ -179,7 +186,7 @@ impl<T: Sigmoid> Network<T> {
 
     /// The outputs of a layer in the last pass, with a row for each unit.
     pub fn activations(&self, layer: usize) -> Matrix<T> {
-        let units = self.shape.layers()[layer].units;
+        let units = self.shape().layers()[layer].units;
         let values =
             (0..units).flat_map(|unit| self.tiles(layer).flat_map(move |tile| tile.1.row(unit)));
         Matrix::new(units, self.samples.targets.samples(), values.cloned().collect())
@@ -192,8 +199,14 @@ impl<T: Sigmoid> Network<T> {
         signal: Option<Signal<T>>,
         descent: &mut [T],
     ) -> T {
-        let pass =
-            Pass { layers: self.shape.layers(), samples: &self.samples, first, upper, signal };
+        let pass = Pass {
+            model: &self.model,
+            layers: self.model.shape().layers(),
+            samples: &self.samples,
+            first,
+            upper,
+            signal,
+        };
         tiled::for_each(&mut self.shards, tiled::PARALLEL_WORK, |shard| {
             shard.squares.clear();
             for tile in 0..shard.tiles.len() {
@@ -253,7 +266,7 @@ impl<T: Sigmoid> Shard<T> {
             };
             let logits = &mut self.scratch.values_mut()[..layer.units * width];
             T::combine(ViewMut::new(layer.units, width, logits), weights, inputs, Write::Set);
-            T::activate(logits, own, slopes);
+            pass.model.activation(index).apply(logits, own, slopes);
         }
         let predictions = &outputs[outputs.len() - 1];
         let targets = pass.samples.targets.tile(span.start);
@@ -278,7 +291,9 @@ impl<T: Sigmoid> Shard<T> {
         let scratch = self.scratch.values_mut();
         let deltas = &mut self.deltas[top].values_mut()[..pass.layers[top].units * width];
         match signal {
-            Signal::SquaredError => slices::multiply(deltas, scratch),
+            Signal::Loss => match pass.model.loss() {
+                Loss::HalfSse => slices::multiply(deltas, scratch),
+            },
             Signal::CrossEntropy => deltas.clone_from_slice(&scratch[..deltas.len()]),
             Signal::Given(values) => {
                 for (unit, row) in deltas.chunks_mut(width).enumerate() {

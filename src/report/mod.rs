@@ -5,6 +5,7 @@ mod figure;
 pub(crate) mod of;
 mod render;
 
+pub use crate::jobs::verdict::{Measured, Verdict};
 pub use baseline::{Baseline, Measure};
 pub use figure::{Figure, Series, Style};
 
@@ -12,29 +13,6 @@ use crate::base::words::{brief, counted, significant};
 use render::{html, junit, markdown, text};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-
-/// What a check found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    /// Holds for every state, by exact or interval arithmetic.
-    Proved,
-    /// Held where it was measured, within a stated limit: evidence, not proof.
-    Passed,
-    /// There is nothing to check.
-    Vacuous,
-    /// Could not be decided.
-    Inconclusive,
-    /// Does not hold.
-    Failed,
-}
-
-impl Verdict {
-    /// The word for it.
-    pub fn word(self) -> &'static str {
-        ["proved", "passed", "vacuous", "inconclusive", "failed"][self as usize]
-    }
-}
 
 /// One claim and what became of it.
 #[derive(Clone, Debug, Serialize)]
@@ -70,8 +48,7 @@ impl Check {
 
     /// Passes if `value` is within `limit`, which NaN never is.
     pub(crate) fn measured(id: &str, value: f64, limit: f64, detail: impl Into<String>) -> Self {
-        Self::new(id, if value <= limit { Verdict::Passed } else { Verdict::Failed }, detail)
-            .sized(value, limit)
+        Self::new(id, Measured { value, limit }.verdict(), detail).sized(value, limit)
     }
 
     pub(crate) fn sized(self, value: f64, limit: f64) -> Self {
@@ -232,8 +209,7 @@ impl Report {
 
     /// Failed if any check failed, else inconclusive if any is, else passed.
     pub fn verdict(&self) -> Verdict {
-        let occurs = |verdict: &Verdict| self.checks.iter().any(|check| check.verdict == *verdict);
-        [Verdict::Failed, Verdict::Inconclusive].into_iter().find(occurs).unwrap_or(Verdict::Passed)
+        Verdict::overall(self.checks.iter().map(|check| check.verdict))
     }
 
     /// Panics with the whole report unless it passed: the assertion for a `#[test]`.

@@ -7,7 +7,7 @@ use overfly::flow::{Chart, Fit, Guarded, Problem, Staircase, Unit, VectorField};
 use overfly::kernel::Basis;
 use overfly::math::linalg::Tiled;
 use overfly::number::{Dual, Real, Ring};
-use overfly::ode::{Adaptive, Method, Stepper, System};
+use overfly::ode::{self, Adaptive, Method, Stepper, System};
 use rug::Float;
 
 fn sigmoid(t: f64) -> f64 {
@@ -187,21 +187,25 @@ fn each_integrator_has_its_order_and_all_charts_agree() {
     let problem = Problem::new(random_set(&mut random, 8, 2, 2).with_bias(), &[2]).unwrap();
     let start = random_state(&problem, &mut random);
     let mut truth = start.clone();
-    Adaptive::new(start.len(), 1e-14, 100_000)
-        .integrate(&mut problem.flow(Chart::Logits, 0.8), 0.0, 2.0, &mut truth)
-        .unwrap();
+    let mut adaptive = Adaptive::new(start.len(), 1e-14, 100_000);
+    ode::integrate(
+        ode::until(&mut adaptive, 2.0),
+        &mut problem.flow(Chart::Logits, 0.8),
+        &mut truth,
+    )
+    .unwrap();
     for (chart, method) in
         Chart::ALL.into_iter().flat_map(|chart| Method::FIXED.map(|method| (chart, method)))
     {
         let error = |steps: u32| {
             let mut flow = problem.flow(chart, 0.8);
             let step = 2.0 / f64::from(steps);
-            let mut variables = flow.enter(&start).unwrap();
+            let mut variables = flow.enter(&problem.position_of_logits(start.clone())).unwrap();
             let mut stepper = Stepper::new(method, variables.len(), &());
             (0..steps).for_each(|i| {
                 stepper.step(&mut flow, &(f64::from(i) * step), &step, &mut variables).unwrap()
             });
-            distance(&flow.leave(&2.0, &variables), &truth)
+            distance(&flow.leave(&2.0, &variables).values, &truth)
         };
         let order = (error(64) / error(128)).log2();
         assert!(

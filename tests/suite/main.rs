@@ -8,6 +8,7 @@ mod common;
 mod documentation;
 mod field;
 mod hard_runs;
+mod layers;
 mod losses;
 mod memory;
 mod minima;

@@ -6,8 +6,8 @@ use super::scan::Reading;
 use super::{Case, Moment, Rule};
 use crate::dynamics::Flow;
 use crate::dynamics::Form;
+use crate::jobs::verdict::Verdict;
 use crate::math::linalg::slices;
-use crate::report::Verdict;
 
 /// The steepest slope of the sigmoid.
 const LIPSCHITZ: f64 = 0.25;

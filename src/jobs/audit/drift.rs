@@ -4,9 +4,9 @@ use super::dynamics::{MARGIN, SHARE};
 use super::row::Row;
 use super::scan::Reading;
 use super::{Case, Moment};
+use crate::jobs::verdict::Verdict;
 use crate::math::linalg::slices;
 use crate::model::Place;
-use crate::report::Verdict;
 use crate::report::of::figures::fitted_rate;
 
 /// A rate is fitted to the rows whose r is at least this many times their resolution.

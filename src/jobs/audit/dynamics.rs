@@ -9,10 +9,10 @@ use crate::base::error::{Result, require};
 use crate::base::limits;
 use crate::base::words::brief;
 use crate::dynamics::Form;
+use crate::jobs::verdict::Verdict;
 use crate::math::linalg::slices;
 use crate::math::ode::Method;
 use crate::model::Place;
-use crate::report::Verdict;
 
 /// A pass needs that an error of this share in the speed, and in k, would have been `MARGIN` budgets.
 pub const SHARE: f64 = 0.1;

@@ -6,7 +6,7 @@ use crate::dynamics::Form;
 use crate::dynamics::{Chart, Flow, VectorField};
 use crate::math::least_squares::{Fit, Guarded, Unit, Unweighted};
 use crate::math::linalg::{Tiled, slices};
-use crate::math::ode::{Adaptive, Breakdown, Method, Stepper, System};
+use crate::math::ode::{self, Adaptive, Breakdown, Fixed, Method, Stepper, System};
 use std::collections::HashMap;
 
 /// Multiplications, about twenty seconds' worth, that the true flow may take over all windows.
@@ -229,13 +229,17 @@ impl<'a> Predictor<'a> {
         };
         self.with_flow(chart, |predictor, flow| {
             // Weights are the split chart's variables as they stand, with nothing off Γ₀.
-            let mut variables =
-                if form == Form::Weights { start.to_vec() } else { flow.enter(start)? };
-            let time = match scheme {
-                Some(scheme) => predictor.replay(flow, scheme.method, &mut variables, spans)?,
-                None => predictor.follow(flow, &mut variables, spans)?,
+            let mut variables = if form == Form::Weights {
+                start.to_vec()
+            } else {
+                flow.enter(&predictor.case.problem.position_of_logits(start.into()))?
             };
-            let logits = flow.leave(&(time * predictor.hypothesis.speed), &variables);
+            let time = spans.iter().map(Span::length).sum();
+            match scheme {
+                Some(scheme) => predictor.replay(flow, scheme.method, &mut variables, spans)?,
+                None => predictor.follow(flow, &mut variables, time)?,
+            }
+            let logits = flow.leave(&(time * predictor.hypothesis.speed), &variables).values;
             let values = match form {
                 Form::Weights => variables,
                 Form::Logits => logits.clone(),
@@ -245,14 +249,14 @@ impl<'a> Predictor<'a> {
         })
     }
 
-    /// Takes the scheme's steps, and returns the time that they cover.
+    /// Takes the scheme's steps.
     fn replay(
         &mut self,
         flow: &mut Flow,
         method: Method,
         variables: &mut [f64],
         spans: &[Span],
-    ) -> Result<f64, Breakdown> {
+    ) -> Result<(), Breakdown> {
         let mut system = Altered { flow, hypothesis: &self.hypothesis };
         let size = variables.len();
         let stepper =
@@ -260,31 +264,30 @@ impl<'a> Predictor<'a> {
         let steps = spans.iter().flat_map(|span| {
             std::iter::repeat_n(span.step, span.steps as usize).chain([span.rest])
         });
-        let mut time = 0.0;
-        for step in steps.filter(|step| *step > 0.0) {
-            stepper.step(&mut system, &time, &step, variables)?;
-            time += step;
-        }
-        Ok(time)
+        let steps = ode::listed_steps(steps.filter(|step| *step > 0.0));
+        ode::integrate(Fixed { stepper, steps }, &mut system, variables)
     }
 
-    /// The same by the true flow.
+    /// Follows the true flow for this time.
     fn follow(
         &mut self,
         flow: &mut Flow,
         variables: &mut [f64],
-        spans: &[Span],
-    ) -> Result<f64, Breakdown> {
+        time: f64,
+    ) -> Result<(), Breakdown> {
         let case = self.case;
         let step_work =
             Method::Adaptive.stages() * (case.problem.work(self.hypothesis.k != 0.0) + OVERHEAD);
         let affordable = REFERENCE_WORK / (step_work * case.trajectory.times().len()) as f64;
         let steps = affordable.clamp(REFERENCE_STEPS[0], REFERENCE_STEPS[1]) as u64;
-        let time = spans.iter().map(Span::length).sum();
-        self.adaptive
-            .get_or_insert_with(|| Adaptive::new(variables.len(), accuracy(case), steps))
-            .integrate(&mut Altered { flow, hypothesis: &self.hypothesis }, 0.0, time, variables)?;
-        Ok(time)
+        let adaptive = self
+            .adaptive
+            .get_or_insert_with(|| Adaptive::new(variables.len(), accuracy(case), steps));
+        ode::integrate(
+            ode::until(adaptive, time),
+            &mut Altered { flow, hypothesis: &self.hypothesis },
+            variables,
+        )
     }
 
     /// The gradient term and the dissipation term at a state of logits.

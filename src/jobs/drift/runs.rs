@@ -36,19 +36,16 @@ fn fixed_run<T: Real>(
     context: &T::Context,
     mut visit: impl FnMut(&mut Flow<T>, &T, &[T]),
 ) -> Result<Vec<T>, Breakdown> {
-    let convert = |values: &[f64]| -> Vec<T> {
-        values.iter().map(|&value| T::from_f64(value, context)).collect()
-    };
     let step = T::from_f64(plan.until, context)
         * &T::from_ratio(&crate::math::number::ratio(1, steps as i64), context);
     let time = |index: u64| T::from_integer(index as i64, context) * &step;
-    let mut variables = flow.enter_at(&convert(&plan.first_weights), &convert(&plan.start))?;
+    let mut variables = flow.enter(&plan.position().map(|&value| T::from_f64(value, context)))?;
     let mut stepper = Stepper::new(method, variables.len(), context);
     for index in 0..steps {
         stepper.step(flow, &time(index), &step, &mut variables)?;
         visit(flow, &time(index + 1), &variables);
     }
-    Ok(flow.leave(&time(steps), &variables))
+    Ok(flow.leave(&time(steps), &variables).values)
 }
 
 pub fn by_scheme(entries: &[Entry]) -> impl Iterator<Item = &[Entry]> {
@@ -114,8 +111,11 @@ impl Bench<'_> {
         let end =
             integrate(&mut self.problem.flow(chart, self.plan.k), &mut |flow, time, variables| {
                 let decay = (-self.plan.k * time).exp();
-                let (_, now) =
-                    self.problem.departure(&self.plan.start, decay, &flow.leave(time, variables));
+                let (_, now) = self.problem.departure(
+                    &self.plan.start,
+                    decay,
+                    &flow.leave(time, variables).values,
+                );
                 drift = slices::largest([drift, now]);
             })?;
         Some((drift, end.iter().map(|&value| Float::with_val(self.bits, value)).collect()))
@@ -138,7 +138,7 @@ impl Bench<'_> {
     pub fn adaptive(&self, chart: Chart, tolerance: f64, reference: &[Float]) -> Entry {
         let mut evaluations = 0;
         let run = self.watched(chart, |flow, visit| {
-            let mut variables = flow.enter_at(&self.plan.first_weights, &self.plan.start).ok()?;
+            let mut variables = flow.enter(&self.plan.position()).ok()?;
             let mut time = 0.0;
             let mut adaptive = Adaptive::new(variables.len(), tolerance, 1_000_000);
             while time < self.plan.until {
@@ -146,7 +146,7 @@ impl Bench<'_> {
                 visit(flow, &time, &variables);
             }
             evaluations = adaptive.evaluations();
-            Some(flow.leave(&time, &variables))
+            Some(flow.leave(&time, &variables).values)
         });
         Entry {
             tolerance: Some(tolerance),

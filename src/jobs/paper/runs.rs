@@ -5,7 +5,7 @@ use crate::base::error::error;
 use crate::dynamics::{Chart, Problem};
 use crate::math::linalg::slices;
 use crate::math::number::{Real, ratio};
-use crate::math::ode::{Breakdown, Method, Stepper};
+use crate::math::ode::{self, Adaptive, Breakdown, Method, Stepper};
 use num_rational::BigRational;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -70,7 +70,7 @@ pub fn overfly<T: Real>(
     let mut stepper = Stepper::new(Method::Euler, outputs.len(), context);
     let mut path = Vec::new();
     let mut land = |flow: &mut crate::dynamics::Flow<T>, outputs: &[T], step: usize| {
-        let logits = flow.leave(&one, outputs);
+        let logits = flow.leave(&one, outputs).values;
         let x = along_feature(&logits) * &inverse_square;
         path.push((
             step,
@@ -149,10 +149,10 @@ pub fn escapes(problem: &Problem, roots: &[f64]) -> Result<Vec<Escape>> {
 /// The errors in M at t = 20 of Euler's method with h = 1 from x = 0: on the weight, and on the observer.
 pub fn euler_errors(problem: &Problem) -> Result<[f64; 2]> {
     let mut exact = [0.0];
-    let run = crate::math::ode::Adaptive::new(1, 1e-12, 10_000).integrate(
+    let mut adaptive = Adaptive::new(1, 1e-12, 10_000);
+    let run = ode::integrate(
+        ode::until(&mut adaptive, 20.0),
         &mut problem.flow(Chart::Split, 0.0),
-        0.0,
-        20.0,
         &mut exact,
     );
     run.map_err(|breakdown| error!(Unsupported, "{}", problem.explain(breakdown, Chart::Split)))?;

@@ -74,6 +74,13 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    pub fn position(&self) -> crate::dynamics::Position {
+        crate::dynamics::Position {
+            values: self.start.clone(),
+            first_weights: self.first_weights.clone(),
+        }
+    }
+
     /// The fixed steps that reach the end; rounding in the quotient does not add one.
     pub fn steps(&self) -> f64 {
         (self.until / self.step * (1.0 - 1e-12)).ceil().max(1.0)

@@ -140,7 +140,7 @@ fn integrate(problem: &Problem, settings: &Simulation, mut run: Run) -> Result<R
     let mut flow = problem.flow(run.chart, k);
     let first_weights = run.plan.first_weights.clone();
     run.record(problem, &mut flow, 0.0, run.plan.start.clone(), &first_weights, keep);
-    let mut variables = match flow.enter_at(&first_weights, &run.plan.start) {
+    let mut variables = match flow.enter(&run.plan.position()) {
         Ok(variables) => variables,
         Err(breakdown) => return Ok(Run { breakdown: Some(breakdown), ..run }),
     };
@@ -176,7 +176,7 @@ fn integrate(problem: &Problem, settings: &Simulation, mut run: Run) -> Result<R
             if keep {
                 run.require_memory(saved_weights)?;
             }
-            let state = flow.leave(&time, &variables);
+            let state = flow.leave(&time, &variables).values;
             run.record(problem, &mut flow, time, state, &variables, keep);
         }
         settings.progress.reach((1000.0 * time / until) as u64);

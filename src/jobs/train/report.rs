@@ -54,7 +54,7 @@ impl Score {
 
     /// The score of these weights on a set with the problem's columns.
     pub fn on(problem: &Problem, set: &TrainingSet, weights: &[f64]) -> Self {
-        let mut network = Network::new(problem.shape(), Arc::new(Samples::of(set, &())), &());
+        let mut network = Network::new(problem.model(), Arc::new(Samples::of(set, &())), &());
         let cost = network.cost_at(weights);
         Self::of(&network, cost)
     }

@@ -55,7 +55,7 @@ impl<'a> Tracker<'a> {
         record: bool,
     ) -> Self {
         let validation = settings.validation.as_ref().map(|set| Validation {
-            network: Network::new(ground.problem.shape(), Arc::new(Samples::of(set, &())), &()),
+            network: Network::new(ground.problem.model(), Arc::new(Samples::of(set, &())), &()),
             best: (f64::INFINITY, start.clone()),
             strip: Vec::new(),
         });

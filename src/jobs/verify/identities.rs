@@ -56,7 +56,7 @@ impl<T: Sigmoid + Field + PartialEq> Identities<T> {
             Samples::of_columns(&[], problem.set().targets(), |column| column.to_numbers(context));
         Self {
             field: VectorField::new(network, context).with_fit(subspace, || Box::new(AnyFit)),
-            moving_cost: Network::new(problem.shape(), Arc::new(targets), context),
+            moving_cost: Network::new(problem.model(), Arc::new(targets), context),
             zero: T::from_integer(0, context),
             one: T::from_integer(1, context),
         }

@@ -85,9 +85,9 @@ impl<S: Subject> Runs<'_, S> {
     /// Logits and upper weights at each time, under the subject's field.
     fn run(&mut self, start: &[f64], k: Option<f64>) -> Result<Vec<Vec<f64>>, Breakdown> {
         self.tested.flow.field().set_rate(k);
-        let outputs = self.tested.flow.enter(start)?;
+        let outputs = self.tested.flow.enter(&self.problem.position_of_logits(start.into()))?;
         let visited = visit(&mut self.tested, outputs, &self.times)?;
-        Ok(visited.iter().map(|variables| self.tested.flow.leave(&0.0, variables)).collect())
+        Ok(visited.iter().map(|variables| self.tested.flow.leave(&0.0, variables).values).collect())
     }
 
     /// For each state, r and |H(t) - H(0) e^(-kt)| / r(0).
@@ -206,7 +206,7 @@ impl<S: Subject> Runs<'_, S> {
         for row in 0..basis.rows() {
             squares.iter_mut().zip(basis.row(row)).for_each(|(sum, entry)| *sum += entry * entry);
         }
-        let state = self.tested.flow.enter(logits)?;
+        let state = self.tested.flow.enter(&self.problem.position_of_logits(logits.into()))?;
         let mut plain = state.clone();
         self.tested.flow.field().set_rate(None);
         self.tested.velocity(&0.0, &state, &mut plain)?;
@@ -244,13 +244,15 @@ impl<S: Subject> Runs<'_, S> {
         let (first, upper) = weights.split_at(self.problem.shape().first().weights.end);
         let on_manifold = [&self.problem.first_logits(first), upper].concat();
         let mut gradient = self.problem.flow(Chart::Split, 0.0);
-        let variables = gradient.enter_at(first, &on_manifold)?;
+        let variables = gradient.enter(&self.problem.position_of_weights(weights))?;
         let by_weights = visit(&mut gradient, variables, &self.times)?;
         let by_outputs = self.run(&on_manifold, None)?;
         let gaps: Vec<f64> = by_weights
             .iter()
             .zip(&by_outputs)
-            .map(|(weights, state)| slices::max_distance(&gradient.leave(&0.0, weights), state))
+            .map(|(weights, state)| {
+                slices::max_distance(&gradient.leave(&0.0, weights).values, state)
+            })
             .collect();
         report.checks.push(self.judged(
             "equivalence",

@@ -45,20 +45,11 @@ impl Adaptive {
         1 + self.attempts * Method::Adaptive.stages() as u64
     }
 
-    /// Moves `state` from `from` to `until`, as a new run.
-    pub fn integrate(
-        &mut self,
-        system: &mut impl System<f64>,
-        from: f64,
-        until: f64,
-        state: &mut [f64],
-    ) -> Result<(), Breakdown> {
-        (self.next, self.attempts, self.breakdowns) = (None, 0, 0);
-        let mut time = from;
-        while time < until {
-            time = self.step(system, time, until, state)?;
-        }
-        Ok(())
+    /// Forgets the last run.
+    pub(super) fn restart(&mut self) {
+        self.next = None;
+        self.attempts = 0;
+        self.breakdowns = 0;
     }
 
     /// Takes the run's next step, not past `until`, and returns the new time.

@@ -1,54 +1,24 @@
 //! Explicit Runge-Kutta methods for any system, over any real numbers.
 
 mod adaptive;
+mod driver;
 mod stepper;
+mod system;
 mod tableau;
 
 pub use adaptive::Adaptive;
+pub use driver::{
+    Controlled, Fixed, Integrator, Step, drive, even_steps, integrate, listed_steps, until,
+};
 pub use stepper::Stepper;
+pub(crate) use system::finite;
+pub use system::{Breakdown, System};
 pub use tableau::Method;
-
-use crate::math::linalg::slices;
-use crate::math::number::Real;
-
-/// Why a step could not be taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Breakdown {
-    /// This entry of the state left the region where the system is defined.
-    Outside(usize),
-    /// This entry of the state is infinite or NaN.
-    NotFinite(usize),
-    /// A linear system inside the field could not be solved.
-    Singular,
-    /// The step control used up its steps, or shrank the step to nothing.
-    Stalled,
-}
-
-/// A system of equations y' = f(t, y).
-pub trait System<T: Real> {
-    /// Writes f(t, y).
-    fn velocity(&mut self, time: &T, state: &[T], out: &mut [T]) -> Result<(), Breakdown>;
-
-    /// Refuses a state that a step must not end in.
-    fn admit(&self, state: &[T]) -> Result<(), Breakdown> {
-        finite(state)
-    }
-
-    /// The size against which the error of one entry is measured.
-    fn scale(&self, _index: usize, value: f64) -> f64 {
-        1.0 + value.abs()
-    }
-}
-
-#[inline(always)]
-pub(crate) fn finite<T: Real>(state: &[T]) -> Result<(), Breakdown> {
-    slices::first_failing(state, T::is_finite)
-        .map_or(Ok(()), |index| Err(Breakdown::NotFinite(index)))
-}
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::math::number::Real;
     use rug::Float;
     use strum::VariantArray;
 
@@ -69,9 +39,8 @@ mod tests {
                 let mut state = [Float::with_val(200, 1)];
                 let step = Float::with_val(200, 2) / steps;
                 let mut stepper = Stepper::new(method, 1, &200);
-                for index in 0..steps {
-                    stepper.step(&mut Bump, &(step.clone() * index), &step, &mut state).unwrap();
-                }
+                let steps = even_steps(step, steps.into(), &200);
+                integrate(Fixed { stepper: &mut stepper, steps }, &mut Bump, &mut state).unwrap();
                 (state[0].clone() * 5u8 - 1u8).abs().to_f64()
             };
             let order = (error(1000) / error(2000)).log2();
@@ -83,11 +52,12 @@ mod tests {
     fn step_control_meets_its_tolerance_and_respects_its_budget() {
         for tolerance in [1e-5, 1e-8, 1e-11] {
             let mut state = [1.0];
-            Adaptive::new(1, tolerance, 1000).integrate(&mut Bump, 0.0, 2.0, &mut state).unwrap();
+            integrate(until(&mut Adaptive::new(1, tolerance, 1000), 2.0), &mut Bump, &mut state)
+                .unwrap();
             assert!((state[0] - 0.2).abs() < 3.0 * tolerance);
         }
         assert_eq!(
-            Adaptive::new(1, 1e-11, 5).integrate(&mut Bump, 0.0, 2.0, &mut [1.0]),
+            integrate(until(&mut Adaptive::new(1, 1e-11, 5), 2.0), &mut Bump, &mut [1.0]),
             Err(Breakdown::Stalled)
         );
     }

@@ -160,7 +160,7 @@ impl Context<'_> {
             let detail = "no NaN, no infinity and no output outside the cube";
             return self.report.checks.push(Check::new("finite", Verdict::Passed, detail));
         };
-        let what = place.map_or("the time".into(), |place| self.problem.place_name(place));
+        let what = place.map_or("the time".into(), |place| self.problem.shape().place_name(place));
         let advice = if value.is_finite() {
             ", outside [0, 1]; for a file of logits or weights, give --state"
         } else {
@@ -242,7 +242,7 @@ impl Context<'_> {
             DriftFinding::Hidden { moment, place } => {
                 let detail = format!(
                     "{} in {} is too saturated, or has too few digits, to show its logit; save logits, in full precision",
-                    self.problem.place_name(place),
+                    self.problem.shape().place_name(place),
                     row_text(moment)
                 );
                 located(check(&detail), moment, Some(place))
@@ -258,7 +258,7 @@ impl Context<'_> {
                     row_text(moment),
                     brief(point.drift),
                     brief(point.limit),
-                    self.problem.place_name(place),
+                    self.problem.shape().place_name(place),
                     rate.unwrap_or_default()
                 );
                 located(check(&detail), moment, Some(place)).with("fitted_k", fitted_k)
@@ -383,7 +383,7 @@ impl Context<'_> {
             Some(Mismatch { place, size, budget, .. }) => {
                 let detail = format!(
                     "leaves {against} first at {at}, most at {}; {why}",
-                    self.problem.place_name(place)
+                    self.problem.shape().place_name(place)
                 );
                 Check::new("dynamics", Verdict::Failed, detail).sized(size, budget)
             }
@@ -466,7 +466,7 @@ impl Context<'_> {
             Cause::CorruptedEntry { moment, place } => {
                 format!(
                     "one entry looks corrupted: {} in row {}",
-                    self.problem.place_name(*place),
+                    self.problem.shape().place_name(*place),
                     moment.row + 1
                 )
             }

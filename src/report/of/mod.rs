@@ -1,4 +1,16 @@
 //! The wording, tables and figures of each job's result.
 
-mod audit;
+pub(crate) mod audit;
+pub(crate) mod check;
+pub(crate) mod compare;
+pub(crate) mod dataset;
+pub(crate) mod drift;
 pub(crate) mod figures;
+pub(crate) mod minima;
+pub(crate) mod paper;
+pub(crate) mod plateau;
+pub(crate) mod problem;
+pub(crate) mod rank;
+pub(crate) mod simulate;
+pub(crate) mod train;
+pub(crate) mod verify;

@@ -150,3 +150,13 @@ pub fn says(check: &Value, words: &str) {
 pub fn advised_gap(detail: &str) -> Option<f64> {
     detail.split("wider --gap ").nth(1)?.split(' ').next()?.parse().ok()
 }
+
+/// The files with this extension in a folder and below it.
+pub fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let within = |path: PathBuf| if path.is_dir() { files(&path, extension) } else { vec![path] };
+    entries
+        .flat_map(within)
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .collect()
+}

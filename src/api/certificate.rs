@@ -1,0 +1,3 @@
+//! Certificates: data, claims and witnesses as plain values.
+
+pub use crate::proof::certificate::*;

@@ -1,0 +1,3 @@
+//! Making certificates and Coq scripts.
+
+pub use crate::proof::emit::*;

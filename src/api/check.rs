@@ -1,0 +1,3 @@
+//! The independent checker.
+
+pub use crate::proof::check::*;

@@ -1,0 +1,3 @@
+//! Coq scripts.
+
+pub use crate::proof::coq::*;

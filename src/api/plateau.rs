@@ -1,0 +1,3 @@
+//! Flat minima of redundant hidden units, after Ampazis, Perantonis and Taylor (2001).
+
+pub use crate::jobs::plateau::*;

@@ -1,0 +1,1 @@
+//! A run of our own as a trajectory file.

@@ -1,0 +1,1 @@
+//! How a training set and a file of states were read, in sentences.

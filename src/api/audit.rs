@@ -1,7 +1,7 @@
 //! Is a run that other code produced right, and how far did it drift?
 //!
-//! [`audit`] takes a [`Trajectory`], from a file or from memory. [`audit_stepper`] runs your own
-//! stepper and audits that:
+//! [`run`] takes a [`Trajectory`](crate::state::Trajectory), from a file or from memory, and returns a
+//! typed [`Audit`]; [`audit`] returns its report. [`audit_stepper`] runs your own stepper and audits that:
 //!
 //! ```
 //! use overfly::{audit, data::TrainingSet, flow::{Chart, Problem}, ode::Method, state::{Form, State}};
@@ -22,6 +22,9 @@
 //! audit::audit_stepper(&problem, start, 0.1, 50, my_step, &declared)?.assert_passed();
 //! # Ok::<(), overfly::Error>(())
 //! ```
-//!
 
-pub use crate::jobs::audit::*;
+pub use crate::jobs::audit::{
+    Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor, Failure, Mismatch, Moment,
+    Obstacle, Rise, Rule, Scheme, Settings, Speed, Term, Unsound, run,
+};
+pub use crate::report::of::audit::{audit, audit_stepper};

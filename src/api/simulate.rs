@@ -1,4 +1,4 @@
 //! Runs of our own integrators.
 
-pub use crate::jobs::drift::{Study, study};
-pub use crate::jobs::simulate::*;
+pub use crate::jobs::plan::{Equations, FlowSettings, Plan};
+pub use crate::jobs::simulate::{Reading, Run, Settings, run};

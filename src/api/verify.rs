@@ -10,5 +10,8 @@
 //! # Ok::<(), overfly::Error>(())
 //! ```
 
-pub use crate::jobs::rank::explain_rank;
-pub use crate::jobs::verify::*;
+pub use crate::jobs::verify::{
+    Conservation, Curve, Decay, Descent, Dissipation, Evidence, Experiment, Proof, Proofs, Settings, Subject, Unmeasured,
+    Verification, run, run_subject,
+};
+pub use crate::report::of::verify::{verify, verify_subject};

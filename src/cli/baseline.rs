@@ -5,7 +5,7 @@ use super::files::Destination;
 use super::inputs::positive;
 use anyhow::{Context, Result};
 use overfly::flow::Problem;
-use overfly::report::{Baseline, Report, Verdict};
+use overfly::report::{Baseline, Origin, Report};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -50,26 +50,21 @@ impl Opened {
         problem: &Problem,
         job: impl FnOnce() -> overfly::Result<Report>,
     ) -> Result<Report> {
-        let wanted = self.earlier.is_some() || self.destination.is_some();
-        let digest = if wanted { problem.set().digest() } else { String::new() };
+        if self.earlier.is_none() && self.destination.is_none() {
+            return Ok(job()?);
+        }
+        let origin = Origin::new(command, problem);
         if let Some((earlier, name)) = &self.earlier {
-            earlier
-                .require_same(command, &digest, &problem.shape().to_string())
-                .context(name.clone())?;
+            earlier.require_same(&origin).context(name.clone())?;
         }
         let mut report = job()?;
         if let Some((earlier, name)) = self.earlier {
-            let check = earlier.compare(&report, &digest, self.ratio).context(name)?;
-            report.checks.push(check);
+            report.hold_to(&earlier, &origin, self.ratio).context(name)?;
         }
-        match self.destination {
-            Some(destination) if report.verdict() == Verdict::Passed => {
-                destination.write_text(&Baseline::of(&report, &digest).to_json())?;
-            }
-            Some(_) => {
-                report.notes.push("No baseline was written, as this run did not pass.".into());
-            }
-            None => {}
+        if let Some(destination) = self.destination
+            && let Some(baseline) = report.make_baseline(origin)
+        {
+            destination.write_text(&baseline.to_json())?;
         }
         Ok(report)
     }

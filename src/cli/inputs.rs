@@ -1,13 +1,14 @@
 //! The arguments that several commands share, and the problem that they describe.
 
 use super::Job;
-use crate::cli::spelling::choice;
+use crate::cli::spelling::{FLAGS, choice};
 use anyhow::{Context, Result, ensure};
 use overfly::data::{DecimalMark, ReadOptions, Separator, TableOptions, TrainingSet, parse_number};
 use overfly::flow::Problem;
-use overfly::network::Shape;
+use overfly::network::{Shape, Weights};
 use overfly::number::Ring;
-use overfly::simulate::{Course, System};
+use overfly::setup::{Setup, nearest_weights};
+use overfly::simulate::{Equations, FlowSettings};
 use overfly::state::{Recording, State, StateFile};
 use std::path::{Path, PathBuf};
 
@@ -81,25 +82,6 @@ impl Reading {
     pub fn marks(&self) -> TableOptions {
         TableOptions { decimal: self.decimal, ..Default::default() }
     }
-
-    /// Standardises the set and adds its bias, as the options say, or as a saved network needs.
-    pub fn prepare(
-        &self,
-        mut set: TrainingSet,
-        saved: Option<&Recording>,
-        job: &mut Job,
-    ) -> Result<TrainingSet> {
-        if let Some(scaling) = saved.and_then(Recording::scaling) {
-            // The file's figures are rounded. Where they are this set's own, the exact ones keep the rank.
-            let own = set.standard_scaling();
-            job.notes.push("The standardisation is the one saved with the network.".into());
-            set =
-                set.rescaled(if own.to_f64() == scaling.to_f64() { own } else { scaling.clone() })?;
-        } else if self.standardize {
-            set = set.standardized()?;
-        }
-        Ok(if saved.and_then(Recording::bias).unwrap_or(self.bias) { set.with_bias() } else { set })
-    }
 }
 
 #[derive(clap::Args)]
@@ -118,6 +100,17 @@ pub struct Data {
 }
 
 impl Data {
+    pub fn setup(&self) -> Setup {
+        Setup { hidden: self.hidden.clone(), bias: self.reading.bias, standardize: self.reading.standardize }
+    }
+
+    /// The set as the options say, or as a saved network needs it.
+    pub fn prepare(&self, set: TrainingSet, saved: Option<&Recording>, job: &mut Job) -> Result<TrainingSet> {
+        let (set, remark) = self.setup().prepare(set, saved)?;
+        job.notes.extend(remark.map(|remark| remark.sentence(FLAGS)));
+        Ok(set)
+    }
+
     /// The problem, and the state in `init` if there is one.
     pub fn load(&self, init: Option<&Path>, job: &mut Job) -> Result<(Problem, Option<State>)> {
         let set = self.reading.read(&self.path, job)?;
@@ -132,14 +125,9 @@ impl Data {
     ) -> Result<(Problem, Option<State>)> {
         let saved =
             init.map(|path| anyhow::Ok(StateFile::read(job.files.input(path)?)?)).transpose()?;
-        let set = self.reading.prepare(set, saved.as_ref().map(|saved| &saved.recording), job)?;
+        let set = self.prepare(set, saved.as_ref().map(|saved| &saved.recording), job)?;
         let shape = match saved.as_ref().zip(init) {
-            Some((saved, path)) => saved
-                .recording
-                .shape(&set)
-                .map_err(Into::into)
-                .and_then(|shape| self.agreeing(shape))
-                .with_context(|| path.display().to_string())?,
+            Some((saved, path)) => self.setup().shape_of_state(&set, &saved.recording).with_context(|| path.display().to_string())?,
             None => Shape::new(&set, &self.hidden)?,
         };
         job.notes.extend(saved.iter().flat_map(|saved| saved.recording.notes()).cloned());
@@ -148,29 +136,12 @@ impl Data {
         let start = saved.map(|saved| problem.start(saved)).transpose()?;
         Ok((problem, start))
     }
-
-    /// A file's shape, unless --hidden says otherwise.
-    pub fn agreeing(&self, shape: Shape) -> Result<Shape> {
-        ensure!(
-            self.hidden.is_empty() || self.hidden == shape.hidden(),
-            "holds the network {shape}, which --hidden contradicts; leave the option out"
-        );
-        Ok(shape)
-    }
 }
 
 /// The state as weights, with a note if no weights give it exactly.
-pub fn weights(problem: &Problem, state: &State, job: &mut Job) -> Result<Vec<f64>> {
-    let weights = problem.weights(state)?;
-    let moved = problem.misfit(&weights, &problem.logits(state)?);
-    if moved > 1e-6 {
-        let or_bias = if problem.set().has_bias() {
-            ""
-        } else {
-            " If the first layer has biases, give --bias."
-        };
-        job.notes.push(format!("No weights of a moderate size give this state. The nearest are used, which move a logit by {moved:.1e}.{or_bias}"));
-    }
+pub fn weights(problem: &Problem, state: &State, job: &mut Job) -> Result<Weights> {
+    let (weights, remark) = nearest_weights(problem, state)?;
+    job.notes.extend(remark.map(|remark| remark.sentence(FLAGS)));
     Ok(weights)
 }
 
@@ -178,8 +149,8 @@ pub fn weights(problem: &Problem, state: &State, job: &mut Job) -> Result<Vec<f6
 #[command(next_help_heading = "The flow")]
 pub struct Flow {
     /// The equations [default: observer with --k, else generalised]
-    #[arg(long, value_parser = choice::<System>())]
-    system: Option<System>,
+    #[arg(long, value_parser = choice::<Equations>())]
+    system: Option<Equations>,
     /// The observer's rate of dissipation
     #[arg(long, value_parser = number)]
     k: Option<f64>,
@@ -201,12 +172,12 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub fn load(&self, data: &Data, job: &mut Job) -> Result<(Problem, Course)> {
+    pub fn load(&self, data: &Data, job: &mut Job) -> Result<(Problem, FlowSettings)> {
         let (problem, start) = data.load(self.init.as_deref(), job)?;
         let Self { system, k, perturbation, step, steps, until, .. } = *self;
         Ok((
             problem,
-            Course { system, k, start, perturbation, step, steps, until, seed: data.seed },
+            FlowSettings { system, k, start, perturbation, step, steps, until, seed: data.seed },
         ))
     }
 }

@@ -114,7 +114,7 @@ impl<T: Sigmoid> VectorField<T> {
     }
 
     /// Makes the field able to dissipate, by fits in this subspace.
-    pub fn with_fit(
+    pub(crate) fn with_fit(
         mut self,
         subspace: Arc<Subspace<T>>,
         solver: impl Fn() -> Box<dyn Fit<T>>,
@@ -129,7 +129,7 @@ impl<T: Sigmoid> VectorField<T> {
         self
     }
 
-    /// Sets k, or with `None` switches dissipation off. It acts only after [`Self::with_fit`].
+    /// Sets k, or with `None` switches dissipation off. Only a field that has a solver can dissipate.
     pub fn set_rate(&mut self, rate: Option<T>) {
         self.rate = rate;
     }

@@ -3,11 +3,13 @@
 //! `proofs/derivations.md` derives the form in which the systems are computed.
 
 mod chart;
+mod conversion;
 mod field;
 mod lift;
 mod position;
 mod problem;
 mod recording;
+mod scales;
 mod state;
 mod subspace;
 mod trajectory;
@@ -19,5 +21,5 @@ pub use problem::Problem;
 pub use recording::{Recording, StateFile};
 pub(crate) use state::VERSION;
 pub use state::{Form, State};
-pub use subspace::Subspace;
+pub use subspace::{Departure, Subspace};
 pub use trajectory::{Layout, Precision, Times, Trajectory, TrajectoryOptions};

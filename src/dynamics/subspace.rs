@@ -145,12 +145,21 @@ impl Subspace {
         slices::norm(&offset)
     }
 
-    /// r at `state`, and its drift |H - decay · H(start)|. Entries past the logits of `start` are ignored.
-    pub fn departure(&self, start: &[f64], decay: f64, state: &[f64]) -> (f64, f64) {
+    /// `state` against `start`, whose integrals should have fallen by `decay`. Entries past the logits of `start` are ignored.
+    pub fn departure(&self, start: &[f64], decay: f64, state: &[f64]) -> Departure {
         let mut excess = state[..start.len()].to_vec();
         slices::add_scaled(&mut excess, &-decay, start);
-        (self.distance(&state[..start.len()]), self.distance(&excess))
+        Departure { distance: self.distance(&state[..start.len()]), drift: self.distance(&excess) }
     }
+}
+
+/// The integrals at one state of a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Departure {
+    /// r, the distance from Γ₀.
+    pub distance: f64,
+    /// |H - decay · H(start)|.
+    pub drift: f64,
 }
 
 struct Whitening {

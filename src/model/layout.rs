@@ -119,6 +119,11 @@ impl<'a> Layout<'a> {
         })
     }
 
+    /// What lies at `index`, in words.
+    pub(crate) fn entry_name(self, index: usize) -> String {
+        self.shape.place_name(self.place(index))
+    }
+
     /// What lies at `index`.
     pub fn place(self, index: usize) -> Place {
         if let Some(samples) = self.samples.filter(|_| index < self.first_size()) {

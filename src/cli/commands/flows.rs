@@ -4,16 +4,13 @@ use crate::cli::Job;
 use crate::cli::baseline::Baselines;
 use crate::cli::files::Destination;
 use crate::cli::inputs::{Data, Flow, number, positive};
-use crate::cli::spelling::choice;
+use crate::cli::spelling::{FLAGS, choice};
 use anyhow::{Context, Result};
-use overfly::audit;
-use overfly::data::TrainingSet;
+use overfly::{audit, drift, simulate};
 use overfly::flow::{Chart, Problem};
-use overfly::network::Shape;
 use overfly::ode::Method;
 use overfly::report::Report;
-use overfly::simulate::{Simulation, Study, simulate, study};
-use overfly::state::{Form, Layout, Recording, Times, Trajectory, TrajectoryOptions};
+use overfly::state::{Form, Layout, Times, Trajectory, TrajectoryOptions};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -42,12 +39,12 @@ pub struct Simulate {
 impl Simulate {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
         let save = job.files.claim(&self.save, &["npz", "json"])?;
-        let (problem, course) = self.flow.load(&self.data, job)?;
+        let (problem, flow) = self.flow.load(&self.data, job)?;
         let Self { method, chart, tolerance, every, .. } = *self;
-        let run = simulate(
+        let run = simulate::run(
             &problem,
-            &Simulation {
-                course,
+            &simulate::Settings {
+                flow,
                 method,
                 chart,
                 tolerance,
@@ -60,7 +57,7 @@ impl Simulate {
             job.progress.begin("write", 0);
             save.write_arrays(&run.to_arrays(&problem))?;
         }
-        Ok(run.report(&problem))
+        Ok(run.report(&problem, FLAGS))
     }
 }
 
@@ -89,13 +86,13 @@ pub struct Drift {
 impl Drift {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
         let baselines = self.baselines.open(job)?;
-        let (problem, course) = self.flow.load(&self.data, job)?;
+        let (problem, flow) = self.flow.load(&self.data, job)?;
         let methods = self.method.clone();
         let charts = self.chart.clone();
         let progress = job.progress.clone();
         let settings =
-            Study { course, methods, charts, halvings: self.halvings, bits: self.bits, progress };
-        baselines.around("drift", &problem, || study(&problem, &settings))
+            drift::Settings { flow, methods, charts, halvings: self.halvings, bits: self.bits, progress };
+        baselines.around("drift", &problem, || Ok(drift::run(&problem, &settings)?.report(&problem, FLAGS)))
     }
 }
 
@@ -177,9 +174,8 @@ impl Audit {
             table: reading.marks(),
         };
         let trajectory = Trajectory::read(job.files.input(&self.trajectory)?, &options)?;
-        let set = reading.prepare(set, Some(trajectory.recording()), job)?;
-        let shape = self
-            .shape(trajectory.recording(), &set)
+        let set = self.data.prepare(set, Some(trajectory.recording()), job)?;
+        let shape = self.data.setup().shape_of_run(&set, trajectory.recording())
             .with_context(|| self.trajectory.display().to_string())?;
         job.progress.begin("kernel", 0);
         let problem = Problem::with_shape(set, shape)?;
@@ -193,18 +189,6 @@ impl Audit {
             tolerance,
             progress: job.progress.clone(),
         };
-        baselines.around("audit", &problem, || audit::audit(&problem, &trajectory, &settings))
-    }
-
-    /// The file's network. A first layer alone may be a hidden one, whose integrals can still be checked.
-    fn shape(&self, recording: &Recording, set: &TrainingSet) -> Result<Shape> {
-        let layers = recording.layers(set)?;
-        let alone = layers.hidden().is_empty();
-        let units = layers.first().units;
-        match self.data.hidden.first() {
-            Some(&first) if alone && first == units => Ok(Shape::new(set, &self.data.hidden)?),
-            None if alone && units != set.targets().len() => Ok(Shape::new(set, &[units])?),
-            _ => self.data.agreeing(recording.shape(set)?),
-        }
+        baselines.around("audit", &problem, || Ok(audit::run(&problem, &trajectory, &settings)?.report(&problem, &trajectory, &settings, FLAGS)))
     }
 }

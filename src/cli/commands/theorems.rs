@@ -3,10 +3,11 @@
 use super::proofs::ProofFiles;
 use crate::cli::Job;
 use crate::cli::inputs::{Data, positive};
+use crate::cli::spelling::FLAGS;
 use anyhow::Result;
 use overfly::kernel::Basis;
 use overfly::report::Report;
-use overfly::{memory, paper, verify};
+use overfly::{paper, rank, verify};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -51,14 +52,9 @@ impl Verify {
         let proofs = self.proofs.claim(job)?;
         let (problem, _) = self.data.load(self.init.as_deref(), job)?;
         proofs.admit(&problem)?;
-        // The proofs run the network on dual numbers, which doubles it.
-        let set = problem.set();
-        let runs =
-            set.subspace_bytes(problem.reduction().rank()) + 2 * problem.shape().run_bytes(set);
-        memory::claim(set.float_bytes() + runs, "verifying")?;
         let settings =
             verify::Settings { k: self.k, seed: self.data.seed, progress: job.progress.clone() };
-        let mut report = verify::verify(&problem, &settings);
+        let mut report = verify::run(&problem, &settings)?.report(&problem, FLAGS);
         proofs.deliver(&problem, &[], job, &mut report);
         Ok(report)
     }
@@ -87,7 +83,7 @@ impl Kernel {
             destination.write(|writer| basis.write_json(writer))?;
         }
         job.progress.begin("explain", 0);
-        let mut report = verify::explain_rank(&problem);
+        let mut report = rank::run(&problem).report(&problem, FLAGS);
         proofs.deliver(&problem, &[], job, &mut report);
         Ok(report)
     }

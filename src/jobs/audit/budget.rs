@@ -2,18 +2,15 @@
 
 use super::predict::{Prediction, accuracy};
 use super::row::Activated;
+use super::rule::{REPLAY, STATE_ROUNDINGS};
 use super::window::Window;
 use super::{Case, Rule};
 use crate::dynamics::Chart;
 use crate::dynamics::Form;
 use crate::math::linalg::slices;
 
-/// What two right implementations of one scheme may differ by in doubles, in an output.
-pub const REPLAY: f64 = 1e-12;
 /// Roundings by which a unit's whole velocity may be off, as when the run scaled its data in floats.
 const FIELD_ROUNDINGS: f64 = 1e3;
-/// Roundings of a state on its way into and out of a window, beside one for each step.
-pub const STATE_ROUNDINGS: f64 = 4.0;
 /// The true flow is good to this many times the error of one of its steps.
 const REFERENCE_GROWTH: f64 = 10.0;
 /// The logit moves this many times as far as the output, at least.

@@ -1,11 +1,11 @@
 //! The cause of a failed `dynamics`. Candidates are tried on a few windows, and one counts only when
 //! a replay of the whole run passes with it.
 
-use super::predict::{Hypothesis, Mistake, Predictor, Scheme};
+use super::predict::{Hypothesis, Mistake, Predictor};
 use super::row::Row;
 use super::sweep::{Finding, sweep};
-use super::window::{Rule, Window};
-use super::{Case, Moment};
+use super::window::Window;
+use super::{Case, Moment, Rule, Scheme};
 use crate::dynamics::Chart;
 use crate::dynamics::Form;
 use crate::math::linalg::slices;

@@ -1,13 +1,13 @@
 //! The check `drift`: H(t) against H(0) e^(-kt).
 
-use super::dynamics::{MARGIN, SHARE};
+use super::rule::{MARGIN, SHARE};
 use super::row::Row;
 use super::scan::Reading;
 use super::{Case, Moment};
 use crate::jobs::verdict::Verdict;
-use crate::math::linalg::slices;
+use crate::math::linalg::{regression, slices};
 use crate::model::Place;
-use crate::report::of::figures::fitted_rate;
+use crate::dynamics::Form;
 
 /// A rate is fitted to the rows whose r is at least this many times their resolution.
 const RESOLVED: f64 = 1e3;
@@ -83,7 +83,7 @@ impl Drift {
 
 pub fn check(case: &Case, readings: &[Reading]) -> Drift {
     if !case.can_leave_manifold() {
-        let is_weights = case.form() == crate::dynamics::Form::Weights;
+        let is_weights = case.form() == Form::Weights;
         let finding = if is_weights { DriftFinding::Weights } else { DriftFinding::NoIntegrals };
         return Drift { finding, points: Vec::new(), shows_rate: false };
     }
@@ -138,7 +138,7 @@ fn other_rate(case: &Case, points: &[DriftPoint]) -> Option<f64> {
         .map(|point| point.distance)
         .collect();
     let times = &case.trajectory.times()[..distances.len()];
-    let fitted = (distances.len() > 2).then(|| fitted_rate(times, &distances))?;
+    let fitted = (distances.len() > 2).then(|| regression::decay_rate(times, &distances))?;
     let holds = |(row, point): (usize, &DriftPoint)| {
         slices::norm(&excess(case, row, fitted)) <= point.limit
     };

@@ -1,10 +1,11 @@
 //! The check `dynamics`: every window against its prediction, and whether that could have failed.
 
 use super::diagnose::{Cause, diagnose};
-use super::predict::{Hypothesis, Scheme, Span, accuracy};
+use super::predict::{Hypothesis, Span, accuracy};
 use super::sweep::{Finding, sweep, windows};
-use super::window::{Comparison, Effect, Obstacle, Rule};
-use super::{Case, Moment};
+use super::rule::{MARGIN, SHARE};
+use super::trial::{Comparison, Effect};
+use super::{Case, Moment, Obstacle, Rule, Scheme};
 use crate::base::error::{Result, require};
 use crate::base::limits;
 use crate::base::words::brief;
@@ -14,9 +15,6 @@ use crate::math::linalg::slices;
 use crate::math::ode::Method;
 use crate::model::Place;
 
-/// A pass needs that an error of this share in the speed, and in k, would have been `MARGIN` budgets.
-pub const SHARE: f64 = 0.1;
-pub const MARGIN: f64 = 2.0;
 /// A replay lengthens its windows until it would see this share too.
 const REPLAY_SHARE: f64 = 0.01;
 /// The factor by which windows are lengthened.
@@ -143,6 +141,7 @@ pub fn check(case: &Case, rows: usize, rate_is_shown: bool) -> Result<Dynamics> 
     let error = slices::largest(survey.comparisons().map(|comparison| comparison.output_error));
     let error_floor = survey.error_floor();
     survey.lengthen();
+    case.settings.progress.proceed()?;
     Ok(Dynamics {
         rule: survey.rule,
         finding: survey.finding(),

@@ -1,6 +1,6 @@
 //! Where a row should go: under the true flow or a scheme, for the right field or a mistaken one.
 
-use super::Case;
+use super::{Case, Scheme};
 use super::row::{Activated, Row};
 use crate::dynamics::Form;
 use crate::dynamics::{Chart, Flow, VectorField};
@@ -13,40 +13,18 @@ use std::collections::HashMap;
 const REFERENCE_WORK: f64 = 4e11;
 /// The fewest and the most steps of the true flow that this allows one window.
 const REFERENCE_STEPS: [f64; 2] = [200.0, 2e5];
+/// The error of a step of the true flow: beside a declared step, whose own error is far larger, and
+/// else as a share of the tolerance, between what doubles can reach and what still shows a cause.
+const STEP_ACCURACY: f64 = 1e-11;
+const TOLERANCE_SHARE: f64 = 1e-3;
+const FINEST_ACCURACY: f64 = 1e-14;
+const COARSEST_ACCURACY: f64 = 1e-8;
 /// What one evaluation costs beyond its arithmetic.
 const OVERHEAD: usize = 5000;
 /// A step that a run held in `f32` differs from the declared one by this share at most.
 const SINGLE_STEP: f64 = f32::EPSILON as f64;
 /// Times that are this share of a step from a whole number of steps are on it.
 const ON_STEP: f64 = 1e-9;
-
-/// A fixed-step method in a chart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Scheme {
-    /// The method.
-    pub method: Method,
-    /// The variables that it steps.
-    pub chart: Chart,
-}
-
-impl Scheme {
-    /// Every scheme that could have made the run, and differs from the others on it.
-    pub(super) fn all(case: &Case) -> impl Iterator<Item = Self> + use<> {
-        let charts = Self::charts(case);
-        Method::FIXED
-            .into_iter()
-            .flat_map(move |method| charts.iter().map(move |&chart| Self { method, chart }))
-    }
-
-    /// Without dissipation the weights and the logits are related linearly, and step alike.
-    pub(super) fn charts(case: &Case) -> &'static [Chart] {
-        match case.form() {
-            Form::Weights => &[Chart::Split],
-            _ if case.rate() == 0.0 => &[Chart::Logits, Chart::Outputs],
-            _ => &[Chart::Logits, Chart::Outputs, Chart::Split],
-        }
-    }
-}
 
 /// A known way to get the field wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -172,8 +150,8 @@ pub struct Predictor<'a> {
 /// The error allowed in a step of the true flow, far below what a run is held to.
 pub fn accuracy(case: &Case) -> f64 {
     match case.settings.step {
-        Some(_) => 1e-11,
-        None => (1e-3 * case.settings.tolerance).clamp(1e-14, 1e-8),
+        Some(_) => STEP_ACCURACY,
+        None => (TOLERANCE_SHARE * case.settings.tolerance).clamp(FINEST_ACCURACY, COARSEST_ACCURACY),
     }
 }
 
@@ -191,10 +169,8 @@ impl<'a> Predictor<'a> {
                 _ => Box::new(Guarded::default()),
             }
         };
-        let mut field = VectorField::new(self.case.problem.network(), &());
-        if self.case.can_leave_manifold() {
-            field = field.with_fit(self.case.problem.subspace().clone(), solver);
-        }
+        let problem = self.case.problem;
+        let mut field = if self.case.can_leave_manifold() { problem.field_with(solver) } else { VectorField::new(problem.network(), &()) };
         if mistake == Some(Mistake::CrossEntropy) {
             field.use_cross_entropy();
         }

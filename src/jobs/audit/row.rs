@@ -106,7 +106,7 @@ impl Activated {
         let logits = &state[..case.problem.layer_size()];
         let mut outputs = state.to_vec();
         let mut slopes = logits.to_vec();
-        f64::activate(logits, &mut outputs[..logits.len()], &mut slopes);
+        case.problem.model().activation(0).apply(logits, &mut outputs[..logits.len()], &mut slopes);
         Self { outputs, slopes }
     }
 }

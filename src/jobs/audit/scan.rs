@@ -1,9 +1,9 @@
 //! One pass over the rows, for the checks that look at each by itself.
 
 use super::row::{Row, Unsound};
-use super::{Case, descent};
-use crate::dynamics::Form;
-use crate::dynamics::{Chart, Flow};
+use super::Case;
+use super::cost::Cost;
+use crate::dynamics::{Chart, Departure, Flow, Form};
 use crate::math::linalg::slices;
 use rayon::prelude::*;
 
@@ -21,7 +21,7 @@ pub struct Reading {
     pub resolution: f64,
     /// The first entry whose logit the file does not show.
     pub hidden: Option<usize>,
-    pub cost: descent::Cost,
+    pub cost: Cost,
 }
 
 /// The sound rows at the start of the trajectory, and what ends them.
@@ -38,13 +38,13 @@ impl Reading {
         flow: Option<&mut Flow>,
     ) -> Result<Self, Unsound> {
         let row = Row::read(case, index)?;
-        let cost = flow.map(|flow| descent::Cost::of(case, &row, flow)).unwrap_or_default();
+        let cost = flow.map(|flow| Cost::of(case, &row, flow)).unwrap_or_default();
         if !case.can_leave_manifold() {
             return Ok(Self { distance: 0.0, drift: 0.0, resolution: 0.0, hidden: None, cost });
         }
         let size = case.problem.layer_size();
         let decay = (-case.rate() * (case.time(index) - case.time(0))).exp();
-        let (distance, drift) = case.problem.departure(&first.logits, decay, &row.logits);
+        let Departure { distance, drift } = case.problem.departure(&first.logits, decay, &row.logits);
         let uncertainty = |row: &Row| {
             slices::norm(&row.logit_errors[..size])
                 + PROJECTION_ROUNDINGS * f64::EPSILON * slices::norm(&row.logits[..size])
@@ -54,7 +54,7 @@ impl Reading {
             + decay.max(f64::MIN_POSITIVE) * uncertainty(first)
             + case.rate() * distance * time_error;
         let is_hidden = |&entry: &usize| {
-            let at_one_half = 4.0 * row.errors[entry];
+            let at_one_half = row.errors[entry] / case.problem.model().activation(0).lipschitz();
             row.logit_errors[entry]
                 > case.settings.max_drift.max(COARSE.min(SATURATION * at_one_half))
         };
@@ -78,10 +78,10 @@ impl Scan {
         let flow = || with_cost.then(|| case.problem.flow(Chart::Logits, 0.0));
         let read = |flow: &mut Option<Flow>, index| {
             case.settings.progress.advance(1);
-            Reading::of(case, &first, index, flow.as_mut())
+            (!case.settings.progress.interrupted()).then(|| Reading::of(case, &first, index, flow.as_mut()))
         };
         let all: Vec<Result<Reading, Unsound>> =
-            (0..rows).into_par_iter().with_min_len(64).map_init(flow, read).collect();
+            (0..rows).into_par_iter().with_min_len(64).map_init(flow, read).collect::<Option<_>>().unwrap_or_default();
         let unsound = all.iter().find_map(|reading| reading.as_ref().err().copied());
         Self { readings: all.into_iter().map_while(Result::ok).collect(), unsound }
     }

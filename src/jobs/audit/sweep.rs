@@ -1,8 +1,9 @@
 //! Many windows against one rule, on all cores.
 
-use super::Case;
+use super::trial::Comparison;
+use super::{Case, Obstacle, Rule};
 use super::predict::{Hypothesis, Predictor};
-use super::window::{Comparison, Obstacle, Rule, Window};
+use super::window::Window;
 use crate::math::ode::Breakdown;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -40,6 +41,7 @@ pub fn windows(rows: usize, length: usize) -> Vec<Range<usize>> {
     (0..rows - 1).step_by(length).map(|from| from..(from + length).min(rows - 1)).collect()
 }
 
+/// After an interruption the windows that are left count as stalled, and the job ends in an error.
 pub fn sweep(
     case: &Case,
     rule: Rule,
@@ -53,6 +55,9 @@ pub fn sweep(
         let compare = |index: usize| {
             let rows = windows[index].clone();
             let is_probe = index < PROBES || index.is_multiple_of(count.div_ceil(PROBES));
+            if case.settings.progress.interrupted() {
+                return Finding { rows, outcome: Err(Obstacle::Breakdown(Breakdown::Stalled)) };
+            }
             let outcome =
                 Window::new(case, rows.start, rows.end).compare(&mut predictor, rule, is_probe);
             case.settings.progress.advance(1);

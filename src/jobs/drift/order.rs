@@ -4,19 +4,22 @@
 //! zero. Its share shrinks with the horizon, so a scheme that falls short is run again on a shorter one.
 //! A scheme that really has a lower order falls short on all of them.
 
-use super::runs::{Bench, Entry, by_scheme, gap};
+use super::runs::{Bench, Trial, by_scheme, gap};
 use crate::dynamics::Chart;
-use crate::jobs::simulate::Plan;
+use crate::jobs::plan::Plan;
+use crate::jobs::verdict::{Measured, Verdict};
+use crate::math::linalg::slices;
 use crate::math::ode::Method;
 use rayon::prelude::*;
 
 /// How far an observed order may fall short of the method's own.
-pub const SHORTFALL: f64 = 0.3;
+const SHORTFALL: f64 = 0.3;
 /// The factors by which step and horizon are divided, in turn.
 const SHORTENINGS: [u32; 6] = [1, 4, 16, 64, 256, 1024];
 /// An error within the MPFR runs' rounding is none, provided that doubles would be far from seeing it.
 const INVISIBLE: f64 = 1e-25;
 
+/// What the runs of one scheme show of its order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shown {
     /// log₂ of the ratio of the errors at the two finest steps.
@@ -27,50 +30,86 @@ pub enum Shown {
     Unmeasured,
 }
 
+/// The order of one fixed-step scheme.
 #[derive(Clone, Copy, Debug)]
 pub struct Order {
+    /// The method.
     pub method: Method,
+    /// The chart.
     pub chart: Chart,
+    /// What its runs show.
     pub shown: Shown,
     /// The factor by which step and horizon were divided.
     pub shortening: u32,
 }
 
 impl Order {
-    pub fn shortfall(&self) -> Option<f64> {
-        match self.shown {
-            Shown::Order(order) => Some(f64::from(self.method.order()) - order),
-            Shown::Exact | Shown::Unmeasured => None,
-        }
+    /// How far this order falls short of the method's own.
+    pub fn shortfall(&self, shown: f64) -> Measured {
+        Measured { value: slices::largest([f64::from(self.method.order()) - shown]), limit: SHORTFALL }
     }
 
     fn is_settled(&self) -> bool {
-        self.shown == Shown::Exact || self.shortfall().is_some_and(|short| short <= SHORTFALL)
+        match self.shown {
+            Shown::Order(shown) => self.shortfall(shown).verdict() == Verdict::Passed,
+            Shown::Exact => true,
+            Shown::Unmeasured => false,
+        }
     }
 }
 
-/// The order of each fixed-step scheme among `entries`, whose finest runs took `finest` steps.
-pub fn establish(bench: &Bench, entries: &[Entry], finest: u64) -> Vec<Order> {
-    let schemes: Vec<&Entry> = by_scheme(entries)
-        .filter_map(<[Entry]>::last)
-        .filter(|entry| entry.method != Method::Adaptive)
-        .collect();
-    schemes.par_iter().map(|entry| pursue(bench, entry, finest)).collect()
+/// The order of each fixed-step scheme.
+#[derive(Clone, Debug)]
+pub struct Orders(pub Vec<Order>);
+
+impl Orders {
+    /// The scheme that falls furthest short of its own order, and the order that it shows.
+    pub fn worst(&self) -> Option<(&Order, f64)> {
+        let measured = self.0.iter().filter_map(|order| match order.shown {
+            Shown::Order(shown) => Some((order, shown)),
+            Shown::Exact | Shown::Unmeasured => None,
+        });
+        let shortfall = |&(order, shown): &(&Order, f64)| {
+            if shown.is_nan() { f64::INFINITY } else { f64::from(order.method.order()) - shown }
+        };
+        measured.max_by(|a, b| shortfall(a).total_cmp(&shortfall(b)))
+    }
+
+    /// The first scheme whose order could not be measured.
+    pub fn unmeasured(&self) -> Option<&Order> {
+        self.0.iter().find(|order| order.shown == Shown::Unmeasured)
+    }
+
+    /// Failed if a scheme falls short, else inconclusive if one is unmeasured.
+    pub fn verdict(&self) -> Verdict {
+        match self.worst().map(|(order, shown)| order.shortfall(shown).verdict()) {
+            Some(Verdict::Failed) => Verdict::Failed,
+            _ if self.unmeasured().is_some() => Verdict::Inconclusive,
+            measured => measured.unwrap_or(Verdict::Vacuous),
+        }
+    }
 }
 
-fn pursue(bench: &Bench, entry: &Entry, finest: u64) -> Order {
-    let shown = match (entry.order, entry.truncation) {
+/// The order of each fixed-step scheme among `trials`, whose finest runs took `finest` steps.
+pub fn establish(bench: &Bench, trials: &[Trial], finest: u64) -> Orders {
+    let schemes: Vec<&Trial> =
+        by_scheme(trials).filter_map(<[Trial]>::last).filter(|trial| trial.method != Method::Adaptive).collect();
+    Orders(schemes.par_iter().map(|trial| pursue(bench, trial, finest)).collect())
+}
+
+fn pursue(bench: &Bench, trial: &Trial, finest: u64) -> Order {
+    let shown = match (trial.order, trial.truncation) {
         (Some(order), _) => Shown::Order(order),
         (None, Some(error)) if is_exact(bench, error) => Shown::Exact,
         (None, _) => Shown::Unmeasured,
     };
-    let mut order = Order { method: entry.method, chart: entry.chart, shown, shortening: 1 };
+    let mut order = Order { method: trial.method, chart: trial.chart, shown, shortening: 1 };
     for shortening in SHORTENINGS {
         if order.is_settled() {
             break;
         }
         let plan = Plan { until: bench.plan.until / f64::from(shortening), ..bench.plan.clone() };
-        let shown = measure(&Bench { plan, ..*bench }, entry, finest);
+        let shown = measure(&Bench { plan, ..*bench }, trial, finest);
         if shown != Shown::Unmeasured {
             order = Order { shown, shortening, ..order };
         }
@@ -84,17 +123,37 @@ fn is_exact(bench: &Bench, error: f64) -> bool {
 
 /// A scheme can beat the reference in logits, as the split chart does where k rules the flow. It has
 /// then been shown to reach the right state, and a reference in its own chart shows how fast.
-fn measure(bench: &Bench, entry: &Entry, finest: u64) -> Shown {
-    let run = |steps| bench.precise(entry.method, entry.chart, steps);
-    let (Ok(coarse), Ok(fine)) = (run(finest / 2), run(finest)) else { return Shown::Unmeasured };
-    for chart in [Chart::Logits, entry.chart] {
-        let Ok(reference) = bench.reference(chart, finest) else { break };
+fn measure(bench: &Bench, trial: &Trial, finest: u64) -> Shown {
+    let run = |steps| bench.precise(trial.method, trial.chart, steps);
+    let (Some(coarse), Some(fine)) = (run(finest / 2), run(finest)) else { return Shown::Unmeasured };
+    for chart in [Chart::Logits, trial.chart] {
+        let Some(reference) = bench.reference(chart, finest) else { break };
         let error = gap(&fine, &reference.end);
-        if error > reference.doubt + bench.noise() {
+        if error > reference.error + bench.noise() {
             return Shown::Order((gap(&coarse, &reference.end) / error).log2());
         } else if is_exact(bench, error) {
             return Shown::Exact;
         }
     }
     Shown::Unmeasured
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_order_fails_and_an_unmeasured_one_does_not_pass() {
+        let verdict = |shown: &[Shown]| {
+            let order = |&shown| Order { method: Method::Heun, chart: Chart::Logits, shown, shortening: 1 };
+            Orders(shown.iter().map(order).collect()).verdict()
+        };
+        let right = Shown::Order(1.98);
+        assert_eq!(verdict(&[right, Shown::Exact, Shown::Order(3.0)]), Verdict::Passed);
+        assert_eq!(verdict(&[right, Shown::Order(1.6)]), Verdict::Failed);
+        assert_eq!(verdict(&[Shown::Order(f64::NAN), right]), Verdict::Failed);
+        assert_eq!(verdict(&[Shown::Unmeasured, Shown::Order(1.0)]), Verdict::Failed);
+        assert_eq!(verdict(&[right, Shown::Unmeasured]), Verdict::Inconclusive);
+        assert_eq!(verdict(&[Shown::Exact]), Verdict::Vacuous);
+    }
 }

@@ -1,184 +1,190 @@
 //! One scheme's runs, in `f64` and in MPFR.
 
-use crate::base::words::name;
+use crate::base::progress::Progress;
 use crate::dynamics::{Chart, Flow, Problem};
-use crate::jobs::simulate::Plan;
+use crate::jobs::plan::Plan;
 use crate::math::linalg::slices;
-use crate::math::number::Real;
-use crate::math::ode::{Adaptive, Breakdown, Method, Stepper};
+use crate::math::number::{Real, Sigmoid, ratio};
+use crate::math::ode::{self, Adaptive, Fixed, Integrator, Method, Stepper};
 use rug::Float;
 use serde::Serialize;
+use std::ops::ControlFlow;
 
 /// Bits that a run may lose to rounding.
 const LOST_BITS: i32 = 16;
+const ADAPTIVE_STEPS: u64 = 1_000_000;
+/// Roundings of the state by which an `f64` run may move, times the root of its evaluations.
+const FLOOR_ROUNDINGS: f64 = 30.0;
+/// Step control may decide otherwise on another processor, and its error is then this many tolerances.
+const FLOOR_TOLERANCES: f64 = 10.0;
 
-/// One method in one chart at one step. Errors are the largest over the final logits and upper weights.
+/// One method in one chart at one step. Errors are the largest over the final logits and upper weights,
+/// and are `None` where a run broke down.
 #[derive(Clone, Debug, Serialize)]
-pub struct Entry {
+pub struct Trial {
+    /// The method.
     pub method: Method,
+    /// The chart.
     pub chart: Chart,
+    /// The step of a fixed-step method.
     pub step: Option<f64>,
+    /// The tolerance of the adaptive one.
     pub tolerance: Option<f64>,
+    /// Evaluations of the field.
     pub evaluations: u64,
+    /// The largest distance of H(t) from H(0) e^(-kt).
     pub drift: Option<f64>,
+    /// The `f64` run against the reference.
     pub error: Option<f64>,
+    /// The same scheme in MPFR against the reference.
     pub truncation: Option<f64>,
+    /// The `f64` run against that.
     pub rounding: Option<f64>,
+    /// log₂ of the ratio of the truncation at twice the step to this one.
     pub order: Option<f64>,
 }
 
-/// The final state, showing `visit` each on the way.
-fn fixed_run<T: Real>(
-    flow: &mut Flow<T>,
-    method: Method,
-    plan: &Plan,
-    steps: u64,
-    context: &T::Context,
-    mut visit: impl FnMut(&mut Flow<T>, &T, &[T]),
-) -> Result<Vec<T>, Breakdown> {
-    let step = T::from_f64(plan.until, context)
-        * &T::from_ratio(&crate::math::number::ratio(1, steps as i64), context);
-    let time = |index: u64| T::from_integer(index as i64, context) * &step;
-    let mut variables = flow.enter(&plan.position().map(|&value| T::from_f64(value, context)))?;
-    let mut stepper = Stepper::new(method, variables.len(), context);
-    for index in 0..steps {
-        stepper.step(flow, &time(index), &step, &mut variables)?;
-        visit(flow, &time(index + 1), &variables);
+impl Trial {
+    /// The size up to which its drift and error can differ between processors.
+    pub fn floor(&self, plan: &Plan) -> f64 {
+        let size = 1.0 + slices::norm(&plan.start.values);
+        let rounding = FLOOR_ROUNDINGS * f64::EPSILON * size * (self.evaluations as f64).sqrt();
+        rounding + FLOOR_TOLERANCES * self.tolerance.unwrap_or(0.0)
     }
-    Ok(flow.leave(&time(steps), &variables).values)
 }
 
-pub fn by_scheme(entries: &[Entry]) -> impl Iterator<Item = &[Entry]> {
-    entries.chunk_by(|a, b| (a.method, a.chart) == (b.method, b.chart))
+/// The trials of each scheme together.
+pub fn by_scheme(trials: &[Trial]) -> impl Iterator<Item = &[Trial]> {
+    trials.chunk_by(|a, b| a.method == b.method && a.chart == b.chart)
 }
 
 pub fn gap(a: &[Float], b: &[Float]) -> f64 {
     slices::largest(a.iter().zip(b).map(|(a, b)| (a.clone() - b).to_f64().abs()))
 }
 
-pub struct Bench<'a> {
-    pub problem: &'a Problem,
-    pub plan: Plan,
-    pub bits: u32,
-}
-
 /// An order-5 run in MPFR, at half the finest step.
 pub struct Reference {
     pub end: Vec<Float>,
     /// Its distance from the same run at twice its step, which errs about 32 times more.
-    pub doubt: f64,
+    pub error: f64,
+}
+
+/// What the runs share. Each gives `None` if it breaks down or is interrupted.
+pub struct Bench<'a> {
+    pub problem: &'a Problem,
+    pub plan: Plan,
+    pub bits: u32,
+    pub progress: &'a Progress,
+}
+
+/// A completed run in `f64`.
+struct Watched {
+    drift: f64,
+    end: Vec<Float>,
 }
 
 impl Bench<'_> {
-    pub fn reference(&self, chart: Chart, finest: u64) -> Result<Reference, Breakdown> {
+    pub fn size(&self) -> f64 {
+        1.0 + slices::max_norm(&self.plan.start.values)
+    }
+
+    /// What rounding can amount to in an MPFR run.
+    pub fn noise(&self) -> f64 {
+        self.size() * f64::from(LOST_BITS - self.bits as i32).exp2()
+    }
+
+    pub fn reference(&self, chart: Chart, finest: u64) -> Option<Reference> {
         let (coarser, finer) = rayon::join(
             || self.precise(Method::Adaptive, chart, finest),
             || self.precise(Method::Adaptive, chart, 2 * finest),
         );
         let end = finer?;
-        Ok(Reference { doubt: gap(&coarser?, &end), end })
+        Some(Reference { error: gap(&coarser?, &end), end })
     }
 
-    /// What rounding can amount to in an MPFR run.
-    pub fn noise(&self) -> f64 {
-        (1.0 + slices::max_norm(&self.plan.start)) * f64::from(LOST_BITS - self.bits as i32).exp2()
+    /// The final logits and upper weights in MPFR.
+    pub fn precise(&self, method: Method, chart: Chart, steps: u64) -> Option<Vec<Float>> {
+        let bits = &self.bits;
+        let k = (self.plan.k > 0.0).then(|| Float::from_f64(self.plan.k, bits));
+        let mut flow = self.problem.flow_over(chart, k, bits);
+        let variables = flow.enter(&self.plan.start.map(|&value| Float::from_f64(value, bits))).ok()?;
+        let stepper = &mut Stepper::new(method, variables.len(), bits);
+        self.finish(Fixed { stepper, steps: self.steps(steps, bits) }, &mut flow, variables, |_, _, _| ())
     }
 
-    pub fn precise(
+    fn steps<T: Real>(&self, count: u64, context: &T::Context) -> impl Iterator<Item = ode::Step<T>> {
+        let length = T::from_f64(self.plan.until, context) * &T::from_ratio(&ratio(1, count as i64), context);
+        ode::even_steps(length, count, context)
+    }
+
+    /// The final logits and upper weights, showing `visit` each step on the way.
+    fn finish<T: Real + Sigmoid>(
         &self,
-        method: Method,
-        chart: Chart,
-        steps: u64,
-    ) -> Result<Vec<Float>, Breakdown> {
-        let k = (self.plan.k > 0.0).then(|| Float::with_val(self.bits, self.plan.k));
-        fixed_run(
-            &mut self.problem.flow_over(chart, k, &self.bits),
-            method,
-            &self.plan,
-            steps,
-            &self.bits,
-            |_, _, _| (),
-        )
+        integrator: impl Integrator<T, Flow<T>>,
+        flow: &mut Flow<T>,
+        mut variables: Vec<T>,
+        mut visit: impl FnMut(&mut Flow<T>, &T, &[T]),
+    ) -> Option<Vec<T>> {
+        let mut last_time = None;
+        let observe = |flow: &mut Flow<T>, time: &T, variables: &[T]| {
+            visit(flow, time, variables);
+            last_time = Some(time.clone());
+            if self.progress.interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        ode::drive(integrator, flow, &mut variables, observe).ok()?.continue_value()?;
+        Some(flow.leave(&last_time?, &variables).values)
     }
 
-    /// Runs `integrate` in `f64`, and returns its largest drift with its final state.
-    fn watched(
-        &self,
-        chart: Chart,
-        integrate: impl FnOnce(&mut Flow, &mut dyn FnMut(&mut Flow, &f64, &[f64])) -> Option<Vec<f64>>,
-    ) -> Option<(f64, Vec<Float>)> {
+    fn watch(&self, integrator: impl Integrator<f64, Flow>, flow: &mut Flow, variables: Vec<f64>) -> Option<Watched> {
         let mut drift = 0.0;
-        let end =
-            integrate(&mut self.problem.flow(chart, self.plan.k), &mut |flow, time, variables| {
-                let decay = (-self.plan.k * time).exp();
-                let (_, now) = self.problem.departure(
-                    &self.plan.start,
-                    decay,
-                    &flow.leave(time, variables).values,
-                );
-                drift = slices::largest([drift, now]);
-            })?;
-        Some((drift, end.iter().map(|&value| Float::with_val(self.bits, value)).collect()))
+        let end = self.finish(integrator, flow, variables, |flow, time, variables| {
+            let state = flow.leave(time, variables).values;
+            let now = self.problem.departure(&self.plan.start.values, (-self.plan.k * time).exp(), &state);
+            drift = slices::largest([drift, now.drift]);
+        })?;
+        Some(Watched { drift, end: end.iter().map(|&value| Float::with_val(self.bits, value)).collect() })
     }
 
-    pub fn fixed(&self, method: Method, chart: Chart, steps: u64, reference: &[Float]) -> Entry {
-        let run = self.watched(chart, |flow, visit| {
-            fixed_run(flow, method, &self.plan, steps, &(), visit).ok()
+    pub fn fixed(&self, method: Method, chart: Chart, steps: u64, reference: &[Float]) -> Trial {
+        let mut flow = self.problem.flow(chart, self.plan.k);
+        let run = flow.enter(&self.plan.start).ok().and_then(|variables| {
+            let stepper = &mut Stepper::new(method, variables.len(), &());
+            self.watch(Fixed { stepper, steps: self.steps(steps, &()) }, &mut flow, variables)
         });
-        let precise = self.precise(method, chart, steps).ok();
-        Entry {
+        let precise = self.precise(method, chart, steps);
+        Trial {
             step: Some(self.plan.until / steps as f64),
             evaluations: steps * method.stages() as u64,
             truncation: precise.as_ref().map(|precise| gap(precise, reference)),
-            rounding: precise.zip(run.as_ref()).map(|(precise, run)| gap(&precise, &run.1)),
-            ..Entry::of(method, chart, run, reference)
+            rounding: precise.zip(run.as_ref()).map(|(precise, run)| gap(&precise, &run.end)),
+            ..trial(method, chart, run, reference)
         }
     }
 
-    pub fn adaptive(&self, chart: Chart, tolerance: f64, reference: &[Float]) -> Entry {
+    pub fn adaptive(&self, chart: Chart, tolerance: f64, reference: &[Float]) -> Trial {
+        let mut flow = self.problem.flow(chart, self.plan.k);
         let mut evaluations = 0;
-        let run = self.watched(chart, |flow, visit| {
-            let mut variables = flow.enter(&self.plan.position()).ok()?;
-            let mut time = 0.0;
-            let mut adaptive = Adaptive::new(variables.len(), tolerance, 1_000_000);
-            while time < self.plan.until {
-                time = adaptive.step(flow, time, self.plan.until, &mut variables).ok()?;
-                visit(flow, &time, &variables);
-            }
+        let run = flow.enter(&self.plan.start).ok().and_then(|variables| {
+            let mut adaptive = Adaptive::new(variables.len(), tolerance, ADAPTIVE_STEPS);
+            let run = self.watch(ode::until(&mut adaptive, self.plan.until), &mut flow, variables)?;
             evaluations = adaptive.evaluations();
-            Some(flow.leave(&time, &variables).values)
+            Some(run)
         });
-        Entry {
-            tolerance: Some(tolerance),
-            evaluations,
-            ..Entry::of(Method::Adaptive, chart, run, reference)
-        }
+        Trial { tolerance: Some(tolerance), evaluations, ..trial(Method::Adaptive, chart, run, reference) }
     }
 }
 
-impl Entry {
-    pub fn of(
-        method: Method,
-        chart: Chart,
-        run: Option<(f64, Vec<Float>)>,
-        reference: &[Float],
-    ) -> Self {
-        let (drift, error) = run.map(|(drift, end)| (drift, gap(&end, reference))).unzip();
-        Self {
-            method,
-            chart,
-            step: None,
-            tolerance: None,
-            evaluations: 0,
-            drift,
-            error,
-            truncation: None,
-            rounding: None,
-            order: None,
-        }
-    }
-
-    pub fn label(&self) -> String {
-        format!("{} in {}", name(&self.method), name(&self.chart))
+fn trial(method: Method, chart: Chart, run: Option<Watched>, reference: &[Float]) -> Trial {
+    Trial {
+        method,
+        chart,
+        step: None,
+        tolerance: None,
+        evaluations: 0,
+        drift: run.as_ref().map(|run| run.drift),
+        error: run.map(|run| gap(&run.end, reference)),
+        truncation: None,
+        rounding: None,
+        order: None,
     }
 }

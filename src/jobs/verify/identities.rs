@@ -6,22 +6,71 @@
 
 use super::Subject;
 use crate::base::random::Random;
-use crate::base::words::counted;
-use crate::dynamics::Subspace;
-use crate::dynamics::{Problem, VectorField};
+use crate::base::progress::Progress;
+use crate::dynamics::{Problem, Subspace, VectorField};
+use crate::jobs::verdict::Verdict;
 use crate::math::exact::Basis;
 use crate::math::least_squares::{Fit, Unit};
 use crate::math::linalg::{Tiled, linear, slices};
 use crate::math::matrix::{Matrix, View};
 use crate::math::number::{Dual, Field, Modular, Modulus, Polynomial, Ring, Sigmoid, Symbols};
 use crate::model::{First, Network, Samples};
-use crate::report::{Check, Verdict};
 use std::sync::Arc;
 
 /// Products of terms up to which the expansion takes under a second.
 const SYMBOLIC_WORK: f64 = 3e5;
 /// Multiplications up to which three random states are tried, and not one.
 const CHEAP_WORK: usize = 10_000_000;
+/// Data with longer integers makes the coefficients of the polynomials too long to expand quickly.
+const SYMBOLIC_BITS: u64 = 256;
+
+/// What became of one identity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// The field met it in every test.
+    Holds,
+    /// It is about integrals, and there are none.
+    Vacuous,
+    /// The field broke it at this random exact state, counted from 0.
+    FailsAtState(usize),
+    /// The field broke it as polynomials.
+    FailsAsPolynomials,
+}
+
+impl Proof {
+    /// The verdict.
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::Holds => Verdict::Proved,
+            Self::Vacuous => Verdict::Vacuous,
+            Self::FailsAtState(_) | Self::FailsAsPolynomials => Verdict::Failed,
+        }
+    }
+}
+
+/// The identities behind the theorems.
+#[derive(Clone, Copy, Debug)]
+pub struct Proofs {
+    /// D C = 0.
+    pub kernel: Proof,
+    /// H' = 0 without dissipation: Theorems 2.1, 3.1 and 4.1.
+    pub first_integrals: Proof,
+    /// E' = -|∇E|² without dissipation: Lemma 2.3.
+    pub lyapunov: Proof,
+    /// H' = -kH under the observer: Theorem 2.2.
+    pub decay_law: Proof,
+    /// The random states that were tried, modulo a prime.
+    pub states: usize,
+    /// Whether the identities were expanded as polynomials too.
+    pub is_symbolic: bool,
+}
+
+impl Proofs {
+    /// Failed if any identity is, else passed.
+    pub fn verdict(&self) -> Verdict {
+        Verdict::overall([self.kernel, self.first_integrals, self.lyapunov, self.decay_law].map(Proof::verdict))
+    }
+}
 
 /// The decay law holds for every fit c, so the proofs leave c opaque.
 struct AnyFit;
@@ -36,8 +85,14 @@ impl<T: Sigmoid> Fit<T> for AnyFit {
     }
 }
 
-/// Whether D C = 0, H' = 0, E' = -|∇E|², and H' = -kH.
-type Findings = [bool; 4];
+/// Which identities held in one test.
+#[derive(Clone, Copy)]
+struct Findings {
+    kernel: bool,
+    first_integrals: bool,
+    lyapunov: bool,
+    decay_law: bool,
+}
 
 struct Identities<T: Sigmoid> {
     field: VectorField<T>,
@@ -78,14 +133,12 @@ impl<T: Sigmoid + Field + PartialEq> Identities<T> {
             self.field.set_rate(rate);
             subject.velocity(&mut self.field, &state, &mut velocity).ok().map(|()| velocity)
         });
-        [
-            vectors.iter().all(|vector| self.annihilates(vector)),
-            plain
-                .as_ref()
-                .is_some_and(|velocity| self.decays(&vectors, &state, velocity, &self.zero)),
-            plain.as_ref().is_some_and(|velocity| self.descends(&state, velocity)),
-            observed.is_some_and(|velocity| self.decays(&vectors, &state, &velocity, &rate)),
-        ]
+        Findings {
+            kernel: vectors.iter().all(|vector| self.annihilates(vector)),
+            first_integrals: plain.as_ref().is_some_and(|velocity| self.decays(&vectors, &state, velocity, &self.zero)),
+            lyapunov: plain.as_ref().is_some_and(|velocity| self.descends(&state, velocity)),
+            decay_law: observed.is_some_and(|velocity| self.decays(&vectors, &state, &velocity, &rate)),
+        }
     }
 
     fn annihilates(&mut self, vector: &[T]) -> bool {
@@ -97,26 +150,23 @@ impl<T: Sigmoid + Field + PartialEq> Identities<T> {
 
     /// Σ C (M' / (M(1 - M)) + k logit M) = 0 for each unit, summed as one fraction.
     fn decays(&self, vectors: &[Vec<T>], state: &[T], velocity: &[T], rate: &T) -> bool {
+        let outputs = &state[..self.field.layer_size()];
         vectors.iter().all(|vector| {
-            state[..self.field.layer_size()]
-                .chunks(vector.len())
-                .zip(velocity.chunks(vector.len()))
-                .all(|(outputs, velocity)| {
-                    let mut above = self.zero.clone();
-                    let mut below = self.one.clone();
-                    for ((entry, output), speed) in vector
-                        .iter()
-                        .zip(outputs)
-                        .zip(velocity)
-                        .filter(|term| *term.0.0 != self.zero)
-                    {
-                        let slope = output.slope();
-                        let term = (output.logit() * rate * &slope + speed) * entry;
-                        (above, below) = (above * &slope + &(term * &below), below * &slope);
-                    }
-                    above == self.zero
-                })
+            let mut units = outputs.chunks(vector.len()).zip(velocity.chunks(vector.len()));
+            units.all(|(outputs, velocity)| self.numerator(vector, outputs, velocity, rate) == self.zero)
         })
+    }
+
+    fn numerator(&self, vector: &[T], outputs: &[T], velocity: &[T], rate: &T) -> T {
+        let mut numerator = self.zero.clone();
+        let mut denominator = self.one.clone();
+        for sample in (0..vector.len()).filter(|&sample| vector[sample] != self.zero) {
+            let slope = outputs[sample].slope();
+            let term = (outputs[sample].logit() * rate * &slope + &velocity[sample]) * &vector[sample];
+            numerator = numerator * &slope + &(term * &denominator);
+            denominator = denominator * &slope;
+        }
+        numerator
     }
 
     /// dE/dt along the velocity, by dual numbers, plus the squares of the gradient is zero: (4.15), (4.16).
@@ -189,7 +239,7 @@ fn symbolically(problem: &Problem, subject: &impl Subject) -> Option<Findings> {
         layers[1..].iter().fold(4.0 * samples, |terms, layer| terms * 2.0 * layer.units as f64);
     let work = terms * terms * problem.shape().weights() as f64
         + terms * samples * samples * 4f64.powf(problem.reduction().rank() as f64 + 1.0);
-    if work > SYMBOLIC_WORK || problem.set().rows().iter().any(|row| row.bits() > 256) {
+    if work > SYMBOLIC_WORK || problem.set().rows().iter().any(|row| row.bits() > SYMBOLIC_BITS) {
         return None;
     }
     let basis = Basis::of(&problem.set().rows(), problem.reduction()).ok()?;
@@ -200,56 +250,25 @@ fn symbolically(problem: &Problem, subject: &impl Subject) -> Option<Findings> {
     Some(Identities::new(problem, &symbols).test(subject, vectors, || symbols.fresh()))
 }
 
-/// The checks `kernel`, `first-integrals`, `lyapunov` and `decay-law`.
-pub fn prove(problem: &Problem, subject: &impl Subject, seed: u64) -> Vec<Check> {
-    const IDS: [&str; 4] = ["kernel", "first-integrals", "lyapunov", "decay-law"];
+/// Puts the subject's field to every identity. After an interruption the result is incomplete.
+pub fn prove(problem: &Problem, subject: &impl Subject, seed: u64, progress: &Progress) -> Proofs {
     let states = if problem.work(false) <= CHEAP_WORK { 3 } else { 1 };
-    let mut findings = Modulus::all()
+    let at_states = Modulus::all()
         .find_map(|modulus| modulo(modulus, problem, subject, states, seed))
         .expect("the data has fewer prime factors of 61 bits than there are primes");
-    let symbolic = symbolically(problem, subject);
-    findings.extend(symbolic);
-    let integrals = problem.integrals();
-    let units = problem.shape().first().units;
-    let how = format!(
-        "{}at {} modulo a prime",
-        if symbolic.is_some() { "as polynomials and " } else { "" },
-        counted(states, "random state")
-    );
-    let claims = [
-        format!("Ker G = Ker D has dimension {integrals} = N - rank"),
-        format!(
-            "{integrals} x {} = {} independent integrals (Theorems 2.1, 3.1, 4.1)",
-            counted(units, "unit"),
-            integrals * units
-        ),
-        "E' = -|∇E|² ≤ 0 without dissipation (Lemma 2.3)".into(),
-        "H' = -kH under the observer (Theorem 2.2)".into(),
-    ];
-    let failures = ["a claimed kernel vector has D C ≠ 0", "H' ≠ 0", "E' ≠ -|∇E|²", "H' ≠ -kH"];
-    let check = |(index, (id, claim)): (usize, (&str, String))| match findings
-        .iter()
-        .position(|found| !found[index])
-    {
-        Some(state) if state < states => Check::new(
-            id,
-            Verdict::Failed,
-            format!("{} at random exact state {}", failures[index], state + 1),
-        ),
-        Some(_) => Check::new(id, Verdict::Failed, format!("{} as polynomials", failures[index])),
-        None if integrals == 0 && index % 2 == 1 => {
-            Check::new(id, Verdict::Vacuous, "the kernel is {0}")
-        }
-        None if index == 3 => Check::new(
-            id,
-            Verdict::Proved,
-            format!("{claim}. The field met these identities {how}"),
-        ),
-        None => Check::new(id, Verdict::Proved, claim),
+    let symbolic = if progress.interrupted() { None } else { symbolically(problem, subject) };
+    let proof = |holds: fn(&Findings) -> bool| match at_states.iter().position(|found| !holds(found)) {
+        Some(state) => Proof::FailsAtState(state),
+        None if symbolic.is_some_and(|found| !holds(&found)) => Proof::FailsAsPolynomials,
+        None => Proof::Holds,
     };
-    IDS.into_iter()
-        .zip(claims)
-        .enumerate()
-        .map(|entry| check(entry).with("symbolic", symbolic.is_some()))
-        .collect()
+    let about_integrals = |proof| if proof == Proof::Holds && problem.integrals() == 0 { Proof::Vacuous } else { proof };
+    Proofs {
+        kernel: proof(|found| found.kernel),
+        first_integrals: about_integrals(proof(|found| found.first_integrals)),
+        lyapunov: proof(|found| found.lyapunov),
+        decay_law: about_integrals(proof(|found| found.decay_law)),
+        states,
+        is_symbolic: symbolic.is_some(),
+    }
 }

@@ -1,6 +1,7 @@
 //! Vectors, tiled matrices and small linear systems, over any numbers.
 
 pub mod linear;
+pub mod regression;
 pub mod slices;
 pub mod tiled;
 

@@ -1,23 +1,50 @@
 //! The report of `audit`.
 
-use super::figures::{decay_figure, drift_figure};
+use crate::base::error::Result;
+use crate::base::setting::{Setting, Spelling};
+use crate::io::baseline::error_name;
+use super::figures::{cost_figure, decay_figure, drift_figure};
 use crate::base::words::{brief, counted, listed, name, significant};
-use crate::dynamics::{Chart, Problem};
-use crate::dynamics::{Form, Precision, Trajectory};
+use crate::dynamics::{Chart, Form, Precision, Problem, State, Trajectory};
 use crate::jobs::audit::{
     Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor,
-    Failure, Mismatch, Moment, Obstacle, Rule, Scheme, Settings, Speed, Term, Unsound,
+    Failure, Mismatch, Moment, Obstacle, Rule, Scheme, Settings, Speed, Term, Unsound, run,
 };
 use crate::math::linalg::slices;
 use crate::model::{Place, Tensor};
-use crate::report::{Check, Figure, Measure, Report, Style, Verdict};
+use crate::report::{Check, Measure, Report, Style, Verdict};
 
 /// What the sentences are about.
 struct Context<'a> {
     problem: &'a Problem,
     trajectory: &'a Trajectory,
     settings: &'a Settings,
+    spelling: Spelling,
     report: Report,
+}
+
+/// The report of [`run`](crate::audit::run): `finite`, `drift`, `dynamics` and `descent`.
+pub fn audit(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> Result<Report> {
+    Ok(run(problem, trajectory, settings)?.report(problem, trajectory, settings, Spelling::default()))
+}
+
+/// Calls `advance(state, step)` so many times from `start`, and audits the run.
+pub fn audit_stepper(
+    problem: &Problem,
+    start: State,
+    step: f64,
+    steps: usize,
+    mut advance: impl FnMut(&mut State, f64),
+    settings: &Settings,
+) -> Result<Report> {
+    let mut states = vec![start];
+    for done in 0..steps {
+        settings.progress.proceed()?;
+        states.push(states[done].clone());
+        advance(&mut states[done + 1], step);
+    }
+    let times: Vec<f64> = (0..=steps).map(|index| index as f64 * step).collect();
+    audit(problem, &Trajectory::of_states(problem.shape(), &times, &states)?, settings)
 }
 
 impl Audit {
@@ -27,9 +54,10 @@ impl Audit {
         problem: &Problem,
         trajectory: &Trajectory,
         settings: &Settings,
+        spelling: Spelling,
     ) -> Report {
         let mut context =
-            Context { problem, trajectory, settings, report: problem.report("audit") };
+            Context { problem, trajectory, settings, spelling, report: problem.report("audit", spelling) };
         context.describe_file();
         context.finite(self.unsound);
         let Some(drift) = &self.drift else {
@@ -71,15 +99,6 @@ fn located(check: Check, moment: Moment, place: Option<Place>) -> Check {
         .with("unit", unit)
 }
 
-fn options(scheme: Scheme) -> String {
-    format!("--method {} --chart {}", name(&scheme.method), name(&scheme.chart))
-}
-
-/// What the run is compared with.
-fn reference(rule: Rule) -> String {
-    rule.scheme().map_or("the true flow".into(), options)
-}
-
 fn tensor_name(tensor: Tensor) -> String {
     match tensor {
         Tensor::Activations => "the first layer".into(),
@@ -116,6 +135,21 @@ impl Context<'_> {
 
     fn form(&self) -> Form {
         self.trajectory.recording().form()
+    }
+
+    fn spell(&self, setting: Setting) -> String {
+        self.spelling.of(setting)
+    }
+
+    fn options(&self, scheme: Scheme) -> String {
+        let method = self.spelling.of(Setting::Method.to(name(&scheme.method)));
+        let chart = self.spelling.of(Setting::Chart.to(name(&scheme.chart)));
+        format!("{method} {chart}")
+    }
+
+    /// What the run is compared with.
+    fn reference(&self, rule: Rule) -> String {
+        rule.scheme().map_or("the true flow".into(), |scheme| self.options(scheme))
     }
 
     fn undecided(mut self, ids: &[&str], reason: &str) -> Report {
@@ -162,9 +196,9 @@ impl Context<'_> {
         };
         let what = place.map_or("the time".into(), |place| self.problem.shape().place_name(place));
         let advice = if value.is_finite() {
-            ", outside [0, 1]; for a file of logits or weights, give --state"
+            format!(", outside [0, 1]; for a file of logits or weights, give {}", self.spell(Setting::State))
         } else {
-            ""
+            String::new()
         };
         let detail = format!("in {}, {what} is {value}{advice}", row_text(moment));
         self.report.checks.push(located(
@@ -299,9 +333,8 @@ impl Context<'_> {
         self.report.figures.insert(if leads { 0 } else { self.report.figures.len() }, figure);
         self.report.checks.push(check.with("resolution", dynamics.resolution));
         for rule in self.equal_rules(dynamics.rule) {
-            let name = format!("error against {}", reference(rule));
             self.report.measures.push(Measure {
-                name,
+                name: error_name(rule.scheme()),
                 value: dynamics.error,
                 floor: dynamics.error_floor,
             });
@@ -324,7 +357,7 @@ impl Context<'_> {
 
     fn passed(&self, dynamics: &Dynamics) -> String {
         let held_to = match dynamics.rule {
-            Rule::Replay(scheme) => format!("replayed {}", options(scheme)),
+            Rule::Replay(scheme) => format!("replayed {}", self.options(scheme)),
             Rule::StepBudget => {
                 format!(
                     "within the error budget of step {}",
@@ -342,10 +375,10 @@ impl Context<'_> {
 
     fn unearned(&self, dynamics: &Dynamics) -> String {
         let advice = match dynamics.rule {
-            Rule::Replay(_) => "save a longer run, or more digits",
-            Rule::StepBudget => "declare --method too",
+            Rule::Replay(_) => "save a longer run, or more digits".into(),
+            Rule::StepBudget => format!("declare {} too", self.spell(Setting::Method)),
             Rule::Tolerance => {
-                "declare a fixed --method, give a smaller --tolerance, or save a longer run"
+                format!("declare a fixed {}, give a smaller {}, or save a longer run", self.spell(Setting::Method), self.spell(Setting::Tolerance))
             }
         };
         let or_rate = if self.settings.k > 0.0 { " or in k" } else { "" };
@@ -359,7 +392,7 @@ impl Context<'_> {
         match obstacle {
             Obstacle::Saturated => "saturated outputs hide the state; save logits".into(),
             Obstacle::NoBudget => {
-                "no scheme completes a step of this size; declare --method and --chart".into()
+                format!("no scheme completes a step of this size; declare {} and {}", self.spell(Setting::Method), self.spell(Setting::Chart))
             }
             Obstacle::Breakdown(breakdown) => {
                 let chart = if self.form() == Form::Weights { Chart::Split } else { Chart::Logits };
@@ -378,7 +411,7 @@ impl Context<'_> {
             Some(cause) => self.cause(cause),
             None => self.no_cause(rule, failure),
         };
-        let against = reference(rule);
+        let against = self.reference(rule);
         let check = match failure.mismatch {
             Some(Mismatch { place, size, budget, .. }) => {
                 let detail = format!(
@@ -406,21 +439,22 @@ impl Context<'_> {
                 _ => check,
             };
         } else if !self.problem.set().has_bias() && self.trajectory.recording().bias().is_none() {
-            self.note("The first layer was taken to have no biases; if it has, give --bias.");
+            self.note(format!("The first layer was taken to have no biases; if it has, give {}.", self.spell(Setting::Bias)));
         }
         check.with("step", failure.step)
     }
 
     fn no_cause(&self, rule: Rule, failure: &Failure) -> String {
+        let step = self.spell(Setting::Step);
         let advice = match rule {
             _ if failure.between_steps => {
-                ". Its rows lie between steps of --step, and interpolated rows cannot be replayed; save the steps themselves".into()
+                format!(". Its rows lie between steps of {step}, and interpolated rows cannot be replayed; save the steps themselves")
             }
             Rule::Tolerance => format!(
-                ". Its largest error amounts to --tolerance {}; for a run with a fixed step, give --step",
-                bound(failure.worst_ratio * self.settings.tolerance)
+                ". Its largest error amounts to {}; for a run with a fixed step, give {step}",
+                self.spelling.of(Setting::Tolerance.to(bound(failure.worst_ratio * self.settings.tolerance)))
             ),
-            Rule::Replay(_) if self.settings.step.is_none() => ". If its rows are several steps apart, give --step".into(),
+            Rule::Replay(_) if self.settings.step.is_none() => format!(". If its rows are several steps apart, give {step}"),
             _ => String::new(),
         };
         format!(
@@ -442,7 +476,7 @@ impl Context<'_> {
                 ))
             ),
             Cause::Scheme(scheme) => {
-                format!("the run is a known scheme; declare it with {}", options(*scheme))
+                format!("the run is a known scheme; declare it with {}", self.options(*scheme))
             }
             Cause::CrossEntropy(None) => {
                 "the run descends the cross-entropy, not the squared error".into()
@@ -488,8 +522,7 @@ impl Context<'_> {
 
     fn descent(&mut self, descent: &Descent) {
         let costs = &descent.costs;
-        let curve = self.trajectory.times().iter().copied().zip(costs.iter().copied());
-        self.report.figures.push(Figure::new("Cost", "t", "E").with("", Style::Line, curve));
+        self.report.figures.push(cost_figure("Cost", Style::Line, self.trajectory.times(), costs));
         let check = |detail: String| Check::new("descent", descent.verdict(), detail);
         self.report.checks.push(match descent.rise {
             None => check("E may rise under the observer".into()),

@@ -2,19 +2,10 @@
 
 use crate::report::{Figure, Style};
 
-/// The k of r = r₀ e^(-kt), by least squares on log r.
-pub fn fitted_rate(times: &[f64], distances: &[f64]) -> f64 {
-    let mean = times.iter().sum::<f64>() / times.len() as f64;
-    let moments = |(time, distance): (&f64, &f64)| {
-        ((time - mean) * (distance / distances[0]).ln(), (time - mean).powi(2))
-    };
-    let (mixed, square) = times
-        .iter()
-        .zip(distances)
-        .map(moments)
-        .fold((0.0, 0.0), |sum, next| (sum.0 + next.0, sum.1 + next.1));
-    -mixed / square
-}
+/// The law is drawn down to this share of the rounding floor.
+const SHOWN_BELOW_FLOOR: f64 = 0.01;
+/// A curve of up to so many points has a mark at each.
+const MARKED_POINTS: usize = 40;
 
 fn curve<'a>(times: &'a [f64], values: &'a [f64]) -> impl Iterator<Item = (f64, f64)> + 'a {
     times.iter().copied().zip(values.iter().copied())
@@ -22,16 +13,12 @@ fn curve<'a>(times: &'a [f64], values: &'a [f64]) -> impl Iterator<Item = (f64, 
 
 /// r(t) against the decay law, above the rounding floor.
 pub fn decay_figure(times: &[f64], distances: &[f64], k: f64, floors: &[f64]) -> Figure {
-    let law = curve(times, floors)
-        .map(|(time, floor)| (time, distances[0] * (-k * (time - times[0])).exp(), floor));
+    let law = |time: f64| distances[0] * (-k * (time - times[0])).exp();
+    let shown = curve(times, floors).filter(|&(time, floor)| law(time) > SHOWN_BELOW_FLOOR * floor);
     Figure::new("Distance from Γ₀", "t", "r")
         .log_y()
         .with("r(t)", Style::Line, curve(times, distances))
-        .with(
-            "r₀ e^(-kt)",
-            Style::Dashed,
-            law.filter(|point| point.1 > 0.01 * point.2).map(|point| (point.0, point.1)),
-        )
+        .with("r₀ e^(-kt)", Style::Dashed, shown.map(|(time, _)| (time, law(time))))
         .with("rounding floor", Style::Dashed, curve(times, floors))
 }
 
@@ -45,9 +32,14 @@ pub fn drift_figure(title: &str, times: &[f64], drifts: &[f64], limits: &[f64]) 
         .log_y()
         .with(
             "measured",
-            if times.len() <= 40 { Style::Joined } else { Style::Line },
+            if times.len() <= MARKED_POINTS { Style::Joined } else { Style::Line },
             curve(times, drifts).filter(|point| point.1 != 0.0),
         )
         .with("limit", Style::Dashed, curve(times, limits))
         .with("first failure", Style::Alarm, failure)
+}
+
+/// E along a run.
+pub fn cost_figure(title: &str, style: Style, times: &[f64], costs: &[f64]) -> Figure {
+    Figure::new(title, "t", "E").with("", style, curve(times, costs))
 }

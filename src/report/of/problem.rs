@@ -1,36 +1,60 @@
 //! What every report says of its training set and network.
 
+use crate::base::setting::{Setting, Spelling};
 use crate::dynamics::{Chart, Problem};
+use crate::jobs::setup::Remark;
 use crate::math::ode::Breakdown;
+use crate::model::Layout;
 use crate::report::{DataSummary, Report};
 
 impl Problem {
-    /// A breakdown of a run in this chart, in words.
-    pub(crate) fn explain(&self, breakdown: Breakdown, chart: Chart) -> String {
-        match breakdown {
-            Breakdown::Outside(index) => {
-                format!("the output at {} left (0, 1)", self.entry_name(index))
-            }
-            Breakdown::NotFinite(index) if chart == Chart::Split => {
-                format!("weight {} is not finite", index + 1)
-            }
-            Breakdown::NotFinite(index) => format!("{} is not finite", self.entry_name(index)),
-            Breakdown::Singular => "the weighted fit has no finite solution".into(),
-            Breakdown::Stalled => "the step control ran out of steps".into(),
-        }
-    }
-
     /// A report that so far says what was read.
-    pub(crate) fn report(&self, command: &str) -> Report {
+    pub(crate) fn report(&self, command: &str, spelling: Spelling) -> Report {
+        let set = self.set();
         let data = DataSummary {
-            name: self.set().name().into(),
-            samples: self.set().samples(),
-            features: self.set().features().len(),
-            outputs: self.set().targets().len(),
+            name: set.name().into(),
+            samples: set.samples(),
+            features: set.features().len(),
+            outputs: set.targets().len(),
             rank: self.reduction().rank(),
             integrals: self.integrals(),
             network: self.shape().to_string(),
         };
-        Report { data: Some(data), notes: self.set().notes(), ..Report::new(command) }
+        let _ = spelling;
+        Report { data: Some(data), notes: set.notes(), ..Report::new(command) }
+    }
+
+    /// A breakdown of a run in this chart, in words.
+    pub(crate) fn explain(&self, breakdown: Breakdown, chart: Chart) -> String {
+        breakdown_text(self.layout(), breakdown, chart)
+    }
+}
+
+/// The same for a run whose logits lie as in `layout`.
+pub fn breakdown_text(layout: Layout, breakdown: Breakdown, chart: Chart) -> String {
+    match breakdown {
+        Breakdown::Outside(entry) => format!("the output at {} left (0, 1)", layout.entry_name(entry)),
+        Breakdown::NotFinite(entry) if chart == Chart::Split => format!("weight {} is not finite", entry + 1),
+        Breakdown::NotFinite(entry) => format!("{} is not finite", layout.entry_name(entry)),
+        Breakdown::Singular => "the weighted fit has no finite solution".into(),
+        Breakdown::Stalled => "the step control ran out of steps".into(),
+    }
+}
+
+impl Remark {
+    /// The remark as a note of a report.
+    pub fn sentence(self, spelling: Spelling) -> String {
+        match self {
+            Self::SavedScaling => "The standardisation is the one saved with the network.".into(),
+            Self::NearestWeights { misfit, has_bias } => {
+                let mut note = format!(
+                    "No weights of a moderate size give this state. The nearest are used, which move a logit by {misfit:.1e}."
+                );
+                if !has_bias {
+                    note += &format!(" If the first layer has biases, give {}.", spelling.of(Setting::Bias));
+                }
+                note
+            }
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! A report in each format.
 
+pub mod format;
 pub mod html;
 pub mod junit;
 pub mod markdown;
+pub mod printable;
 pub mod svg;
 pub mod text;

@@ -1,0 +1,3 @@
+//! From a training set as it was read, and perhaps a saved network, to a problem.
+
+pub use crate::jobs::setup::{Remark, Setup, nearest_weights};

@@ -1,0 +1,139 @@
+//! Between the forms of a state: weights, logits and outputs.
+
+use super::{Form, Position, Problem, State, StateFile};
+use crate::base::error::{Result, refuse, require};
+use crate::math::linalg::slices;
+use crate::math::matrix::{View, Write};
+use crate::math::ode::{self, Breakdown};
+
+/// The ridge of the fit leaves a little of each direction unfitted, and a second pass squares that.
+const FIT_PASSES: usize = 2;
+/// Weights give a file's logits if they miss them by less than this share: rounding, with room to spare.
+const SAME_LOGITS: f64 = 1e-12;
+
+impl Problem {
+    /// Refuses a list of weights that has another length than the network's.
+    pub(crate) fn require_fitting(&self, weights: &[f64]) -> Result<()> {
+        require!(
+            weights.len() == self.shape().weights(),
+            Mismatch,
+            "the weights do not fit the network {}",
+            self.shape()
+        );
+        Ok(())
+    }
+
+    /// DᵀX for the first layer's weights, which are the start of `weights`.
+    pub fn first_logits(&self, weights: &[f64]) -> Vec<f64> {
+        let first = self.shape().first();
+        let mut logits = vec![0.0; self.layer_size()];
+        self.samples().features.combine(
+            View::new(first.units, first.inputs, weights),
+            &mut logits,
+            Write::Set,
+        );
+        logits
+    }
+
+    /// A state as logits followed by the upper weights.
+    pub fn logits(&self, state: &State) -> Result<Vec<f64>> {
+        let expected = if state.form == Form::Weights {
+            self.shape().first().weights.end
+        } else {
+            self.layer_size()
+        };
+        let sizes = (expected, self.shape().upper_weights());
+        require!(
+            (state.first.len(), state.upper.len()) == sizes,
+            Mismatch,
+            "the state does not fit the network {}",
+            self.shape()
+        );
+        let mut logits = match state.form {
+            Form::Weights => self.first_logits(&state.first),
+            Form::Logits | Form::Outputs => state.first.clone(),
+        };
+        if state.form == Form::Outputs {
+            self.model().activation(0).invert(&state.first, &mut logits);
+        }
+        logits.extend(&state.upper);
+        if let Err(Breakdown::NotFinite(index)) = ode::finite(&logits) {
+            let cause = if state.form == Form::Outputs && index < self.layer_size() {
+                "is not inside (0, 1); save logits instead"
+            } else {
+                "is not finite"
+            };
+            refuse!(
+                Unsupported,
+                "{} of the state {cause}",
+                self.layout().entry_name(index)
+            );
+        }
+        Ok(logits)
+    }
+
+    /// The position that a state stands for.
+    pub fn position(&self, state: &State) -> Result<Position> {
+        let mut position = self.position_of_logits(self.logits(state)?);
+        if state.form == Form::Weights {
+            position.first_weights.clone_from(&state.first);
+        }
+        Ok(position)
+    }
+
+    /// The position of these weights of all layers.
+    pub(crate) fn position_of_weights(&self, weights: &[f64]) -> Position {
+        let (first, upper) = weights.split_at(self.shape().first().weights.end);
+        Position {
+            values: [&self.first_logits(first), upper].concat(),
+            first_weights: first.into(),
+        }
+    }
+
+    /// The position of these logits and upper weights. Its first layer's weights count from zero.
+    pub fn position_of_logits(&self, values: Vec<f64>) -> Position {
+        Position { values, first_weights: vec![0.0; self.shape().first().weights.end] }
+    }
+
+    /// A state as the weights of all layers. Logits give the bounded weights that fit them best.
+    pub fn weights(&self, state: &State) -> Result<Vec<f64>> {
+        let logits = self.logits(state)?;
+        if state.form == Form::Weights {
+            return Ok([&state.first[..], &state.upper].concat());
+        }
+        Ok(self.fit_weights(&vec![0.0; self.shape().first().weights.end], &logits))
+    }
+
+    /// The weights of all layers for a state of logits, by a bounded change of `first_weights`.
+    pub(crate) fn fit_weights(&self, first_weights: &[f64], state: &[f64]) -> Vec<f64> {
+        let (logits, upper) = state.split_at(self.layer_size());
+        let mut weights = first_weights.to_vec();
+        if self.reduction().rank() > 0 {
+            let lift = self.lift();
+            for _ in 0..FIT_PASSES {
+                let misfit = slices::difference(logits, &self.first_logits(&weights));
+                lift.add_fit(self.subspace(), &misfit, &mut weights);
+            }
+        }
+        weights.extend(upper);
+        weights
+    }
+
+    /// The most by which a logit of these weights differs from the one in `logits`.
+    pub fn misfit(&self, weights: &[f64], logits: &[f64]) -> f64 {
+        slices::max_distance(&self.first_logits(weights), logits)
+    }
+
+    /// The state of a file: its weights where they give its logits, since they say more.
+    pub fn start(&self, file: StateFile) -> Result<State> {
+        let logits = self.logits(&file.state)?;
+        let agrees = |first: &Vec<f64>| {
+            first.len() == self.shape().first().weights.end
+                && self.misfit(first, &logits) <= SAME_LOGITS * (1.0 + slices::max_norm(&logits))
+        };
+        Ok(match file.first_weights.filter(agrees) {
+            Some(first) => State { form: Form::Weights, first, upper: file.state.upper },
+            None => file.state,
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! The job: what can be afforded, the reference, and every scheme at every step.
+
+use super::order::{self, Orders};
+use super::runs::{Bench, Reference, Trial};
+use crate::base::error::{Result, require};
+use crate::base::progress::Progress;
+use crate::base::random::Random;
+use crate::base::{limits, memory};
+use crate::dynamics::{Chart, Problem};
+use crate::jobs::plan::{Defaults, Equations, FlowSettings, Plan};
+use crate::jobs::verdict::{Measured, Verdict};
+use crate::math::linalg::slices;
+use crate::math::ode::Method;
+use rayon::prelude::*;
+use std::ops::RangeInclusive;
+
+const USUAL_BITS: u32 = 128;
+/// Fewer bits would not tell the reference from a run in doubles.
+const FEWEST_BITS: u32 = 64;
+const HALVINGS: RangeInclusive<u32> = 1..=20;
+const USUAL_METHODS: [Method; 4] = [Method::Euler, Method::Heun, Method::Rk4, Method::Adaptive];
+const ADAPTIVE_TOLERANCES: [f64; 3] = [1e-6, 1e-9, 1e-12];
+/// MPFR multiplications at the usual precision: about two seconds' worth, and about ten minutes'.
+const USUAL_WORK: f64 = 1e8;
+const MOST_WORK: f64 = 3e10;
+/// Samples are left out once a single step would take this many times the usual work.
+const ONE_STEP_WORK: f64 = 3.0;
+/// A subset has so many samples more than the rank, so that it has integrals.
+const SPARE_SAMPLES: usize = 20;
+/// The most steps of a horizon that we choose, and their share of a safe step.
+const LONGEST_HORIZON: f64 = 16.0;
+const STEP_SHARE: f64 = 0.25;
+/// The time of an MPFR multiplication grows with this power of its bits.
+const PRECISION_POWER: f64 = 1.5;
+/// Bytes of an MPFR number beside its digits, with those of the allocator.
+const MPFR_OVERHEAD: usize = 48;
+/// How far the `f64` run may lie from the same scheme in MPFR, relative to the state.
+const ROUNDING: f64 = 1e-9;
+
+/// Which integrators to compare, and on what.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The flow and its start; its step is the coarsest one.
+    pub flow: FlowSettings,
+    /// The methods; none means Euler's, Heun's, RK4 and the adaptive one.
+    pub methods: Vec<Method>,
+    /// The charts; none means all.
+    pub charts: Vec<Chart>,
+    /// How often the step is halved: by default 3, and 2 on large data.
+    pub halvings: Option<u32>,
+    /// The precision of the MPFR runs.
+    pub bits: u32,
+    /// Where progress is reported.
+    pub progress: Progress,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            flow: FlowSettings::default(),
+            methods: Vec::new(),
+            charts: Vec::new(),
+            halvings: None,
+            bits: USUAL_BITS,
+            progress: Progress::default(),
+        }
+    }
+}
+
+/// What `drift` chose and found.
+#[derive(Clone, Debug)]
+pub struct Study {
+    /// The samples that the runs use: all, unless the reference would take too long.
+    pub samples: usize,
+    /// The flow, its start and its length.
+    pub plan: Plan,
+    /// The seed of that start.
+    pub seed: u64,
+    /// The precision of the MPFR runs.
+    pub bits: u32,
+    /// `None` if the reference broke down.
+    pub comparison: Option<Comparison>,
+}
+
+/// Every scheme against the reference.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    /// A bound on the reference's own error.
+    pub reference_error: f64,
+    /// Each scheme at each step, the coarsest first.
+    pub trials: Vec<Trial>,
+    /// The order that each fixed-step scheme shows.
+    pub orders: Orders,
+    /// The largest distance of an `f64` run from its MPFR twin, if any pair was completed.
+    pub rounding: Option<Measured>,
+}
+
+impl Study {
+    /// The verdict of the orders and the rounding together.
+    pub fn verdict(&self) -> Verdict {
+        self.comparison.as_ref().map_or(Verdict::Inconclusive, |found| {
+            Verdict::overall(found.rounding.map(Measured::verdict).into_iter().chain([found.orders.verdict()]))
+        })
+    }
+}
+
+/// One run to make: a scheme, and how often its step is halved or its tolerance is tightened.
+#[derive(Clone, Copy)]
+struct Task {
+    method: Method,
+    chart: Chart,
+    level: usize,
+}
+
+impl Settings {
+    fn validate(&self) -> Result<()> {
+        require!(
+            (FEWEST_BITS..=limits::BITS).contains(&self.bits),
+            Setting,
+            "{Bits} must be from {FEWEST_BITS} to {}",
+            limits::BITS;
+            Bits
+        );
+        require!(
+            self.halvings.is_none_or(|halvings| HALVINGS.contains(&halvings)),
+            Setting,
+            "{Halvings} must be from 1 to 20";
+            Halvings
+        );
+        Ok(())
+    }
+
+    fn tasks(&self, halvings: u32) -> Vec<Task> {
+        let methods = if self.methods.is_empty() { &USUAL_METHODS } else { &self.methods[..] };
+        let is_wanted = |chart: &Chart| match &self.charts[..] {
+            [] => self.flow.system() != Equations::Gradient || *chart == Chart::Split,
+            charts => charts.contains(chart),
+        };
+        let mut tasks = Vec::new();
+        for method in Method::FIXED.into_iter().chain([Method::Adaptive]).filter(|method| methods.contains(method)) {
+            let levels = if method == Method::Adaptive { ADAPTIVE_TOLERANCES.len() } else { halvings as usize + 1 };
+            for chart in Chart::ALL.into_iter().filter(is_wanted) {
+                tasks.extend((0..levels).map(|level| Task { method, chart, level }));
+            }
+        }
+        tasks
+    }
+
+    /// MPFR multiplications for each coarse step.
+    fn work(&self, problem: &Problem, dissipates: bool, halvings: u32) -> f64 {
+        let fixed = self.tasks(0).into_iter().filter(|task| task.method != Method::Adaptive);
+        let stages: usize = fixed.map(|task| task.method.stages()).sum();
+        // All levels together take twice the finest, and the reference's two runs three times.
+        let evaluations = (2 * stages + 3 * Method::Adaptive.stages()) << halvings;
+        let precision = (f64::from(self.bits) / f64::from(USUAL_BITS)).max(1.0).powf(PRECISION_POWER);
+        evaluations as f64 * problem.work(dissipates) as f64 * precision
+    }
+
+    /// An MPFR number takes several times the room of a double, and each thread has its own copies.
+    fn require_memory(&self, problem: &Problem) -> Result<()> {
+        let growth = (MPFR_OVERHEAD + self.bits as usize / 8) / size_of::<f64>();
+        let copies = (growth * rayon::current_num_threads()) as u64;
+        let one_run = 2 * problem.set().float_bytes() + problem.shape().run_bytes(problem.set());
+        memory::claim(copies * one_run, "the MPFR runs").map(drop)
+    }
+}
+
+/// Runs each scheme at each step, in doubles and in MPFR.
+pub fn run(whole: &Problem, settings: &Settings) -> Result<Study> {
+    settings.validate()?;
+    let flow = &settings.flow;
+    let dissipates = flow.system() == Equations::Observer && whole.integrals() > 0;
+    let work = |problem, halvings| settings.work(problem, dissipates, halvings);
+    let halvings = settings.halvings.unwrap_or(if work(whole, 3) <= USUAL_WORK { 3 } else { 2 });
+    // A given start is for all samples.
+    let share = if flow.start.is_none() { ONE_STEP_WORK * USUAL_WORK / work(whole, halvings) } else { 1.0 };
+    let subset = whole.subset(share, whole.reduction().rank() + SPARE_SAMPLES, &mut Random::new(flow.seed, 1));
+    let problem = subset.as_ref().unwrap_or(whole);
+    settings.require_memory(problem)?;
+    let step_work = work(problem, halvings);
+    let steps = (USUAL_WORK / step_work).clamp(1.0, LONGEST_HORIZON).log2().floor().exp2() as u64;
+    let plan = flow.plan(problem, Defaults { step_share: STEP_SHARE, steps, resolves_rate: true })?;
+    require!(
+        plan.steps() * step_work <= MOST_WORK,
+        Limit,
+        "the MPFR runs would pass the limit of {MOST_WORK:e} multiplications; ask for fewer steps, halvings, methods or bits"
+    );
+    let bench = Bench { problem, plan, bits: settings.bits, progress: &settings.progress };
+    let comparison = compare(&bench, &settings.tasks(halvings), halvings);
+    settings.progress.proceed()?;
+    Ok(Study { samples: problem.set().samples(), plan: bench.plan, seed: flow.seed, bits: settings.bits, comparison })
+}
+
+fn compare(bench: &Bench, tasks: &[Task], halvings: u32) -> Option<Comparison> {
+    let coarsest = bench.plan.steps() as u64;
+    bench.progress.begin("reference", 0);
+    let Reference { end, error } = bench.reference(Chart::Logits, coarsest << halvings)?;
+    bench.progress.begin("runs", tasks.len() as u64);
+    let run = |&Task { method, chart, level }: &Task| {
+        let trial = match method {
+            Method::Adaptive => bench.adaptive(chart, ADAPTIVE_TOLERANCES[level], &end),
+            _ => bench.fixed(method, chart, coarsest << level, &end),
+        };
+        bench.progress.advance(1);
+        trial
+    };
+    let mut trials: Vec<Trial> = tasks.par_iter().with_max_len(1).map(run).collect();
+    for index in (0..tasks.len()).filter(|&index| tasks[index].level > 0) {
+        let fine = trials[index].truncation.filter(|fine| *fine > error + bench.noise());
+        trials[index].order = trials[index - 1].truncation.zip(fine).map(|(coarse, fine)| (coarse / fine).log2());
+    }
+    let roundings: Vec<f64> = trials.iter().filter_map(|trial| trial.rounding).collect();
+    let rounding = Measured { value: slices::max_norm(&roundings), limit: ROUNDING * bench.size() };
+    Some(Comparison {
+        reference_error: error,
+        orders: order::establish(bench, &trials, coarsest << halvings),
+        rounding: (!roundings.is_empty()).then_some(rounding),
+        trials,
+    })
+}

@@ -1,0 +1,154 @@
+//! What the measured runs found.
+
+use crate::base::error::Error;
+use crate::jobs::verdict::{Measured, Verdict};
+use crate::math::linalg::slices;
+use crate::math::ode::Breakdown;
+
+/// Why there are no measured runs.
+#[derive(Clone, Debug)]
+pub enum Unmeasured {
+    /// Doubles cannot hold the data.
+    Unsupported(Error),
+    /// The true flow broke down on so many samples, before the length of the runs was found.
+    NoHorizon {
+        /// How it broke down, in the logits chart.
+        breakdown: Breakdown,
+        /// The samples in use.
+        samples: usize,
+    },
+}
+
+/// What became of one experiment.
+#[derive(Clone, Debug)]
+pub enum Experiment<T> {
+    /// It was carried out.
+    Done(T),
+    /// The kernel is {0}, so there is nothing to measure.
+    Vacuous,
+    /// Its run broke down, in the outputs chart.
+    BrokeDown(Breakdown),
+}
+
+impl<T> From<Result<T, Breakdown>> for Experiment<T> {
+    fn from(outcome: Result<T, Breakdown>) -> Self {
+        outcome.map_or_else(Self::BrokeDown, Self::Done)
+    }
+}
+
+impl<T> Experiment<T> {
+    /// The result, if there is one.
+    pub fn done(&self) -> Option<&T> {
+        if let Self::Done(result) = self { Some(result) } else { None }
+    }
+
+    /// The verdict, given what is measured of a result. A right field never leaves the cube, but it
+    /// may be too stiff for the steps allowed.
+    pub fn verdict(&self, measured: impl FnOnce(&T) -> Measured) -> Verdict {
+        match self {
+            Self::Done(result) => measured(result).verdict(),
+            Self::Vacuous => Verdict::Vacuous,
+            Self::BrokeDown(Breakdown::Stalled) => Verdict::Inconclusive,
+            Self::BrokeDown(_) => Verdict::Failed,
+        }
+    }
+}
+
+/// A quantity at each of [`Evidence::times`], and the most that it may be.
+#[derive(Clone, Debug)]
+pub struct Curve {
+    /// The values.
+    pub values: Vec<f64>,
+    /// Their limit.
+    pub limit: f64,
+}
+
+impl Curve {
+    /// The largest value against the limit.
+    pub fn largest(&self) -> Measured {
+        Measured { value: slices::largest(self.values.iter().copied()), limit: self.limit }
+    }
+
+    /// Where the limit is first passed.
+    pub fn first_failure(&self) -> Option<usize> {
+        self.values.iter().position(|&value| value.is_nan() || value > self.limit)
+    }
+}
+
+/// The integrals without dissipation.
+#[derive(Clone, Debug)]
+pub struct Conservation {
+    /// |H(t) - H(0)| / r(0).
+    pub drift: Curve,
+    /// The largest change of a logit or an upper weight.
+    pub movement: f64,
+}
+
+/// The integrals under the observer.
+#[derive(Clone, Debug)]
+pub struct Decay {
+    /// |H(t) - H(0) e^(-kt)| / r(0).
+    pub drift: Curve,
+    /// r at each time.
+    pub distances: Vec<f64>,
+    /// The k that r shows.
+    pub fitted_rate: f64,
+    /// The size up to which r is rounding.
+    pub floor: f64,
+}
+
+/// D W P = 0, which singles out (2.23).
+#[derive(Clone, Copy, Debug)]
+pub struct Dissipation {
+    /// The largest backward error of a unit's fit.
+    pub error: Measured,
+    /// That unit, from 0.
+    pub unit: usize,
+    /// The largest logit that was tried.
+    pub reach: f64,
+}
+
+/// E without dissipation.
+#[derive(Clone, Debug)]
+pub struct Descent {
+    /// E at each time.
+    pub costs: Vec<f64>,
+    /// Its rise since the time before, over its start.
+    pub rise: Curve,
+}
+
+/// The theorems along runs in the paper's variables M, where nothing is linear.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    /// The samples that the runs use: all, unless there are very many.
+    pub samples: usize,
+    /// Whether the horizon was shortened to keep them affordable.
+    pub is_shortened: bool,
+    /// The observer's rate.
+    pub k: f64,
+    /// When each run is looked at.
+    pub times: Vec<f64>,
+    /// Theorems 2.1, 3.1 and 4.1.
+    pub conservation: Experiment<Conservation>,
+    /// Theorem 2.2.
+    pub decay: Experiment<Decay>,
+    /// Equation (2.23).
+    pub dissipation: Experiment<Dissipation>,
+    /// Lemma 2.3.
+    pub descent: Experiment<Descent>,
+    /// Lemma 2.2: the distance between the logits of the weight-space and generalised flows.
+    pub equivalence: Experiment<Curve>,
+}
+
+impl Evidence {
+    /// The verdict of all five together.
+    pub fn verdict(&self) -> Verdict {
+        Verdict::overall([
+            self.conservation.verdict(|found| found.drift.largest()),
+            self.decay.verdict(|found| found.drift.largest()),
+            self.dissipation.verdict(|found| found.error),
+            self.descent.verdict(|found| found.rise.largest()),
+            self.equivalence.verdict(Curve::largest),
+        ])
+    }
+}

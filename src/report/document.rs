@@ -1,0 +1,164 @@
+//! The report itself.
+
+use super::{Check, Figure};
+use crate::base::words::{brief, counted};
+use crate::io::baseline::Measure;
+use crate::jobs::verdict::Verdict;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use strum::VariantArray;
+
+/// What was read.
+#[derive(Clone, Debug, Serialize)]
+pub struct DataSummary {
+    /// The training set's name.
+    pub name: String,
+    /// N.
+    pub samples: usize,
+    /// n, counting the bias.
+    pub features: usize,
+    /// The network's outputs.
+    pub outputs: usize,
+    /// The exact rank of D.
+    pub rank: usize,
+    /// N - rank.
+    pub integrals: usize,
+    /// The widths of the layers, as `4-6-3`.
+    pub network: String,
+}
+
+impl DataSummary {
+    fn sentence(&self) -> String {
+        let sizes = [
+            counted(self.samples, "sample"),
+            counted(self.features, "feature"),
+            counted(self.outputs, "output"),
+        ];
+        format!(
+            "{}: {}; rank {}, {}; network {}.",
+            self.name,
+            sizes.join(", "),
+            self.rank,
+            counted(self.integrals, "integral"),
+            self.network
+        )
+    }
+}
+
+/// Results for a person to read; the JSON has them as numbers under keys of their own.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// What it shows.
+    pub title: String,
+    /// The heading of each column.
+    pub columns: Vec<String>,
+    /// The cells.
+    pub rows: Vec<Vec<String>>,
+}
+
+/// Everything that a job found.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// The command that makes this kind of report.
+    pub command: String,
+    /// What was read.
+    pub data: Option<DataSummary>,
+    /// How it was read, and what was chosen.
+    pub notes: Vec<String>,
+    /// The claims and their verdicts.
+    pub checks: Vec<Check>,
+    /// Results for reading.
+    pub tables: Vec<Table>,
+    /// Results for scripts: further keys of the JSON.
+    pub results: Map<String, Value>,
+    /// Pictures, the main one first.
+    pub figures: Vec<Figure>,
+    /// The figures that a baseline watches.
+    pub measures: Vec<Measure>,
+    /// Seconds in each stage, if they were asked for.
+    pub timings: Vec<(&'static str, f64)>,
+}
+
+impl Report {
+    pub(crate) fn new(command: &str) -> Self {
+        Self { command: command.into(), ..Self::default() }
+    }
+
+    pub(crate) fn set(&mut self, key: &str, value: impl Serialize) {
+        self.results.insert(key.into(), json!(value));
+    }
+
+    pub(crate) fn add_table<const COLUMNS: usize>(
+        &mut self,
+        title: &str,
+        columns: [&str; COLUMNS],
+        rows: impl IntoIterator<Item = [String; COLUMNS]>,
+    ) {
+        let rows: Vec<Vec<String>> = rows.into_iter().map(Vec::from).collect();
+        if !rows.is_empty() {
+            self.tables.push(Table {
+                title: title.into(),
+                columns: columns.map(String::from).into(),
+                rows,
+            });
+        }
+    }
+
+    /// The check with this id.
+    pub fn check(&self, id: &str) -> Option<&Check> {
+        self.checks.iter().find(|check| check.id == id)
+    }
+
+    /// Failed if any check failed, else inconclusive if any is, else passed.
+    pub fn verdict(&self) -> Verdict {
+        Verdict::overall(self.checks.iter().map(|check| check.verdict))
+    }
+
+    /// As in `3 proved, 1 failed`.
+    pub(super) fn tally(&self) -> String {
+        let part = |&verdict: &Verdict| {
+            let count = self.checks.iter().filter(|check| check.verdict == verdict).count();
+            (count > 0).then(|| format!("{count} {}", verdict.word()))
+        };
+        Verdict::VARIANTS.iter().filter_map(part).collect::<Vec<_>>().join(", ")
+    }
+
+    /// What was read and how, in sentences.
+    pub(super) fn opening(&self) -> Vec<String> {
+        self.data.iter().map(DataSummary::sentence).chain(self.notes.iter().cloned()).collect()
+    }
+
+    /// The tables, and last the timings.
+    pub(super) fn all_tables(&self) -> Vec<Table> {
+        let mut shown = Self { tables: self.tables.clone(), ..Self::default() };
+        shown.add_table(
+            "Timings",
+            ["stage", "seconds"],
+            self.timings.iter().map(|&(stage, seconds)| [stage.into(), brief(seconds)]),
+        );
+        shown.tables
+    }
+
+    /// The report as JSON, schema 1.
+    pub fn to_json(&self) -> Value {
+        let head = [
+            ("schema", json!(1)),
+            ("command", json!(self.command)),
+            ("verdict", json!(self.verdict())),
+            ("data", json!(self.data)),
+            ("notes", json!(self.notes)),
+            ("checks", json!(self.checks)),
+        ];
+        let mut object: Map<String, Value> = head
+            .into_iter()
+            .map(|(key, value)| (key.into(), value))
+            .chain(self.results.clone())
+            .collect();
+        if !self.timings.is_empty() {
+            object.insert("timings".into(), self.timings.iter().copied().collect());
+        }
+        object.into()
+    }
+
+}
+

@@ -47,9 +47,10 @@ impl Activation {
         let whole = |value| T::from_integer(value, context);
         match self {
             // σ'' = σ'(1 - 2σ) and σ''' = σ'(1 - 6σ').
-            Self::Sigmoid => {
-                [(whole(1) - output - output) * slope, (whole(1) - &(whole(6) * slope)) * slope]
-            }
+            Self::Sigmoid => [
+                (whole(1) - &(whole(2) * output)) * slope,
+                (whole(1) - &(whole(6) * slope)) * slope,
+            ],
         }
     }
 

@@ -1,3 +1,5 @@
 //! Flat minima of redundant hidden units, after Ampazis, Perantonis and Taylor (2001).
 
-pub use crate::jobs::plateau::*;
+pub use crate::jobs::plateau::{
+    Analysis, Growth, GrowthPoint, Plateau, RADIUS, Settings, analyse, clusters,
+};

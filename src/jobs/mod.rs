@@ -1,6 +1,7 @@
 //! Settings in, a typed result out. No job words its result, and none reads or writes a file.
 
 pub mod audit;
+pub mod compare;
 pub mod drift;
 pub mod minima;
 pub mod paper;

@@ -33,33 +33,43 @@ pub struct Series {
     pub points: Vec<(f64, f64)>,
 }
 
+/// One axis of a plot.
+#[derive(Clone, Debug, Default)]
+pub struct Axis {
+    /// Its name.
+    pub label: String,
+    /// Whether it is logarithmic.
+    pub logarithmic: bool,
+    /// Names for the places 0, 1, … if it has no scale.
+    pub categories: Vec<String>,
+}
+
 /// A plot.
 #[derive(Clone, Debug, Default)]
 pub struct Figure {
     /// What it shows.
     pub title: String,
-    /// The names of the x and y axes.
-    pub axes: [String; 2],
-    /// Whether each axis is logarithmic.
-    pub logarithmic: [bool; 2],
-    /// Names for the places 0, 1, … on an axis that has no scale.
-    pub categories: [Vec<String>; 2],
+    /// The horizontal axis.
+    pub x: Axis,
+    /// The vertical axis.
+    pub y: Axis,
     /// What is drawn, in order.
     pub series: Vec<Series>,
 }
 
 impl Figure {
     pub(crate) fn new(title: &str, x: &str, y: &str) -> Self {
-        Self { title: title.into(), axes: [x.into(), y.into()], ..Self::default() }
+        let axis = |label: &str| Axis { label: label.into(), ..Axis::default() };
+        Self { title: title.into(), x: axis(x), y: axis(y), series: Vec::new() }
     }
 
     pub(crate) fn log_x(mut self) -> Self {
-        self.logarithmic[0] = true;
+        self.x.logarithmic = true;
         self
     }
 
     pub(crate) fn log_y(mut self) -> Self {
-        self.logarithmic[1] = true;
+        self.y.logarithmic = true;
         self
     }
 
@@ -79,17 +89,16 @@ impl Figure {
         }
         self
     }
-
-    /// The picture as SVG, which follows the reader's light or dark theme.
-    pub fn to_svg(&self) -> String {
-        super::render::svg::draw(self)
-    }
 }
 
 /// The ends, and the lowest and the highest point of each stretch, so that no spike is lost.
 fn thinned(points: &[(f64, f64)]) -> Vec<(f64, f64)> {
     let extremes = points.chunks(points.len().div_ceil(POINTS / 2)).flat_map(|stretch| {
-        let by_height = |a: &usize, b: &usize| stretch[*a].1.total_cmp(&stretch[*b].1);
+        let height = |place: &usize| {
+            let (_, y) = stretch[*place];
+            y
+        };
+        let by_height = |a: &usize, b: &usize| height(a).total_cmp(&height(b));
         let mut places =
             [(0..stretch.len()).min_by(by_height), (0..stretch.len()).max_by(by_height)];
         places.sort();

@@ -7,7 +7,7 @@ mod render;
 
 pub use crate::jobs::verdict::{Measured, Verdict};
 pub use baseline::{Baseline, Measure};
-pub use figure::{Figure, Series, Style};
+pub use figure::{Axis, Figure, Series, Style};
 
 use crate::base::words::{brief, counted, significant};
 use render::{html, junit, markdown, text};

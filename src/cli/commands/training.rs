@@ -1,21 +1,16 @@
 //! `train`, `compare` and `plateau`.
 
 use crate::cli::inputs::{Data, number, positive, weights};
-use crate::cli::spelling::choice;
+use crate::cli::spelling::{FLAGS, choice};
 use crate::cli::{Job, signals};
-use anyhow::{Result, ensure};
-use overfly::data::TrainingSet;
+use anyhow::{Context, Result, ensure};
 use overfly::flow::Problem;
+use overfly::network::Weights;
+use overfly::plateau;
 use overfly::report::Report;
 use overfly::state::state_arrays;
-use overfly::train::{self, Comparison, Goal, Method, Settings};
-use overfly::{memory, plateau};
+use overfly::train::{self, Comparison, Goal, HeldOut, Method, Settings, Split};
 use std::path::{Path, PathBuf};
-
-/// The goal on a PROBEN1 file: a squared error percentage, 200 E / (samples x outputs), of 2.
-const PROBEN_GOAL: f64 = 2.0 / 200.0;
-/// The 20 pairs that L-BFGS remembers, and the points of its line search.
-const WEIGHT_COPIES: usize = 48;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Aid {
@@ -50,35 +45,33 @@ struct Shared {
 }
 
 impl Shared {
-    fn settings(&self, data: &Data, start: Option<Vec<f64>>, epochs: u64, job: &Job) -> Settings {
+    fn settings(&self, data: &Data, epochs: u64, job: &Job) -> Settings {
         let goal = self
             .cost
             .map(Goal::Cost)
             .or(self.within.map(Goal::Within))
             .or(self.accuracy.map(Goal::Accuracy));
-        let aid = self.aid.is_some();
-        let progress = job.progress.clone();
         Settings {
-            aid,
+            aid: self.aid.is_some(),
             epochs,
             goal,
-            start,
             k: self.k,
             perturbation: self.perturbation,
             seed: data.seed,
-            progress,
+            progress: job.progress.clone(),
             ..Settings::default()
         }
     }
 }
 
+/// What the files hold.
 struct Loaded {
+    /// On the training samples.
     problem: Problem,
-    start: Option<Vec<f64>>,
-    held_out: Vec<(&'static str, TrainingSet)>,
+    start: Option<Weights>,
+    held_out: HeldOut,
 }
 
-/// The problem on the training samples. The others are prepared as those are.
 fn load(
     data: &Data,
     init: Option<&Path>,
@@ -86,37 +79,14 @@ fn load(
     job: &mut Job,
 ) -> Result<Loaded> {
     let whole = data.reading.read(&data.path, job)?;
-    let samples = whole.samples();
-    if validation.is_some() || whole.split().is_some() {
-        memory::claim(whole.bytes(), "splitting the samples")?;
-    }
-    let (training, held_out) = train::split(whole, validation, data.seed)?;
-    let (problem, start) = data.problem(training, init, job)?;
-    let held_out = held_out
-        .into_iter()
-        .map(|(name, set)| Ok((name, set.prepared_like(problem.set())?)))
-        .collect::<Result<Vec<_>>>()?;
-    if !held_out.is_empty() {
-        job.notes.push(format!("These are the training samples; the file has {samples} in all."));
-    }
-    Ok(Loaded {
-        start: start.map(|start| weights(&problem, &start, job)).transpose()?,
-        problem,
-        held_out,
-    })
-}
-
-/// Refuses a network of which this many trainings at once would not fit in memory.
-/// No method stands for all.
-fn claim_trainers(problem: &Problem, methods: &[Method], trainers: usize) -> Result<()> {
-    let history = (WEIGHT_COPIES * size_of::<f64>() * problem.shape().weights()) as u64;
-    let network = problem.shape().run_bytes(problem.set());
-    let leaves_manifold = methods.is_empty() || methods.contains(&Method::Overfly);
-    let subspace =
-        if leaves_manifold { problem.set().subspace_bytes(problem.reduction().rank()) } else { 0 };
-    let bytes = problem.set().float_bytes() + subspace + trainers as u64 * (history + network);
-    memory::claim(bytes, format_args!("training the network {}", problem.shape()))?;
-    Ok(())
+    let Split { training, held_out } = train::split(whole, validation, data.seed)?;
+    let (problem, state) = data.problem(training, init, job)?;
+    job.notes.extend(held_out.note(&problem));
+    let start = match state {
+        Some(state) => Some(Weights::from_flat(problem.shape(), &weights(&problem, &state, job)?)?),
+        None => None,
+    };
+    Ok(Loaded { problem, start, held_out })
 }
 
 #[derive(clap::Args)]
@@ -150,27 +120,24 @@ impl Train {
         let save = job.files.claim(&self.save, &["npz", "json"])?;
         let Loaded { problem, start, held_out } =
             load(&self.data, self.shared.init.as_deref(), self.validation, job)?;
-        let mut settings = Settings {
+        let settings = Settings {
             method: self.method,
+            held_out,
+            start,
             eigenvalues: self.eigenvalues.then_some(self.radius),
-            ..self.shared.settings(&self.data, start, self.epochs, job)
+            ..self.shared.settings(&self.data, self.epochs, job)
         };
-        // A goal replaces a PROBEN1 file's early stopping, but not one that was asked for.
-        if settings.goal.is_none() || self.validation.is_some() {
-            settings.validation =
-                held_out.iter().find(|part| part.0 == "validation").map(|part| part.1.clone());
-        }
         ensure!(
             save.as_ref().is_none_or(|save| problem.shape().weights() <= save.room()),
             "these weights pass the limit for JSON; save them as .npz"
         );
-        claim_trainers(&problem, &[self.method], 1)?;
         signals::stop_gently(&job.progress);
         let trained = train::train(&problem, &settings)?;
         if let Some(save) = save {
-            save.write_arrays(&state_arrays(problem.set(), problem.shape(), &trained.weights))?;
+            let weights = trained.weights.to_flat();
+            save.write_arrays(&state_arrays(problem.set(), problem.shape(), &weights))?;
         }
-        Ok(trained.report(&problem, &settings, &held_out))
+        Ok(trained.report(&problem, FLAGS))
     }
 }
 
@@ -198,23 +165,18 @@ impl Compare {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
         let Loaded { problem, start, held_out } =
             load(&self.data, self.shared.init.as_deref(), None, job)?;
-        claim_trainers(&problem, &self.method, rayon::current_num_threads())?;
-        let mut shared = self.shared.settings(&self.data, start, self.epochs, job);
-        if !held_out.is_empty() {
-            shared.goal.get_or_insert(Goal::Cost(
-                PROBEN_GOAL * (problem.set().samples() * problem.shape().outputs()) as f64,
-            ));
-        }
-        Ok(train::compare(
-            &problem,
-            &Comparison {
-                shared,
-                methods: self.method.clone(),
-                starts: self.starts,
-                sweep: self.sweep,
-                timings: job.timings,
+        let comparison = Comparison {
+            shared: Settings {
+                held_out,
+                start,
+                ..self.shared.settings(&self.data, self.epochs, job)
             },
-        )?)
+            methods: self.method.clone(),
+            starts: self.starts,
+            sweep: self.sweep,
+            timings: job.timings,
+        };
+        Ok(train::compare(&problem, &comparison)?.report(&problem, FLAGS))
     }
 }
 
@@ -233,7 +195,8 @@ pub struct Plateau {
 impl Plateau {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
         let Loaded { problem, start, .. } = load(&self.data, Some(&self.init), None, job)?;
-        job.progress.begin("analyse", 0);
-        Ok(plateau::report(&problem, &start.unwrap_or_default(), self.radius)?)
+        let weights = start.context("--init holds no weights")?;
+        let settings = plateau::Settings { radius: self.radius, progress: job.progress.clone() };
+        Ok(plateau::analyse(&problem, &weights, &settings)?.report(&problem, FLAGS))
     }
 }

@@ -12,12 +12,14 @@ use crate::base::error::{Result, require};
 use crate::dynamics::Problem;
 use crate::math::linalg::slices;
 use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
-use crate::math::number::{Ring, Sigmoid};
+use crate::math::number::Ring;
 use crate::model::{First, Network, Shape, Signal};
 use nalgebra::DMatrix;
 
 /// The most rows in a Jacobian, whose eigenvalues cost their cube.
 const LARGEST: usize = 2000;
+/// The eigenvalue iteration needs two or three steps a row, and gives up after this many.
+const ITERATIONS_PER_ROW: usize = 100;
 
 /// Refuses a network that the model does not cover.
 pub fn require_one_hidden_layer(problem: &Problem) -> Result<()> {
@@ -44,35 +46,16 @@ pub fn places(shape: &Shape, unit: usize) -> impl Iterator<Item = usize> + use<>
         .chain((above.weights.start + unit..above.weights.end).step_by(above.inputs))
 }
 
-/// Groups of at least two units within `radius`, in rms over the samples, of the one densest in neighbours.
-pub fn groups(hidden: &Matrix<f64>, radius: f64) -> Vec<Vec<usize>> {
-    let squared = |i: usize, j: usize| {
-        hidden.row(i).iter().zip(hidden.row(j)).map(|(a, b)| (a - b) * (a - b)).sum::<f64>()
-            / (hidden.cols() as f64 * radius * radius)
-    };
-    let distances = Matrix::from_fn(hidden.rows(), hidden.rows(), squared);
-    let closeness = distances.map(|distance| (-4.0 * distance).exp());
-    let mut left: Vec<usize> = (0..hidden.rows()).collect();
-    let mut groups = Vec::new();
-    // Rounded, so that ties go to the lowest number on every processor.
-    while let Some(centre) = left.iter().copied().rev().max_by_key(|&i| {
-        (1e9 * left.iter().map(|&j| closeness[(i, j)]).sum::<f64>()).round() as i64
-    }) {
-        let group: Vec<usize> =
-            left.extract_if(.., |j| *j == centre || distances[(centre, *j)] <= 1.0).collect();
-        groups.extend((group.len() > 1).then_some(group));
-    }
-    groups
-}
-
 /// A network just after a pass, with what the cluster model needs of it.
 pub struct Snapshot<'a> {
-    problem: &'a Problem,
-    weights: &'a [f64],
+    pub problem: &'a Problem,
+    pub weights: &'a [f64],
+    /// The outputs of the hidden units.
     pub hidden: Matrix<f64>,
-    /// δ = (p - y) y', and its derivative in the output's logit.
+    /// δ = (p - y) y', for each output and sample.
     deltas: Matrix<f64>,
-    bends: Matrix<f64>,
+    /// The derivative of δ in the output's logit.
+    delta_slopes: Matrix<f64>,
 }
 
 /// A cluster's mean unit.
@@ -81,97 +64,155 @@ pub struct Cluster {
     /// The mean of the members' incoming and outgoing weights.
     pub mean: Vec<f64>,
     pub jacobian: Matrix<f64>,
-    /// For each sample: h', h'', h''' and δ·v.
-    terms: [Vec<f64>; 4],
+    response: Response,
+}
+
+/// What the mean unit does on each sample.
+struct Response {
+    /// h', h'' and h'''.
+    first: Vec<f64>,
+    second: Vec<f64>,
+    third: Vec<f64>,
+    /// δ·v, the error that is propagated back to it.
+    errors: Vec<f64>,
+}
+
+/// A unit's incoming and outgoing weights (a, b), applied to each sample.
+struct Projection {
+    /// a·x.
+    logits: Vec<f64>,
+    /// b·δ.
+    errors: Vec<f64>,
+}
+
+/// The eigenvalues of a Jacobian in rising order, and their unit eigenvectors as rows.
+pub struct Spectrum {
+    pub values: Vec<f64>,
+    pub vectors: Matrix<f64>,
+}
+
+impl Spectrum {
+    pub fn largest(&self) -> f64 {
+        self.values[self.values.len() - 1]
+    }
+
+    /// The eigenvector of the largest eigenvalue.
+    pub fn leading_vector(&self) -> &[f64] {
+        self.vectors.row(self.vectors.rows() - 1)
+    }
 }
 
 impl Cluster {
-    /// The eigenvalues in rising order, and their eigenvectors as rows.
-    pub fn spectrum(&self) -> (Vec<f64>, Matrix<f64>) {
+    /// All NaN if the iteration does not converge.
+    pub fn spectrum(&self) -> Spectrum {
         let size = self.jacobian.rows();
-        let Some(eigen) =
-            DMatrix::from(&self.jacobian).try_symmetric_eigen(f64::EPSILON, 100 * size)
+        let jacobian = DMatrix::from(&self.jacobian);
+        let Some(eigen) = jacobian.try_symmetric_eigen(f64::EPSILON, ITERATIONS_PER_ROW * size)
         else {
-            return (vec![f64::NAN; size], Matrix::filled(size, size, f64::NAN));
+            let vectors = Matrix::filled(size, size, f64::NAN);
+            return Spectrum { values: vec![f64::NAN; size], vectors };
         };
         let mut order: Vec<usize> = (0..size).collect();
         order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
-        (
-            order.iter().map(|&i| eigen.eigenvalues[i]).collect(),
-            Matrix::from_fn(size, size, |row, col| eigen.eigenvectors[(col, order[row])]),
-        )
+        Spectrum {
+            values: order.iter().map(|&i| eigen.eigenvalues[i]).collect(),
+            vectors: Matrix::from_fn(size, size, |row, col| eigen.eigenvectors[(col, order[row])]),
+        }
     }
 }
 
 impl<'a> Snapshot<'a> {
     /// `network` must have made its last pass at `weights`.
     pub fn new(problem: &'a Problem, network: &Network<f64>, weights: &'a [f64]) -> Self {
+        let activation = problem.model().activation(1);
         let outputs = network.activations(1);
         let targets = &network.samples().targets;
-        let each = |value: fn(f64, f64) -> f64| {
-            Matrix::from_fn(outputs.rows(), outputs.cols(), |k, i| {
-                value(outputs[(k, i)], targets.at(k, i) - outputs[(k, i)])
-            })
-        };
-        let deltas = each(|y, miss| miss * y.slope());
-        let bends = each(|y, miss| y.slope() * (miss * (1.0 - 2.0 * y) - y.slope()));
-        Self { problem, weights, hidden: network.activations(0), deltas, bends }
+        let residual = |k, i| targets.at(k, i) - outputs[(k, i)];
+        let slope = |k, i| activation.slope_at(&outputs[(k, i)]);
+        let deltas =
+            Matrix::from_fn(outputs.rows(), outputs.cols(), |k, i| residual(k, i) * slope(k, i));
+        // δ' = y' ((p - y) y''/y' - y'). By the chain rule y'' is a multiple of y', so a slope of 1
+        // gives the ratio without a division.
+        let delta_slopes = Matrix::from_fn(outputs.rows(), outputs.cols(), |k, i| {
+            let [ratio, _] = activation.higher_derivatives(&outputs[(k, i)], &1.0, &());
+            slope(k, i) * (residual(k, i) * ratio - slope(k, i))
+        });
+        Self { problem, weights, hidden: network.activations(0), deltas, delta_slopes }
     }
 
-    /// Σ weight · row, for each sample, of the features and of δ: (a·x, b·δ) for a vector (a, b).
-    fn project(&self, vector: &[f64]) -> [Vec<f64>; 2] {
+    /// The same after a pass of its own.
+    pub fn at(problem: &'a Problem, weights: &'a [f64]) -> Self {
+        let mut network = problem.network();
+        network.cost_at(weights);
+        Self::new(problem, &network, weights)
+    }
+
+    fn project(&self, unit: &[f64]) -> Projection {
         let features = &self.problem.samples().features;
-        let (incoming, outgoing) = vector.split_at(features.rows());
-        let mut along = [(); 2].map(|()| vec![0.0; features.samples()]);
-        features.combine(View::of_row(incoming), &mut along[0], Write::Set);
-        f64::combine(
-            ViewMut::of_row(&mut along[1]),
-            View::of_row(outgoing),
-            self.deltas.view(),
-            Write::Set,
-        );
-        along
+        let (incoming, outgoing) = unit.split_at(features.rows());
+        let mut logits = vec![0.0; features.samples()];
+        features.combine(View::of_row(incoming), &mut logits, Write::Set);
+        let mut errors = vec![0.0; features.samples()];
+        let out = ViewMut::of_row(&mut errors);
+        f64::combine(out, View::of_row(outgoing), self.deltas.view(), Write::Set);
+        Projection { logits, errors }
     }
 
+    /// The model of the cluster of these units.
     pub fn cluster(&self, nodes: Vec<usize>) -> Cluster {
+        let mean = self.mean(&nodes);
+        let response = self.response(&mean);
+        Cluster { nodes, mean, jacobian: self.jacobian(&response), response }
+    }
+
+    /// The mean of these units' incoming and outgoing weights.
+    pub fn mean(&self, nodes: &[usize]) -> Vec<f64> {
         let shape = self.problem.shape();
+        let mut mean = vec![0.0; shape.first().inputs + shape.outputs()];
+        for &node in nodes {
+            for (mean, place) in mean.iter_mut().zip(places(shape, node)) {
+                *mean += self.weights[place] / nodes.len() as f64;
+            }
+        }
+        mean
+    }
+
+    fn response(&self, unit: &[f64]) -> Response {
+        let activation = self.problem.model().activation(0);
+        let Projection { logits, errors } = self.project(unit);
+        let mut outputs = vec![0.0; logits.len()];
+        let mut first = vec![0.0; logits.len()];
+        activation.apply(&logits, &mut outputs, &mut first);
+        let higher =
+            |(output, slope)| <(f64, f64)>::from(activation.higher_derivatives(output, slope, &()));
+        let (second, third) = outputs.iter().zip(&first).map(higher).unzip();
+        Response { first, second, third, errors }
+    }
+
+    fn jacobian(&self, response: &Response) -> Matrix<f64> {
+        let Response { first, second, errors, .. } = response;
         let features = &self.problem.samples().features;
         let inputs = features.rows();
-        let size = features.rows() + shape.outputs();
-        let mut mean = vec![0.0; size];
-        for &node in &nodes {
-            mean.iter_mut()
-                .zip(places(shape, node))
-                .for_each(|(mean, place)| *mean += self.weights[place] / nodes.len() as f64);
-        }
-        let [logits, pull] = self.project(&mean);
-        let mut second = logits.clone();
-        let mut first = logits.clone();
-        f64::activate(&logits, &mut second, &mut first);
-        slices::update(&mut second, &first, |output, slope| {
-            *output = slope * (1.0 - 2.0 * *output)
-        });
-        let third = first.iter().map(|slope| slope * (1.0 - 6.0 * slope)).collect();
+        let size = inputs + self.deltas.rows();
         let mut jacobian = Matrix::filled(size, size, 0.0);
+        // Each block on the left is a sum of some vector times xᵀ, and symmetry gives the rest.
         for (span, tile) in features.tiles() {
-            let weighted = Matrix::from_fn(size, span.len(), |row, i| {
-                match (row.checked_sub(inputs), span.start + i) {
-                    (None, sample) => pull[sample] * second[sample] * tile.at(row, i),
-                    (Some(output), sample) => first[sample] * self.deltas[(output, sample)],
+            let factors = Matrix::from_fn(size, span.len(), |row, i| {
+                let sample = span.start + i;
+                match row.checked_sub(inputs) {
+                    None => errors[sample] * second[sample] * tile.at(row, i),
+                    Some(output) => first[sample] * self.deltas[(output, sample)],
                 }
             });
-            f64::inner(
-                jacobian.view_mut().columns(0..inputs),
-                weighted.view(),
-                tile,
-                Write::Add,
-                Part::Whole,
-            );
+            let mut whole = jacobian.view_mut();
+            f64::inner(whole.columns(0..inputs), factors.view(), tile, Write::Add, Part::Whole);
         }
-        (0..size)
-            .flat_map(|j| (0..j).map(move |k| (j, k)))
-            .for_each(|(j, k)| jacobian[(k, j)] = jacobian[(j, k)]);
-        Cluster { nodes, mean, jacobian, terms: [first, second, third, pull] }
+        for row in 0..size {
+            for col in 0..row {
+                jacobian[(col, row)] = jacobian[(row, col)];
+            }
+        }
+        jacobian
     }
 
     /// The gradient, in all weights, of the sum of these clusters' largest eigenvalues.
@@ -181,49 +222,52 @@ impl<'a> Snapshot<'a> {
         clusters: &[Cluster],
     ) -> Vec<f64> {
         let shape = self.problem.shape();
-        let features = &self.problem.samples().features;
-        let inputs = features.rows();
-        let samples = features.samples();
-        let mut signal = Matrix::filled(shape.outputs(), samples, 0.0);
+        let mut signal = Matrix::filled(self.deltas.rows(), self.deltas.cols(), 0.0);
         let mut direct = vec![0.0; self.weights.len()];
-
         for cluster in clusters {
-            // λ = Σ (δ·v) h'' s² + 2 (δ·b) h' s, with s = a·x for the unit eigenvector (a, b).
-            let vectors = cluster.spectrum().1;
-            let [first, second, third, pull] = &cluster.terms;
-            let top = vectors.row(vectors.rows() - 1);
-            let [s, push] = self.project(top);
-            let mut own = vec![0.0; top.len()];
-            let by_logit: Vec<f64> = (0..samples)
-                .map(|i| s[i] * (pull[i] * third[i] * s[i] + 2.0 * push[i] * second[i]))
-                .collect();
-            let by_pull: Vec<f64> = (0..samples).map(|i| second[i] * s[i] * s[i]).collect();
-            features.inner(View::of_row(&by_logit), &mut own[..inputs]);
-            for k in 0..shape.outputs() {
-                own[inputs + k] = slices::dot(self.deltas.row(k), &by_pull);
-                let v = cluster.mean[inputs + k];
-                let b = top[inputs + k];
-                (0..samples).for_each(|i| {
-                    signal[(k, i)] +=
-                        (v * by_pull[i] + 2.0 * b * first[i] * s[i]) * self.bends[(k, i)]
-                });
-            }
+            let by_mean = self.differentiate(cluster, &mut signal);
             for &node in &cluster.nodes {
-                places(shape, node)
-                    .zip(&own)
-                    .for_each(|(place, own)| direct[place] += own / cluster.nodes.len() as f64);
+                for (place, slope) in places(shape, node).zip(&by_mean) {
+                    direct[place] += slope / cluster.nodes.len() as f64;
+                }
             }
         }
         // The rest acts through δ, and so through the whole network.
         let (first, upper) = self.weights.split_at(shape.first().weights.end);
         let mut gradient = direct.clone();
-        network.pull_back(
-            First::Weights(first),
-            upper,
-            Signal::Given(signal.view()),
-            &mut gradient,
-        );
+        let signal = Signal::Given(signal.view());
+        network.pull_back(First::Weights(first), upper, signal, &mut gradient);
         slices::add_scaled(&mut gradient, &1.0, &direct);
         gradient
+    }
+
+    /// The gradient of a cluster's largest eigenvalue in its mean unit, at a fixed δ. The gradient in
+    /// the output layer's logits is added to `signal`.
+    ///
+    /// λ = Σ (δ·v) h'' s² + 2 (δ·b) h' s, with s = a·x for the unit eigenvector (a, b).
+    fn differentiate(&self, cluster: &Cluster, signal: &mut Matrix<f64>) -> Vec<f64> {
+        let features = &self.problem.samples().features;
+        let inputs = features.rows();
+        let samples = features.samples();
+        let spectrum = cluster.spectrum();
+        let leading = spectrum.leading_vector();
+        let Response { first, second, third, errors: delta_v } = &cluster.response;
+        let Projection { logits: s, errors: delta_b } = self.project(leading);
+        let by_logit: Vec<f64> = (0..samples)
+            .map(|i| s[i] * (delta_v[i] * third[i] * s[i] + 2.0 * delta_b[i] * second[i]))
+            .collect();
+        let by_error: Vec<f64> = (0..samples).map(|i| second[i] * s[i] * s[i]).collect();
+        let mut by_mean = vec![0.0; leading.len()];
+        features.inner(View::of_row(&by_logit), &mut by_mean[..inputs]);
+        for k in 0..self.deltas.rows() {
+            by_mean[inputs + k] = slices::dot(self.deltas.row(k), &by_error);
+            let v = cluster.mean[inputs + k];
+            let b = leading[inputs + k];
+            for i in 0..samples {
+                let by_delta = v * by_error[i] + 2.0 * b * first[i] * s[i];
+                signal[(k, i)] += by_delta * self.delta_slopes[(k, i)];
+            }
+        }
+        by_mean
     }
 }

@@ -1,10 +1,11 @@
 //! The methods that take one step an epoch.
 
+use super::setup::Setup;
 use super::tracker::{Point, Tracker};
-use super::{Ground, Stop};
-use crate::jobs::plateau::cluster::{Cluster, Snapshot, groups};
+use super::trained::Stop;
 use crate::math::linalg::slices;
 
+/// A method, as the step that it takes next.
 pub trait Rule {
     /// Moves the point and evaluates it. `false` if it cannot be moved to any gain.
     fn step(&mut self, tracker: &mut Tracker, point: &mut Point) -> Result<bool, Stop>;
@@ -13,48 +14,70 @@ pub trait Rule {
     fn resume(&mut self, step: Vec<f64>);
 }
 
-fn take(tracker: &mut Tracker, point: &mut Point, step: &[f64]) -> Result<bool, Stop> {
+/// Moves the point by `step` and evaluates it. `false` if the step is zero.
+pub fn take(tracker: &mut Tracker, point: &mut Point, step: &[f64]) -> Result<bool, Stop> {
     slices::add_scaled(&mut point.weights, &1.0, step);
-    tracker.evaluate(point).map(|()| slices::first_failing(step, |change| *change == 0.0).is_some())
+    tracker.evaluate(point)?;
+    Ok(slices::first_failing(step, |change| *change == 0.0).is_some())
 }
 
-/// Turns `wish` into the step of this length that follows it furthest while its cosine with the
-/// descent is `cosine`. With no wish across the descent it is straight downhill.
-fn constrain(wish: &mut Vec<f64>, descent: &[f64], length: f64, cosine: f64) {
-    wish.resize(descent.len(), 0.0);
-    let slope = slices::norm(descent);
-    let size = slices::norm(wish);
-    if slope < 1e-150 {
-        return wish.fill(0.0);
+/// What a step of ALECO-2 or DCBP must keep to.
+pub struct Constraint {
+    pub length: f64,
+    /// The cosine of its angle with the descent.
+    pub cosine: f64,
+}
+
+impl Constraint {
+    /// A gradient below this has no direction, since its square would underflow.
+    const LEAST_SLOPE: f64 = 1e-150;
+    /// Less than this share of a direction across the descent is rounding.
+    const PARALLEL: f64 = 1e-12;
+
+    /// Turns a preferred direction into the allowed step that follows it furthest. If none of it lies
+    /// across the descent, the step is straight downhill.
+    pub fn apply(&self, direction: &mut Vec<f64>, descent: &[f64]) {
+        let Self { length, cosine } = *self;
+        direction.resize(descent.len(), 0.0);
+        let slope = slices::norm(descent);
+        let size = slices::norm(direction);
+        if slope < Self::LEAST_SLOPE {
+            return direction.fill(0.0);
+        }
+        let along = slices::dot(direction, descent) / (slope * slope);
+        slices::add_scaled(direction, &-along, descent);
+        let across = slices::norm(direction);
+        let turns = across > Self::PARALLEL * size;
+        let down = if turns { cosine } else { 1.0 };
+        let aside = if turns { (1.0 - cosine * cosine).sqrt() / across } else { 0.0 };
+        slices::update(direction, descent, |direction, descent| {
+            *direction = length * (aside * *direction + down / slope * descent)
+        });
     }
-    let along = slices::dot(wish, descent) / (slope * slope);
-    slices::add_scaled(wish, &-along, descent);
-    let across = slices::norm(wish);
-    let (down, aside) = if across > 1e-12 * size {
-        (cosine, (1.0 - cosine * cosine).sqrt() / across)
-    } else {
-        (1.0, 0.0)
-    };
-    slices::update(wish, descent, |wish, descent| {
-        *wish = length * (aside * *wish + down / slope * descent)
-    });
 }
 
+/// Gradient descent with momentum.
 pub struct Backprop {
     rate: f64,
-    previous: Vec<f64>,
+    last_step: Vec<f64>,
 }
 
 impl Backprop {
     const MOMENTUM: f64 = 0.85;
+    /// Over the number of samples, this is the rate that suits features near 1.
+    const RATE_OF_MEAN: f64 = 14.0;
+    /// The most safe steps in a perceptron's rate. Momentum is stable up to 2 (1 + 0.85) of them.
+    const PERCEPTRON_STEPS: f64 = 3.0;
+    /// The same with hidden layers, where the bound on the curvature is loose.
+    const HIDDEN_STEPS: f64 = 10.0;
 
-    /// The rate is 14/N, which suits features near 1, and less where the curvature bound asks for it.
-    pub fn new(ground: &Ground) -> Self {
-        let bound =
-            ground.step * if ground.problem.shape().hidden().is_empty() { 3.0 } else { 10.0 };
+    pub fn new(setup: &Setup) -> Self {
+        let is_perceptron = setup.problem.shape().hidden().is_empty();
+        let steps = if is_perceptron { Self::PERCEPTRON_STEPS } else { Self::HIDDEN_STEPS };
+        let usual = Self::RATE_OF_MEAN / setup.problem.set().samples() as f64;
         Self {
-            rate: bound.min(14.0 / ground.problem.set().samples() as f64),
-            previous: vec![0.0; ground.scales.len()],
+            rate: (setup.safe_step * steps).min(usual),
+            last_step: vec![0.0; setup.scales.len()],
         }
     }
 }
@@ -62,108 +85,88 @@ impl Backprop {
 impl Rule for Backprop {
     fn step(&mut self, tracker: &mut Tracker, point: &mut Point) -> Result<bool, Stop> {
         let rate = self.rate;
-        slices::update(&mut self.previous, &point.descent, |step, descent| {
+        slices::update(&mut self.last_step, &point.descent, |step, descent| {
             *step = Self::MOMENTUM * *step + rate * descent
         });
-        take(tracker, point, &self.previous)
+        take(tracker, point, &self.last_step)
     }
 
     fn resume(&mut self, step: Vec<f64>) {
-        self.previous = step;
+        self.last_step = step;
     }
 }
 
-/// For each weight: the size of its step, and the sign of the last one.
+/// iRprop-: each weight has a step of its own, and only the gradient's signs count.
 #[derive(Default)]
-pub struct Rprop(Vec<(f64, f64)>);
+pub struct Rprop {
+    steps: Vec<SignedStep>,
+}
+
+/// One weight's last step, in units of its scale.
+#[derive(Clone, Copy)]
+struct SignedStep {
+    size: f64,
+    /// 1 or -1; 0 if the weight stood still.
+    sign: f64,
+}
+
+impl SignedStep {
+    const FIRST: Self = Self { size: 0.05, sign: 0.0 };
+    /// Rprop's usual factors, for a sign that holds and for one that flips.
+    const GROWTH: f64 = 1.2;
+    const SHRINKAGE: f64 = 0.5;
+    /// No weight moves by more than its scale, and no step dies out.
+    const LARGEST: f64 = 1.0;
+    const SMALLEST: f64 = 1e-6;
+
+    fn next(self, descent: f64) -> Self {
+        let sign = f64::from(i8::from(descent > 0.0) - i8::from(descent < 0.0));
+        match sign * self.sign {
+            1.0 => Self { size: (Self::GROWTH * self.size).min(Self::LARGEST), sign },
+            -1.0 => Self { size: (Self::SHRINKAGE * self.size).max(Self::SMALLEST), sign: 0.0 },
+            _ => Self { size: self.size, sign },
+        }
+    }
+}
 
 impl Rule for Rprop {
     fn step(&mut self, tracker: &mut Tracker, point: &mut Point) -> Result<bool, Stop> {
-        self.0.resize(point.weights.len(), (0.05, 0.0));
-        for (((size, sign), weight), (&descent, scale)) in self
-            .0
-            .iter_mut()
-            .zip(&mut point.weights)
-            .zip(point.descent.iter().zip(&tracker.ground.scales))
-        {
-            let now = f64::from(i8::from(descent > 0.0) - i8::from(descent < 0.0));
-            (*size, *sign) = match now * *sign {
-                1.0 => ((1.2 * *size).min(1.0), now),
-                -1.0 => ((0.5 * *size).max(1e-6), 0.0),
-                _ => (*size, now),
-            };
-            *weight += *sign * *size * scale;
+        self.steps.resize(point.weights.len(), SignedStep::FIRST);
+        let moving = self.steps.iter_mut().zip(&mut point.weights);
+        let given = point.descent.iter().zip(&tracker.setup.scales);
+        for ((step, weight), (&descent, scale)) in moving.zip(given) {
+            *step = step.next(descent);
+            *weight += step.sign * step.size * scale;
         }
-        tracker.evaluate(point).map(|()| point.descent.iter().any(|descent| *descent != 0.0))
+        tracker.evaluate(point)?;
+        Ok(point.descent.iter().any(|descent| *descent != 0.0))
     }
 
     fn resume(&mut self, _: Vec<f64>) {
-        self.0.clear();
+        self.steps.clear();
     }
 }
 
-/// ALECO-2, whose wish is its own last step.
+/// ALECO-2: constrained steps that prefer the direction of the last one.
 #[derive(Default)]
-pub struct Aleco(Vec<f64>);
+pub struct Aleco {
+    last_step: Vec<f64>,
+}
+
+impl Aleco {
+    /// Chosen on the tasks that docs/training.md measures.
+    const CONSTRAINT: Constraint = Constraint { length: 0.45, cosine: 0.85 };
+}
 
 impl Rule for Aleco {
     fn step(&mut self, tracker: &mut Tracker, point: &mut Point) -> Result<bool, Stop> {
-        constrain(&mut self.0, &point.descent, 0.45, 0.85);
-        take(tracker, point, &self.0)
+        Self::CONSTRAINT.apply(&mut self.last_step, &point.descent);
+        take(tracker, point, &self.last_step)
     }
 
     fn resume(&mut self, step: Vec<f64>) {
-        self.0 = step;
+        self.last_step = step;
     }
-}
-
-/// DCBP, whose wish is to raise the largest eigenvalue of each cluster within the radius.
-pub struct Dcbp {
-    length: f64,
-    cosine: f64,
-    radius: Option<f64>,
-}
-
-impl Dcbp {
-    pub const ALONE: Self = Self { length: 0.45, cosine: 0.65, radius: Some(0.45) };
-    pub const CONTROL: Self = Self { radius: None, ..Self::ALONE };
-    pub const AID: Self = Self { length: 0.3, cosine: 0.45, radius: Some(0.3) };
-
-    /// Takes a step and returns it, if there is a cluster.
-    pub fn on_clusters(
-        &self,
-        tracker: &mut Tracker,
-        point: &mut Point,
-    ) -> Result<Option<Vec<f64>>, Stop> {
-        let Some(radius) = self.radius else { return Ok(None) };
-        // The last pass may have been a line search's trial, and not this point.
-        if tracker.settings.aid {
-            tracker.network.cost_at(&point.weights);
-        }
-        let found = groups(&tracker.network.activations(0), radius);
-        if found.is_empty() {
-            return Ok(None);
-        }
-        let snapshot = Snapshot::new(tracker.ground.problem, &tracker.network, &point.weights);
-        let clusters: Vec<Cluster> =
-            found.into_iter().map(|nodes| snapshot.cluster(nodes)).collect();
-        let mut step = snapshot.eigenvalue_gradient(&mut tracker.network, &clusters);
-        constrain(&mut step, &point.descent, self.length, self.cosine);
-        Ok(take(tracker, point, &step)?.then_some(step))
-    }
-}
-
-impl Rule for Dcbp {
-    fn step(&mut self, tracker: &mut Tracker, point: &mut Point) -> Result<bool, Stop> {
-        if self.on_clusters(tracker, point)?.is_some() {
-            return Ok(true);
-        }
-        let mut step = Vec::new();
-        constrain(&mut step, &point.descent, self.length, self.cosine);
-        take(tracker, point, &step)
-    }
-
-    fn resume(&mut self, _: Vec<f64>) {}
 }
 
 #[cfg(test)]
@@ -172,11 +175,12 @@ mod tests {
 
     #[test]
     fn the_constrained_step_has_its_length_and_its_angle() {
+        let constraint = Constraint { length: 0.5, cosine: 0.8 };
         let mut step = vec![1.0, 0.0, 5.0];
-        constrain(&mut step, &[0.0, 0.0, -2.0], 0.5, 0.8);
+        constraint.apply(&mut step, &[0.0, 0.0, -2.0]);
         assert!(slices::max_distance(&step, &[0.3, 0.0, -0.4]) < 1e-15);
         let mut along = vec![0.0, 0.0, 5.0];
-        constrain(&mut along, &[0.0, 0.0, -2.0], 0.5, 0.8);
+        constraint.apply(&mut along, &[0.0, 0.0, -2.0]);
         assert_eq!(along, [0.0, 0.0, -0.5]);
     }
 }

@@ -1,182 +1,162 @@
-//! The methods that search along a line, where each trial is an epoch.
+//! The methods that choose a direction and search along it.
 
-use super::Stop;
+use super::line_search::{Accepted, LineSearch};
 use super::rules::Rule;
 use super::tracker::{Point, Tracker};
+use super::trained::Stop;
 use crate::math::linalg::slices;
 use std::collections::VecDeque;
 
-/// The share of the first slope by which E must fall.
-const DECREASE: f64 = 1e-4;
-const TRIALS: usize = 12;
-
-/// A trial: the multiple of the direction, E there, and its slope along the direction.
-#[derive(Clone, Copy)]
-struct Trial(f64, f64, f64);
-
-/// The minimum of the cubic through two trials, kept away from both.
-fn between(Trial(a, cost_a, slope_a): Trial, Trial(b, cost_b, slope_b): Trial) -> f64 {
-    let mixed = slope_a + slope_b - 3.0 * (cost_a - cost_b) / (a - b);
-    let root = (mixed * mixed - slope_a * slope_b).sqrt().copysign(b - a);
-    let share = 1.0 - (slope_b + root - mixed) / (slope_b - slope_a + 2.0 * root);
-    a + (b - a) * if share.is_nan() { 0.5 } else { share.clamp(0.1, 0.9) }
-}
-
-/// Finds a lower point with the strong Wolfe conditions, going no further than `longest`.
-fn line_search(
-    tracker: &mut Tracker,
-    start: &Point,
-    direction: &[f64],
-    first: f64,
-    longest: f64,
-    flatness: f64,
-) -> Result<Option<(f64, Point)>, Stop> {
-    let slope = -slices::dot(&start.descent, direction);
-    let mut low = Trial(0.0, start.cost, slope);
-    let mut high = None;
-    let mut found = None;
-    let mut length = first.min(longest);
-    for _ in 0..TRIALS {
-        // A gain below the rounding of E cannot be seen.
-        if !(-slope * length > 1e-16 * start.cost && length.is_finite()) {
-            break;
-        }
-        let mut weights = start.weights.clone();
-        slices::add_scaled(&mut weights, &length, direction);
-        let point = tracker.visit(weights)?;
-        let trial = Trial(length, point.cost, -slices::dot(&point.descent, direction));
-        if trial.1 > start.cost + DECREASE * length * slope || trial.1 >= low.1 {
-            high = Some(trial);
-        } else {
-            found = Some((length, point));
-            if trial.2.abs() <= -flatness * slope || length == longest && trial.2 < 0.0 {
-                break;
-            }
-            if trial.2 * (trial.0 - low.0) > 0.0 {
-                high = Some(low);
-            }
-            low = trial;
-        }
-        length = high.map_or((3.0 * length).min(longest), |high| between(low, high));
-    }
-    Ok(found)
-}
-
-/// Polak-Ribière+: the direction, and the first-order fall of E in the last step.
+/// Conjugate gradients, by Polak-Ribière+.
 #[derive(Default)]
-pub struct ConjugateGradient(Option<(Vec<f64>, f64)>);
+pub struct ConjugateGradient {
+    next: Option<Conjugate>,
+}
+
+/// The direction of the next search.
+struct Conjugate {
+    direction: Vec<f64>,
+    /// The first-order fall of E that its first trial aims for: twice that of the last step.
+    fall: f64,
+}
+
+impl ConjugateGradient {
+    /// The first trial is at most this long, and shorter where no last step tells the curvature.
+    const LONGEST_TRIAL: f64 = 1.4;
+    const LONGEST_FRESH_TRIAL: f64 = 0.3;
+    /// Conjugacy needs a closer search than L-BFGS does.
+    const FLATNESS: f64 = 0.6;
+}
 
 impl Rule for ConjugateGradient {
     fn step(&mut self, tracker: &mut Tracker, point: &mut Point) -> Result<bool, Stop> {
-        let kept = self.0.take().filter(|kept| slices::dot(&kept.0, &point.descent) > 0.0);
+        let descends = |kept: &Conjugate| slices::dot(&kept.direction, &point.descent) > 0.0;
+        let kept = self.next.take().filter(descends);
         let fresh = kept.is_none();
-        let (mut direction, fall) = kept.unwrap_or_else(|| (point.descent.clone(), f64::INFINITY));
+        let steepest = || Conjugate { direction: point.descent.clone(), fall: f64::INFINITY };
+        let Conjugate { mut direction, fall } = kept.unwrap_or_else(steepest);
         let slope = slices::dot(&direction, &point.descent);
-        let first = (fall / slope).min(if fresh { 0.3 } else { 1.4 } / slices::norm(&direction));
-        let Some((length, next)) =
-            line_search(tracker, point, &direction, first, f64::INFINITY, 0.6)?
-        else {
+        let reach = if fresh { Self::LONGEST_FRESH_TRIAL } else { Self::LONGEST_TRIAL };
+        let search = LineSearch {
+            direction: &direction,
+            first: (fall / slope).min(reach / slices::norm(&direction)),
+            longest: f64::INFINITY,
+            flatness: Self::FLATNESS,
+        };
+        let Some(Accepted { length, point: next }) = search.run(tracker, point)? else {
             return Ok(!fresh);
         };
-        let beta = (slices::dot(&next.descent, &slices::difference(&next.descent, &point.descent))
-            / slices::dot(&point.descent, &point.descent))
-        .max(0.0);
+        let change = slices::difference(&next.descent, &point.descent);
+        let ratio =
+            slices::dot(&next.descent, &change) / slices::dot(&point.descent, &point.descent);
+        let beta = ratio.max(0.0);
         slices::update(&mut direction, &next.descent, |direction, descent| {
             *direction = descent + beta * *direction
         });
-        (self.0, *point) = (Some((direction, 2.0 * length * slope)), next);
-        Ok(true)
-    }
-
-    fn resume(&mut self, _: Vec<f64>) {
-        self.0 = None;
-    }
-}
-
-/// The last steps, each with the change of the gradient and the inverse of their product.
-#[derive(Default)]
-pub struct Lbfgs(VecDeque<(Vec<f64>, Vec<f64>, f64)>);
-
-impl Lbfgs {
-    const MEMORY: usize = 20;
-    /// This times |∇E| is added to every curvature. Steps then follow the valley's floor where E is
-    /// flat, instead of leaping into saturation, and still converge fast where ∇E vanishes.
-    const DAMPING: f64 = 0.5;
-
-    /// The two-loop recursion, starting from the squares of the weights' scales.
-    fn direction(&self, descent: &[f64], scales: &[f64]) -> Vec<f64> {
-        let mut direction = descent.to_vec();
-        let mut shares = [0.0; Self::MEMORY];
-        for ((step, change, inverse), share) in self.0.iter().zip(&mut shares).rev() {
-            *share = inverse * slices::dot(step, &direction);
-            slices::add_scaled(&mut direction, &-*share, change);
-        }
-        let size = self.0.back().map_or(1.0, |(_, change, inverse)| {
-            1.0 / (inverse
-                * change
-                    .iter()
-                    .zip(scales)
-                    .map(|(change, scale)| (change * scale).powi(2))
-                    .sum::<f64>())
-        });
-        slices::update(&mut direction, scales, |direction, scale| {
-            *direction *= size * scale * scale
-        });
-        for ((step, change, inverse), share) in self.0.iter().zip(shares) {
-            let excess = inverse * slices::dot(change, &direction);
-            slices::add_scaled(&mut direction, &(share - excess), step);
-        }
-        direction
-    }
-}
-
-impl Rule for Lbfgs {
-    fn step(&mut self, tracker: &mut Tracker, point: &mut Point) -> Result<bool, Stop> {
-        let scales = &tracker.ground.scales;
-        let direction = self.direction(&point.descent, scales);
-        let fresh = self.0.is_empty();
-        // No weight moves by more than its scale.
-        let longest = 1.0
-            / slices::largest(direction.iter().zip(scales).map(|(step, scale)| step.abs() / scale));
-        let Some((_, next)) = line_search(
-            tracker,
-            point,
-            &direction,
-            if fresh { 0.3 * longest } else { 1.0 },
-            longest,
-            0.9,
-        )?
-        else {
-            self.0.clear();
-            return Ok(!fresh);
-        };
-        let step = slices::difference(&next.weights, &point.weights);
-        let slope = next
-            .descent
-            .iter()
-            .zip(scales)
-            .map(|(descent, scale)| (descent * scale).powi(2))
-            .sum::<f64>()
-            .sqrt();
-        let damped = |j: usize| {
-            point.descent[j] - next.descent[j]
-                + Self::DAMPING * slope * step[j] / (scales[j] * scales[j])
-        };
-        let change: Vec<f64> = (0..step.len()).map(damped).collect();
-        let product = slices::dot(&step, &change);
-        if product > 0.0 && product.is_normal() {
-            if self.0.len() == Self::MEMORY {
-                self.0.pop_front();
-            }
-            self.0.push_back((step, change, product.recip()));
-        } else {
-            self.0.clear();
-        }
+        self.next = Some(Conjugate { direction, fall: 2.0 * length * slope });
         *point = next;
         Ok(true)
     }
 
     fn resume(&mut self, _: Vec<f64>) {
-        self.0.clear();
+        self.next = None;
+    }
+}
+
+/// Limited-memory BFGS, damped.
+#[derive(Default)]
+pub struct Lbfgs {
+    /// The oldest is first.
+    pairs: VecDeque<CurvaturePair>,
+}
+
+struct CurvaturePair {
+    /// s.
+    step: Vec<f64>,
+    /// y, the change of the gradient over it.
+    change: Vec<f64>,
+    /// ρ = 1 / (s·y).
+    inverse_product: f64,
+}
+
+/// Σ (value · scale)².
+fn scaled_square(values: &[f64], scales: &[f64]) -> f64 {
+    values.iter().zip(scales).map(|(value, scale)| (value * scale).powi(2)).sum()
+}
+
+impl Lbfgs {
+    /// The pairs that are remembered.
+    const MEMORY: usize = 20;
+    /// This times |∇E| is added to every curvature. Steps then follow the valley's floor where E is
+    /// flat, instead of leaping into saturation, and still converge fast where ∇E vanishes.
+    const DAMPING: f64 = 0.5;
+    /// With no curvature known, the first trial goes this share of the longest step.
+    const FRESH_TRIAL: f64 = 0.3;
+    /// The usual value for quasi-Newton methods, with which the first trial mostly passes.
+    const FLATNESS: f64 = 0.9;
+
+    /// The two-loop recursion, starting from the squares of the weights' scales.
+    fn direction(&self, descent: &[f64], scales: &[f64]) -> Vec<f64> {
+        let mut direction = descent.to_vec();
+        let mut alphas = [0.0; Self::MEMORY];
+        for (pair, alpha) in self.pairs.iter().zip(&mut alphas).rev() {
+            *alpha = pair.inverse_product * slices::dot(&pair.step, &direction);
+            slices::add_scaled(&mut direction, &-*alpha, &pair.change);
+        }
+        let gamma = self.pairs.back().map_or(1.0, |latest| {
+            1.0 / (latest.inverse_product * scaled_square(&latest.change, scales))
+        });
+        slices::update(&mut direction, scales, |direction, scale| {
+            *direction *= gamma * scale * scale
+        });
+        for (pair, alpha) in self.pairs.iter().zip(alphas) {
+            let beta = pair.inverse_product * slices::dot(&pair.change, &direction);
+            slices::add_scaled(&mut direction, &(alpha - beta), &pair.step);
+        }
+        direction
+    }
+
+    /// Adds the pair of a step, or forgets all if its curvature is not positive.
+    fn remember(&mut self, from: &Point, to: &Point, scales: &[f64]) {
+        let step = slices::difference(&to.weights, &from.weights);
+        let slope = scaled_square(&to.descent, scales).sqrt();
+        let damped = |j: usize| {
+            from.descent[j] - to.descent[j]
+                + Self::DAMPING * slope * step[j] / (scales[j] * scales[j])
+        };
+        let change: Vec<f64> = (0..step.len()).map(damped).collect();
+        let product = slices::dot(&step, &change);
+        if product > 0.0 && product.is_normal() {
+            if self.pairs.len() == Self::MEMORY {
+                self.pairs.pop_front();
+            }
+            self.pairs.push_back(CurvaturePair { step, change, inverse_product: product.recip() });
+        } else {
+            self.pairs.clear();
+        }
+    }
+}
+
+impl Rule for Lbfgs {
+    fn step(&mut self, tracker: &mut Tracker, point: &mut Point) -> Result<bool, Stop> {
+        let scales = &tracker.setup.scales;
+        let direction = self.direction(&point.descent, scales);
+        let fresh = self.pairs.is_empty();
+        // No weight moves by more than its scale.
+        let relative = direction.iter().zip(scales).map(|(step, scale)| step.abs() / scale);
+        let longest = 1.0 / slices::largest(relative);
+        let first = if fresh { Self::FRESH_TRIAL * longest } else { 1.0 };
+        let search = LineSearch { direction: &direction, first, longest, flatness: Self::FLATNESS };
+        let Some(accepted) = search.run(tracker, point)? else {
+            self.pairs.clear();
+            return Ok(!fresh);
+        };
+        self.remember(point, &accepted.point, scales);
+        *point = accepted.point;
+        Ok(true)
+    }
+
+    fn resume(&mut self, _: Vec<f64>) {
+        self.pairs.clear();
     }
 }

@@ -1,22 +1,16 @@
 //! Counts the epochs of a training, keeps its best weights and applies its stopping rules.
 
-use super::report::Score;
-use super::rules::{Dcbp, Rule};
-use super::{Goal, Ground, Method, Settings, Stop, Trained};
+use super::early_stopping::EarlyStopping;
+use super::score::{accuracy, network_on, worst_error};
+use super::settings::{Goal, Settings};
+use super::setup::Setup;
+use super::trained::{EpochClusters, EpochCost, History, Stop};
+use crate::jobs::plateau::clusters_at;
 use crate::math::linalg::slices;
-use crate::model::{Network, Samples};
-use std::convert::Infallible;
-use std::sync::Arc;
+use crate::model::{Network, TrainingSet};
 
-/// PROBEN1 looks every so many epochs, and stops at this loss of generalisation or this progress.
-const STRIP: u64 = 5;
-const GENERALISATION_LOSS: f64 = 0.05;
-const LEAST_PROGRESS: f64 = 1e-4;
-/// About this many epochs are recorded of a long run.
+/// Every epoch is recorded up to this many, and ever fewer after that.
 const RECORDED: u64 = 5000;
-/// The aid steps in when E changed by less than this share an epoch over so many epochs, for a burst.
-const PLATEAU: (f64, usize) = (0.01, 5);
-const BURST: usize = 15;
 /// Below this cost every output is its target to seven digits.
 const SOLVED: f64 = 1e-15;
 
@@ -28,57 +22,48 @@ pub struct Point {
     pub descent: Vec<f64>,
 }
 
-struct Validation {
-    network: Network<f64>,
-    best: (f64, Vec<f64>),
-    strip: Vec<f64>,
-}
-
+/// One run so far. Each epoch passes through it, and ends the run with a [`Stop`] as its error.
 pub struct Tracker<'a> {
-    pub ground: &'a Ground<'a>,
+    pub setup: &'a Setup<'a>,
     pub settings: &'a Settings,
     pub network: Network<f64>,
-    /// So far: the best weights, and their cost.
-    pub result: Trained,
-    validation: Option<Validation>,
-    record: bool,
-
-    /// The costs after the last steps, since the aid last looked.
-    recent: Vec<f64>,
+    pub best_weights: Vec<f64>,
+    pub best_cost: f64,
+    pub epochs: u64,
+    pub escapes: u32,
+    /// The costs after the last steps, since the aid last stepped in.
+    pub recent_costs: Vec<f64>,
+    /// Only a run on its own has one, and counts its epochs as progress.
+    pub history: Option<History>,
+    early_stopping: Option<EarlyStopping>,
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(
-        ground: &'a Ground<'a>,
-        settings: &'a Settings,
-        start: Vec<f64>,
-        record: bool,
-    ) -> Self {
-        let validation = settings.validation.as_ref().map(|set| Validation {
-            network: Network::new(ground.problem.model(), Arc::new(Samples::of(set, &())), &()),
-            best: (f64::INFINITY, start.clone()),
-            strip: Vec::new(),
-        });
-        let (curve, eigenvalues, validation_curve) = Default::default();
-        let result = Trained {
-            weights: start,
-            cost: f64::INFINITY,
-            epochs: 0,
-            stop: Stop::Budget,
-            escapes: 0,
-            curve,
-            eigenvalues,
-            validation_curve,
-        };
+    pub fn new(setup: &'a Setup<'a>, settings: &'a Settings, start: Vec<f64>) -> Self {
         Self {
-            ground,
+            setup,
             settings,
-            network: ground.problem.network(),
-            result,
-            validation,
-            record,
-            recent: Vec::new(),
+            network: setup.problem.network(),
+            best_weights: start,
+            best_cost: f64::INFINITY,
+            epochs: 0,
+            escapes: 0,
+            recent_costs: Vec::new(),
+            history: None,
+            early_stopping: None,
         }
+    }
+
+    /// Makes the run record its history.
+    pub fn record(&mut self) {
+        let clusters = self.settings.eigenvalues.map(|_| Vec::new());
+        self.history = Some(History { clusters, ..History::default() });
+    }
+
+    /// Makes the run stop early on these samples.
+    pub fn validate_on(&mut self, set: &TrainingSet) {
+        let network = network_on(self.setup.problem, set);
+        self.early_stopping = Some(EarlyStopping::new(network, &self.best_weights));
     }
 
     /// Evaluates new weights.
@@ -93,128 +78,86 @@ impl<'a> Tracker<'a> {
         let reached = self.settings.goal.is_some_and(|goal| self.reaches(goal, point.cost));
         let finite = slices::first_failing(&point.weights, |weight| weight.is_finite()).is_none()
             && point.cost.is_finite();
-        if finite && (reached || point.cost < self.result.cost) {
-            self.result.cost = point.cost;
-            self.result.weights.copy_from_slice(&point.weights);
+        if finite && (reached || point.cost < self.best_cost) {
+            self.best_cost = point.cost;
+            self.best_weights.copy_from_slice(&point.weights);
         }
-        if let Some(radius) = self.settings.eigenvalues.filter(|_| self.is_recorded()) {
-            let clusters =
-                crate::jobs::plateau::clusters(self.ground.problem, &point.weights, radius)
-                    .unwrap_or_default();
-            self.result.eigenvalues.push((self.result.epochs + 1, clusters));
-        }
+        self.record_clusters(&point.weights);
         let counted = self.count(point.cost);
-        match () {
-            () if !finite => Err(Stop::Diverged),
-            () if reached => Err(Stop::Goal),
-            () if point.cost <= SOLVED && self.settings.goal.is_none() => Err(Stop::Converged),
-            () => counted.and_then(|()| self.validate(point.cost)),
+        if !finite {
+            Err(Stop::Diverged)
+        } else if reached {
+            Err(Stop::Goal)
+        } else if point.cost <= SOLVED && self.settings.goal.is_none() {
+            Err(Stop::Converged)
+        } else {
+            counted.and_then(|()| self.validate(point.cost))
         }
     }
 
+    /// Whether the last pass, of this cost, reached the goal.
     fn reaches(&self, goal: Goal, cost: f64) -> bool {
-        let outputs =
-            (self.network.samples().targets.samples() * self.network.shape().outputs()) as f64;
         match goal {
             Goal::Cost(most) => cost <= most,
             Goal::Within(most) => {
-                2.0 * cost < most * most * outputs && Score::of(&self.network, cost).worst < most
+                let samples = self.network.samples().targets.samples();
+                let outputs = (samples * self.network.shape().outputs()) as f64;
+                // The rms error is a cheap lower bound on the worst one.
+                2.0 * cost < most * most * outputs && worst_error(&self.network) < most
             }
-            Goal::Accuracy(least) => Score::of(&self.network, cost).accuracy >= least,
+            Goal::Accuracy(least) => accuracy(&self.network) >= least,
         }
     }
 
-    fn is_recorded(&self) -> bool {
-        self.record
-            && self
-                .result
-                .epochs
-                .is_multiple_of((self.result.epochs / RECORDED + 1).next_power_of_two())
+    /// The history, if the current epoch belongs in it.
+    fn due_history(&mut self) -> Option<&mut History> {
+        let epochs = self.epochs;
+        let stride = || (epochs / RECORDED + 1).next_power_of_two();
+        self.history.as_mut().filter(|_| epochs.is_multiple_of(stride()))
+    }
+
+    fn record_clusters(&mut self, weights: &[f64]) {
+        let Some(radius) = self.settings.eigenvalues else { return };
+        let problem = self.setup.problem;
+        let epoch = self.epochs + 1;
+        if let Some(History { clusters: Some(recorded), .. }) = self.due_history() {
+            recorded.push(EpochClusters { epoch, clusters: clusters_at(problem, weights, radius) });
+        }
     }
 
     /// Counts an epoch in which E was `cost`.
     pub fn count(&mut self, cost: f64) -> Result<(), Stop> {
-        if self.is_recorded() {
-            self.result.curve.push(((self.result.epochs + 1) as f64, cost));
+        let epoch = self.epochs + 1;
+        if let Some(history) = self.due_history() {
+            history.training.push(EpochCost { epoch, cost });
         }
-        self.result.epochs += 1;
-        if self.record {
+        self.epochs = epoch;
+        if self.history.is_some() {
             self.settings.progress.advance(1);
         }
         if self.settings.progress.interrupted() {
             return Err(Stop::Interrupted);
         }
-        if self.result.epochs < self.settings.epochs { Ok(()) } else { Err(Stop::Budget) }
+        if self.epochs < self.settings.epochs { Ok(()) } else { Err(Stop::Budget) }
     }
 
     /// Looks at the best weights, not the latest, which may be a line search's trial.
     fn validate(&mut self, cost: f64) -> Result<(), Stop> {
-        let Some(validation) = &mut self.validation else { return Ok(()) };
-        validation.strip.push(cost);
-        if validation.strip.len() < STRIP as usize {
-            return Ok(());
+        let Some(stopping) = &mut self.early_stopping else { return Ok(()) };
+        let Some(strip) = stopping.observe(cost, &self.best_weights) else { return Ok(()) };
+        if let Some(history) = &mut self.history {
+            history.validation.push(EpochCost { epoch: self.epochs, cost: strip.validation_cost });
         }
-        let held_out = validation.look(&self.result.weights);
-        self.result.validation_curve.push((self.result.epochs as f64, held_out));
-        let least = validation.strip.iter().copied().fold(f64::INFINITY, f64::min);
-        let progress = validation.strip.drain(..).sum::<f64>() / (STRIP as f64 * least) - 1.0;
         // For the methods that escape, a lack of progress is when their work begins.
-        let escapes =
-            matches!(self.settings.method, Method::Overfly | Method::Restart | Method::Kick);
-        if held_out > (1.0 + GENERALISATION_LOSS) * validation.best.0
-            || progress < LEAST_PROGRESS && !escapes
-        {
-            Err(Stop::Validation)
-        } else {
-            Ok(())
-        }
+        let gives_up = strip.stalls && !self.settings.method.escapes();
+        if strip.overfits || gives_up { Err(Stop::Validation) } else { Ok(()) }
     }
 
-    /// One step of the rule; with the aid, and on a plateau, a burst of DCBP steps after it.
-    pub fn step(&mut self, rule: &mut impl Rule, point: &mut Point) -> Result<bool, Stop> {
-        let mut moved = rule.step(self, point)?;
-        if self.settings.aid {
-            self.recent.push(point.cost);
-            let (share, epochs) = PLATEAU;
-            let before = self.recent.len().checked_sub(epochs + 1).map(|index| self.recent[index]);
-            if !moved
-                || before.is_some_and(|before| {
-                    (before - point.cost).abs() < epochs as f64 * share * point.cost
-                })
-            {
-                self.recent.clear();
-                for _ in 0..BURST {
-                    let Some(step) = Dcbp::AID.on_clusters(self, point)? else { break };
-                    rule.resume(step);
-                    moved = true;
-                }
-            }
+    /// Goes back to the weights that were best on the validation samples, if there are any.
+    pub fn keep_best_validated(&mut self) {
+        if let Some(stopping) = self.early_stopping.take() {
+            self.best_weights = stopping.into_best(&self.best_weights);
+            self.best_cost = self.network.cost_at(&self.best_weights);
         }
-        Ok(moved)
-    }
-
-    /// Follows a rule until something stops it.
-    pub fn follow(&mut self, mut rule: impl Rule, mut point: Point) -> Result<Infallible, Stop> {
-        while self.step(&mut rule, &mut point)? {}
-        Err(Stop::Converged)
-    }
-
-    pub fn finish(mut self, stop: Stop) -> Trained {
-        if let Some(mut validation) = self.validation.filter(|_| stop != Stop::Goal) {
-            validation.look(&self.result.weights);
-            self.result.cost = self.network.cost_at(&validation.best.1);
-            self.result.weights = validation.best.1;
-        }
-        Trained { stop, ..self.result }
-    }
-}
-
-impl Validation {
-    fn look(&mut self, weights: &[f64]) -> f64 {
-        let cost = self.network.cost_at(weights);
-        if cost < self.best.0 {
-            self.best = (cost, weights.into());
-        }
-        cost
     }
 }

@@ -1,28 +1,29 @@
 //! The report as JUnit XML, with a test for each check.
 
-use crate::report::{Check, Format, Report, Verdict, printable};
+use super::text;
+use crate::report::{Check, Report, Verdict, printable};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 pub fn render(report: &Report) -> String {
     let name = format!("overfly.{}", report.command);
-    let case = |check: &Check| {
-        let mut status = match check.verdict {
-            Verdict::Proved | Verdict::Passed => TestCaseStatus::success(),
-            Verdict::Vacuous => TestCaseStatus::skipped(),
-            // A skipped test would show green, and the exit status says otherwise.
-            Verdict::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
-            Verdict::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        };
-        let message = printable(format!("{} {}", check.size(), check.detail).trim());
-        status.set_type(check.verdict.word()).set_message(&message);
-        let mut case = TestCase::new(&check.id, status);
-        case.set_classname(&name).set_system_out(format!("{}: {message}", check.verdict.word()));
-        case
-    };
     let mut suite = TestSuite::new(&name);
-    suite
-        .add_test_cases(report.checks.iter().map(case))
-        .set_system_out(report.render(Format::Text));
+    suite.add_test_cases(report.checks.iter().map(|check| test_case(check, &name)));
+    suite.set_system_out(text::render(report, false));
     let mut document = quick_junit::Report::new("overfly");
     document.add_test_suite(suite).to_string().expect("writing to a string does not fail")
+}
+
+fn test_case(check: &Check, suite: &str) -> TestCase {
+    let mut status = match check.verdict {
+        Verdict::Proved | Verdict::Passed => TestCaseStatus::success(),
+        Verdict::Vacuous => TestCaseStatus::skipped(),
+        // A skipped test would show green, and the exit status says otherwise.
+        Verdict::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Verdict::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
+    };
+    let message = printable(format!("{} {}", check.size(), check.detail).trim());
+    status.set_type(check.verdict.word()).set_message(&message);
+    let mut case = TestCase::new(&check.id, status);
+    case.set_classname(suite).set_system_out(format!("{}: {message}", check.verdict.word()));
+    case
 }

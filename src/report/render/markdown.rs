@@ -1,6 +1,6 @@
 //! The report in GitHub's Markdown.
 
-use crate::report::{Report, printable};
+use crate::report::{Check, Report, printable};
 
 /// Text that stays text, in a paragraph or a cell.
 fn escaped(text: &str) -> String {
@@ -15,42 +15,38 @@ fn escaped(text: &str) -> String {
             _ => safe.push(character),
         }
     }
+    // GitHub would make links of these.
     safe.replace("://", "\\://").replace("www.", "www\\.")
 }
 
+fn line(cells: &[String]) -> String {
+    let cells: Vec<String> = cells.iter().map(|cell| escaped(cell)).collect();
+    format!("| {} |\n", cells.join(" | "))
+}
+
 fn table(columns: &[String], rows: &[Vec<String>]) -> String {
-    let line = |cells: &[String]| {
-        format!("| {} |\n", cells.iter().map(|cell| escaped(cell)).collect::<Vec<_>>().join(" | "))
+    let rule = "|---".repeat(columns.len());
+    let body: String = rows.iter().map(|row| line(row)).collect();
+    format!("{}{rule}|\n{body}", line(columns))
+}
+
+fn checks_table(checks: &[Check]) -> String {
+    let row = |check: &Check| {
+        vec![check.id.clone(), check.verdict.word().into(), check.size(), check.detail.clone()]
     };
-    format!(
-        "{}{}|\n{}",
-        line(columns),
-        "|---".repeat(columns.len()),
-        rows.iter().map(|row| line(row)).collect::<String>()
-    )
+    let rows: Vec<_> = checks.iter().map(row).collect();
+    table(&["check", "verdict", "size", "detail"].map(String::from), &rows)
 }
 
 pub fn render(report: &Report) -> String {
-    let mut parts = vec![format!(
-        "## overfly {}: {} ({})\n",
-        report.command,
-        report.verdict().word(),
-        report.tally()
-    )];
-    parts.push(
-        report.opening().iter().map(|sentence| format!("- {}\n", escaped(sentence))).collect(),
-    );
-    let row = |check: &crate::report::Check| {
-        vec![check.id.clone(), check.verdict.word().into(), check.size(), check.detail.clone()]
-    };
-    let rows: Vec<_> = report.checks.iter().map(row).collect();
-    parts.push(table(&["check", "verdict", "size", "detail"].map(String::from), &rows));
+    let verdict = report.verdict().word();
+    let heading = format!("## overfly {}: {verdict} ({})\n", report.command, report.tally());
+    let item = |sentence: &String| format!("- {}\n", escaped(sentence));
+    let opening = report.opening().iter().map(item).collect();
+    let mut parts = vec![heading, opening, checks_table(&report.checks)];
     for shown in report.all_tables() {
-        parts.push(format!(
-            "### {}\n\n{}",
-            escaped(&shown.title),
-            table(&shown.columns, &shown.rows)
-        ));
+        let body = table(&shown.columns, &shown.rows);
+        parts.push(format!("### {}\n\n{body}", escaped(&shown.title)));
     }
     parts.join("\n")
 }

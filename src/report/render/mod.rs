@@ -3,5 +3,5 @@
 pub mod html;
 pub mod junit;
 pub mod markdown;
-pub mod svg;
+mod svg;
 pub mod text;

@@ -1,0 +1,66 @@
+//! Early stopping by the rules of PROBEN1 (Prechelt, 1994).
+
+use crate::model::Network;
+
+/// PROBEN1 looks at the validation set after each strip of so many epochs.
+const STRIP: usize = 5;
+/// It stops when the validation cost is this share above its least,
+const GENERALISATION_LOSS: f64 = 0.05;
+/// or when a strip's mean training cost is less than this share above the strip's least.
+const LEAST_PROGRESS: f64 = 1e-4;
+
+/// Watches the validation cost, and keeps the weights at which it was least.
+pub struct EarlyStopping {
+    /// The network on the validation samples.
+    network: Network<f64>,
+    best_cost: f64,
+    best_weights: Vec<f64>,
+    /// The training costs in this strip.
+    strip: Vec<f64>,
+}
+
+/// What is found at the end of a strip.
+pub struct StripEnd {
+    pub validation_cost: f64,
+    /// Whether the validation cost has risen.
+    pub overfits: bool,
+    /// Whether the training cost has ceased to fall.
+    pub stalls: bool,
+}
+
+impl EarlyStopping {
+    pub fn new(network: Network<f64>, start: &[f64]) -> Self {
+        Self { network, best_cost: f64::INFINITY, best_weights: start.into(), strip: Vec::new() }
+    }
+
+    /// Takes an epoch's training cost, and validates `weights` if that ends a strip.
+    pub fn observe(&mut self, cost: f64, weights: &[f64]) -> Option<StripEnd> {
+        self.strip.push(cost);
+        if self.strip.len() < STRIP {
+            return None;
+        }
+        let validation_cost = self.validate(weights);
+        let least = self.strip.iter().copied().fold(f64::INFINITY, f64::min);
+        let progress = self.strip.drain(..).sum::<f64>() / (STRIP as f64 * least) - 1.0;
+        Some(StripEnd {
+            validation_cost,
+            overfits: validation_cost > (1.0 + GENERALISATION_LOSS) * self.best_cost,
+            stalls: progress < LEAST_PROGRESS,
+        })
+    }
+
+    /// The weights that did best, with these last ones among them.
+    pub fn into_best(mut self, last: &[f64]) -> Vec<f64> {
+        self.validate(last);
+        self.best_weights
+    }
+
+    fn validate(&mut self, weights: &[f64]) -> f64 {
+        let cost = self.network.cost_at(weights);
+        if cost < self.best_cost {
+            self.best_cost = cost;
+            self.best_weights.copy_from_slice(weights);
+        }
+        cost
+    }
+}

@@ -1,0 +1,117 @@
+//! How well weights do on a set.
+
+use super::split::{HeldOut, prepared_like};
+use crate::base::error::Result;
+use crate::dynamics::Problem;
+use crate::math::linalg::slices;
+use crate::math::matrix::View;
+use crate::model::{Network, Samples, TrainingSet, Weights};
+use std::sync::Arc;
+
+/// An output or a target above this, midway between 0 and 1, counts as a 1.
+const THRESHOLD: f64 = 0.5;
+
+/// How a network does on one set.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Score {
+    /// The number of samples.
+    pub samples: usize,
+    /// E.
+    pub cost: f64,
+    /// If the targets are 0 and 1: the share of samples whose largest output is their class, or for
+    /// one output, that are on the right side of 1/2.
+    pub accuracy: Option<f64>,
+    /// The largest distance of an output from its target.
+    pub worst: f64,
+}
+
+/// How a network does on each split.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scores {
+    /// On the samples that it learned from.
+    pub training: Score,
+    /// On the validation samples.
+    pub validation: Option<Score>,
+    /// On the test samples.
+    pub test: Option<Score>,
+}
+
+impl Score {
+    /// The score of these weights on a set with the problem's columns. The set is given the
+    /// problem's standardisation and bias.
+    pub fn on(problem: &Problem, set: &TrainingSet, weights: &Weights) -> Result<Self> {
+        let weights = weights.flat_for(problem.shape())?;
+        Ok(Self::on_prepared(problem, &prepared_like(set, problem.set())?, &weights))
+    }
+
+    fn on_prepared(problem: &Problem, set: &TrainingSet, weights: &[f64]) -> Self {
+        let mut network = network_on(problem, set);
+        let cost = network.cost_at(weights);
+        Self {
+            samples: set.samples(),
+            cost,
+            accuracy: has_classes(set).then(|| accuracy(&network)),
+            worst: worst_error(&network),
+        }
+    }
+}
+
+impl Scores {
+    /// `held_out` must be prepared like the problem's set.
+    pub(super) fn of(problem: &Problem, held_out: &HeldOut, weights: &[f64]) -> Self {
+        let score = |set| Score::on_prepared(problem, set, weights);
+        Self {
+            training: score(problem.set()),
+            validation: held_out.validation.as_ref().map(score),
+            test: held_out.test.as_ref().map(score),
+        }
+    }
+}
+
+/// The problem's network on other samples.
+pub(super) fn network_on(problem: &Problem, set: &TrainingSet) -> Network<f64> {
+    Network::new(problem.model(), Arc::new(Samples::of(set, &())), &())
+}
+
+/// Whether every target is 0 or 1.
+pub fn has_classes(set: &TrainingSet) -> bool {
+    let is_class = |target: &f64| *target == 0.0 || *target == 1.0;
+    set.targets().iter().all(|column| column.to_f64().iter().all(is_class))
+}
+
+/// The largest distance of an output from its target, in the network's last pass.
+pub(super) fn worst_error(network: &Network<f64>) -> f64 {
+    let mut worst = 0.0;
+    for (span, outputs) in network.tiles(network.shape().layers().len() - 1) {
+        let targets = network.samples().targets.tile(span.start);
+        let error = |k: usize| slices::max_distance(outputs.row(k), targets.row(k));
+        worst = slices::largest((0..outputs.rows()).map(error).chain([worst]));
+    }
+    worst
+}
+
+/// The share of samples that the network's last pass classified rightly.
+pub(super) fn accuracy(network: &Network<f64>) -> f64 {
+    let targets = &network.samples().targets;
+    let mut right = 0;
+    for (span, outputs) in network.tiles(network.shape().layers().len() - 1) {
+        let wanted = targets.tile(span.start);
+        right += (0..span.len())
+            .filter(|&sample| is_right(outputs.view(), wanted, outputs.rows(), sample))
+            .count();
+    }
+    right as f64 / targets.samples() as f64
+}
+
+/// A sample of one class among several needs the largest output there, and any other needs every
+/// output on its target's side.
+#[inline]
+fn is_right(outputs: View<f64>, targets: View<f64>, units: usize, sample: usize) -> bool {
+    let output = |k: usize| *outputs.at(k, sample);
+    let is_wanted = |k: usize| *targets.at(k, sample) > THRESHOLD;
+    if units > 1 && (0..units).filter(|&k| is_wanted(k)).count() == 1 {
+        (0..units).max_by(|&a, &b| output(a).total_cmp(&output(b))).is_some_and(is_wanted)
+    } else {
+        (0..units).all(|k| (output(k) > THRESHOLD) == is_wanted(k))
+    }
+}

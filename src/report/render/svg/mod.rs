@@ -1,0 +1,6 @@
+//! Draws a figure with plotters.
+
+mod legend;
+mod plot;
+mod scale;
+mod theme;

@@ -239,7 +239,9 @@ fn a_point_of_a_deep_network_is_proved_or_explained() {
         Kind::Maximum
     );
     let xor = Problem::new(example("xor.csv").with_bias(), &[2]).unwrap();
-    for weights in [vec![0.0; 9], train::train(&xor, &Default::default()).unwrap().weights] {
+    for weights in
+        [vec![0.0; 9], train::train(&xor, &Default::default()).unwrap().weights.to_flat()]
+    {
         assert_eq!(
             near(&xor, &weights, &Settings::default()).unwrap().report(&xor).verdict(),
             Verdict::Inconclusive

@@ -11,6 +11,6 @@ pub use crate::io::baseline::{Baseline, Measure, Origin};
 pub use crate::jobs::verdict::{Measured, Verdict};
 pub use check::Check;
 pub use document::{DataSummary, Report, Table};
-pub use figure::{Figure, Series, Style};
+pub use figure::{Axis, Figure, Series, Style};
 pub use render::format::Format;
 pub(crate) use render::printable::printable;

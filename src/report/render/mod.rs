@@ -5,5 +5,5 @@ pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod printable;
-pub mod svg;
+mod svg;
 pub mod text;

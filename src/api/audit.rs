@@ -24,7 +24,7 @@
 //! ```
 
 pub use crate::jobs::audit::{
-    Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor, Failure, Mismatch, Moment,
-    Obstacle, Rise, Rule, Scheme, Settings, Speed, Term, Unsound, run,
+    Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor,
+    Failure, Mismatch, Moment, Obstacle, Rise, Rule, Scheme, Settings, Speed, Term, Unsound, run,
 };
 pub use crate::report::of::audit::{audit, audit_stepper};

@@ -101,11 +101,20 @@ pub struct Data {
 
 impl Data {
     pub fn setup(&self) -> Setup {
-        Setup { hidden: self.hidden.clone(), bias: self.reading.bias, standardize: self.reading.standardize }
+        Setup {
+            hidden: self.hidden.clone(),
+            bias: self.reading.bias,
+            standardize: self.reading.standardize,
+        }
     }
 
     /// The set as the options say, or as a saved network needs it.
-    pub fn prepare(&self, set: TrainingSet, saved: Option<&Recording>, job: &mut Job) -> Result<TrainingSet> {
+    pub fn prepare(
+        &self,
+        set: TrainingSet,
+        saved: Option<&Recording>,
+        job: &mut Job,
+    ) -> Result<TrainingSet> {
         let (set, remark) = self.setup().prepare(set, saved)?;
         job.notes.extend(remark.map(|remark| remark.sentence(FLAGS)));
         Ok(set)
@@ -127,7 +136,10 @@ impl Data {
             init.map(|path| anyhow::Ok(StateFile::read(job.files.input(path)?)?)).transpose()?;
         let set = self.prepare(set, saved.as_ref().map(|saved| &saved.recording), job)?;
         let shape = match saved.as_ref().zip(init) {
-            Some((saved, path)) => self.setup().shape_of_state(&set, &saved.recording).with_context(|| path.display().to_string())?,
+            Some((saved, path)) => self
+                .setup()
+                .shape_of_state(&set, &saved.recording)
+                .with_context(|| path.display().to_string())?,
             None => Shape::new(&set, &self.hidden)?,
         };
         job.notes.extend(saved.iter().flat_map(|saved| saved.recording.notes()).cloned());

@@ -63,11 +63,7 @@ impl Problem {
             } else {
                 "is not finite"
             };
-            refuse!(
-                Unsupported,
-                "{} of the state {cause}",
-                self.layout().entry_name(index)
-            );
+            refuse!(Unsupported, "{} of the state {cause}", self.layout().entry_name(index));
         }
         Ok(logits)
     }

@@ -25,7 +25,9 @@ pub struct Measure {
 /// The name of an audit's error against a scheme, or else against the true flow.
 pub fn error_name(scheme: Option<Scheme>) -> String {
     match scheme {
-        Some(Scheme { method, chart }) => format!("error against --method {} --chart {}", name(&method), name(&chart)),
+        Some(Scheme { method, chart }) => {
+            format!("error against --method {} --chart {}", name(&method), name(&chart))
+        }
         None => "error against the true flow".into(),
     }
 }
@@ -70,7 +72,9 @@ impl Baseline {
 
     /// Reads a baseline file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        in_file(path.as_ref(), || source::versioned(&source::bytes(path.as_ref(), limits::JSON_BYTES)?, FORMAT, VERSION))
+        in_file(path.as_ref(), || {
+            source::versioned(&source::bytes(path.as_ref(), limits::JSON_BYTES)?, FORMAT, VERSION)
+        })
     }
 
     /// The text of a baseline file.
@@ -105,7 +109,9 @@ impl Baseline {
     pub(crate) fn growth<'a>(&'a self, later: &'a [Measure]) -> Growth<'a> {
         let mut largest = Growth::Nothing;
         for before in &self.measures {
-            let Some(now) = later.iter().find(|now| now.name == before.name) else { return Growth::Missing(before) };
+            let Some(now) = later.iter().find(|now| now.name == before.name) else {
+                return Growth::Missing(before);
+            };
             // The floor is the baseline's: a run that turns coarser must not excuse itself.
             let factor = now.value / before.value.max(before.floor).max(f64::MIN_POSITIVE);
             let is_larger = match largest {

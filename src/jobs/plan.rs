@@ -21,8 +21,17 @@ const FOLDING_SHARE: f64 = 0.25;
 const WHOLE_STEPS: f64 = 1e-12;
 
 /// The equations to integrate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[derive(strum::IntoStaticStr, strum::EnumMessage, strum::VariantArray)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+    strum::VariantArray,
+)]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "lowercase")]
 pub enum Equations {
@@ -148,8 +157,9 @@ impl FlowSettings {
 
     fn first_position(&self, problem: &Problem) -> Result<Position> {
         let mut random = Random::new(self.seed, 0);
-        let given = (self.start.clone())
-            .unwrap_or_else(|| State::of_weights(problem.shape(), &problem.random_weights(&mut random)));
+        let given = (self.start.clone()).unwrap_or_else(|| {
+            State::of_weights(problem.shape(), &problem.random_weights(&mut random))
+        });
         let mut position = problem.position(&given)?;
         let is_random_observer = self.system() == Equations::Observer && self.start.is_none();
         let usual = if is_random_observer { USUAL_PERTURBATION } else { 0.0 };

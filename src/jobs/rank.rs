@@ -52,7 +52,10 @@ pub fn run(problem: &Problem) -> Rank {
         rank.relations.retain(|relation| !is_zero(relation.feature));
         let is_unsolved = |&feature: &usize| {
             problem.reduction().features().binary_search(&feature).is_err()
-                && rank.relations.binary_search_by_key(&feature, |relation| relation.feature).is_err()
+                && rank
+                    .relations
+                    .binary_search_by_key(&feature, |relation| relation.feature)
+                    .is_err()
                 && !is_zero(feature)
         };
         rank.unsolved = (0..features.len()).filter(is_unsolved).collect();
@@ -96,8 +99,8 @@ impl Rank {
             let others = relation.terms.iter().map(|(other, _)| *other);
             others.chain([relation.feature]).any(|feature| changes(&features[feature]))
         };
-        let may_rise =
-            self.relations.iter().any(may_break) || !self.unsolved.is_empty() && features.iter().any(changes);
+        let may_rise = self.relations.iter().any(may_break)
+            || !self.unsolved.is_empty() && features.iter().any(changes);
         if !may_rise || problem.reduction().rank().pow(4) > ROUNDED_WORK {
             return None;
         }

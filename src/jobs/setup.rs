@@ -34,12 +34,17 @@ pub enum Remark {
 
 impl Setup {
     /// Standardises the set and adds its bias, as the settings say or as a saved network needs.
-    pub fn prepare(&self, mut set: TrainingSet, saved: Option<&Recording>) -> Result<(TrainingSet, Option<Remark>)> {
+    pub fn prepare(
+        &self,
+        mut set: TrainingSet,
+        saved: Option<&Recording>,
+    ) -> Result<(TrainingSet, Option<Remark>)> {
         let scaling = saved.and_then(Recording::scaling);
         if let Some(scaling) = scaling {
             // The file's figures are rounded. Where they are this set's own, the exact ones keep the rank.
             let own = set.standard_scaling();
-            set = set.rescaled(if own.to_f64() == scaling.to_f64() { own } else { scaling.clone() })?;
+            set =
+                set.rescaled(if own.to_f64() == scaling.to_f64() { own } else { scaling.clone() })?;
         } else if self.standardize {
             set = set.standardized()?;
         }

@@ -8,7 +8,9 @@ use crate::dynamics::{Chart, Flow, Position, Problem};
 use crate::jobs::plan::{Defaults, Equations, FlowSettings, Plan};
 use crate::jobs::verdict::Verdict;
 use crate::math::linalg::slices;
-use crate::math::ode::{Adaptive, Breakdown, Controlled, Fixed, Integrator, Method, Step, Stepper, drive, even_steps};
+use crate::math::ode::{
+    Adaptive, Breakdown, Controlled, Fixed, Integrator, Method, Step, Stepper, drive, even_steps,
+};
 use std::ops::{ControlFlow, Range};
 
 const USUAL_STEPS: u64 = 1000;
@@ -104,7 +106,11 @@ impl Run {
 
     /// Passed if the run reached its end and stayed finite.
     pub fn verdict(&self) -> Verdict {
-        if self.breakdown.is_none() && self.drift().is_finite() { Verdict::Passed } else { Verdict::Failed }
+        if self.breakdown.is_none() && self.drift().is_finite() {
+            Verdict::Passed
+        } else {
+            Verdict::Failed
+        }
     }
 
     fn is_fixed(&self) -> bool {
@@ -130,8 +136,13 @@ pub fn run(problem: &Problem, settings: &Settings) -> Result<Run> {
     let flow = &settings.flow;
     let is_stepped = flow.step.is_some() || flow.steps.is_some();
     let method = settings.method.unwrap_or(if is_stepped { Method::Rk4 } else { Method::Adaptive });
-    let chart = settings.chart.unwrap_or(if flow.system() == Equations::Gradient { Chart::Split } else { Chart::Logits });
-    let defaults = Defaults { step_share: 1.0, steps: USUAL_STEPS, resolves_rate: problem.integrals() > 0 };
+    let chart = settings.chart.unwrap_or(if flow.system() == Equations::Gradient {
+        Chart::Split
+    } else {
+        Chart::Logits
+    });
+    let defaults =
+        Defaults { step_share: 1.0, steps: USUAL_STEPS, resolves_rate: problem.integrals() > 0 };
     let mut plan = flow.plan(problem, defaults)?;
     let is_step_ours = flow.step.is_none() && (flow.steps.is_none() || flow.until.is_none());
     // A horizon of our own choice may also reach saturation, where outputs round to 1 at any step.
@@ -162,7 +173,13 @@ struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    fn new(problem: &'a Problem, settings: &'a Settings, plan: Plan, method: Method, chart: Chart) -> Result<Self> {
+    fn new(
+        problem: &'a Problem,
+        settings: &'a Settings,
+        plan: Plan,
+        method: Method,
+        chart: Chart,
+    ) -> Result<Self> {
         let planned = plan.steps();
         require!(
             planned <= limits::STEPS as f64,
@@ -183,7 +200,8 @@ impl<'a> Recorder<'a> {
             breakdown: None,
         };
         let thins = settings.keep.is_none() && run.is_fixed();
-        let every = settings.every.unwrap_or(if thins { (planned as u64).div_ceil(MEASURED) } else { 1 });
+        let every =
+            settings.every.unwrap_or(if thins { (planned as u64).div_ceil(MEASURED) } else { 1 });
         let each = READING_NUMBERS + settings.keep.map_or(0, |_| run.state_size());
         let room = (settings.keep.unwrap_or(limits::CELLS) / each) as u64;
         let recorder = Self { problem, settings, run, every, room };
@@ -225,20 +243,27 @@ impl<'a> Recorder<'a> {
         } else {
             let longest = self.settings.flow.step.unwrap_or(f64::INFINITY);
             let next_stop = |_: &mut Flow, time: f64, _: &[f64]| Ok(until.min(time + longest));
-            let mut adaptive = Adaptive::new(variables.len(), self.settings.tolerance, limits::STEPS);
+            let mut adaptive =
+                Adaptive::new(variables.len(), self.settings.tolerance, limits::STEPS);
             self.follow(Controlled::new(&mut adaptive, next_stop), &mut flow, variables)?;
         }
         Ok(self.run)
     }
 
     /// Records every so many states, and the last that was reached.
-    fn follow(&mut self, integrator: impl Integrator<f64, Flow>, flow: &mut Flow, mut variables: Vec<f64>) -> Result<()> {
+    fn follow(
+        &mut self,
+        integrator: impl Integrator<f64, Flow>,
+        flow: &mut Flow,
+        mut variables: Vec<f64>,
+    ) -> Result<()> {
         let mut last_time = 0.0;
         let mut last_variables = variables.clone();
         let observe = |flow: &mut Flow, &time: &f64, variables: &[f64]| {
             last_time = time;
             last_variables.copy_from_slice(variables);
-            self.count_step(flow, time, variables).map_or_else(ControlFlow::Break, ControlFlow::Continue)
+            self.count_step(flow, time, variables)
+                .map_or_else(ControlFlow::Break, ControlFlow::Continue)
         };
         match drive(integrator, flow, &mut variables, observe) {
             Ok(ControlFlow::Break(error)) => return Err(error),
@@ -274,9 +299,15 @@ impl<'a> Recorder<'a> {
             self.run.first_weights.clear();
         }
         let plan = &self.run.plan;
-        let departure = self.problem.departure(&plan.start.values, (-plan.k * time).exp(), &position.values);
+        let departure =
+            self.problem.departure(&plan.start.values, (-plan.k * time).exp(), &position.values);
         let cost = flow.field().cost(&position.values);
-        self.run.readings.push(Reading { time, cost, distance: departure.distance, drift: departure.drift });
+        self.run.readings.push(Reading {
+            time,
+            cost,
+            distance: departure.distance,
+            drift: departure.drift,
+        });
         if self.run.steps_weights() {
             self.run.first_weights.push(position.first_weights);
         }

@@ -9,7 +9,11 @@ use crate::io::baseline::{Baseline, Growth, Origin};
 impl Origin {
     /// Of a command's run on this problem.
     pub fn new(command: &str, problem: &Problem) -> Self {
-        Self { command: command.into(), data: problem.set().digest(), network: problem.shape().to_string() }
+        Self {
+            command: command.into(),
+            data: problem.set().digest(),
+            network: problem.shape().to_string(),
+        }
     }
 }
 
@@ -20,10 +24,14 @@ impl Report {
         baseline.require_same(origin)?;
         require!(ratio >= 1.0, Setting, "{Ratio} must be at least 1"; Ratio);
         let check = match baseline.growth(&self.measures) {
-            Growth::Nothing => Check::new("baseline", Verdict::Vacuous, "the baseline holds no measure"),
-            Growth::Missing(measure) if self.verdict() != Verdict::Passed => {
-                Check::new("baseline", Verdict::Inconclusive, format!("this run did not measure {}", measure.name))
+            Growth::Nothing => {
+                Check::new("baseline", Verdict::Vacuous, "the baseline holds no measure")
             }
+            Growth::Missing(measure) if self.verdict() != Verdict::Passed => Check::new(
+                "baseline",
+                Verdict::Inconclusive,
+                format!("this run did not measure {}", measure.name),
+            ),
             Growth::Missing(measure) => refuse!(
                 Mismatch,
                 "the baseline has {:?}, and this run does not; use its settings, or make a new one with {SaveBaseline}",

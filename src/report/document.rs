@@ -159,6 +159,4 @@ impl Report {
         }
         object.into()
     }
-
 }
-

@@ -3,7 +3,7 @@
 use crate::common::*;
 use overfly::Random;
 use overfly::audit::{Settings, audit, audit_stepper};
-use overfly::flow::{Chart, Problem, Unweighted, VectorField};
+use overfly::flow::{Chart, Problem, Unweighted};
 use overfly::ode::{Method, System};
 use overfly::report::{Report, Verdict};
 use overfly::state::{Form, State, Trajectory};
@@ -73,10 +73,7 @@ fn our_own_runs_replay_in_every_scheme_and_no_other() {
             folder.json(&format!("audit {data} run.npz --max-drift 1 {declared}"), status)
         };
         says(check(&audit(&format!("--method {method} --step 0.01"), 0), "dynamics"), chart);
-        assert_ne!(
-            folder.run(&format!("audit {data} run.npz --max-drift 1 --step 0.01")).status,
-            1
-        );
+        assert_eq!(check(&audit("--step 0.01", 0), "dynamics")["verdict"], "passed");
         let other = if method == "euler" { "heun" } else { "euler" };
         says(
             check(&audit(&format!("--method {other} --chart {chart} --step 0.01"), 1), "dynamics"),
@@ -143,8 +140,7 @@ fn right(problem: &Problem, logits: &[f64], k: f64, speed: f64) -> Vec<f64> {
 fn wrong_fields_fail_with_their_cause() {
     audit_field(0.5, |problem, z, _| right(problem, z, 0.5, 1.0)).assert_passed();
     let unweighted = |problem: &Problem, z: &[f64], _| {
-        let mut field = VectorField::new(problem.network(), &())
-            .with_fit(problem.subspace().clone(), || Box::new(Unweighted));
+        let mut field = problem.field_with(|| Box::new(Unweighted));
         let mut out = z.to_vec();
         field.set_rate(Some(0.5));
         field.in_logits(z, &mut out).map(|()| out).unwrap()

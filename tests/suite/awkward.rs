@@ -10,10 +10,10 @@ use overfly::audit::{Settings, audit};
 use overfly::flow::Problem;
 use overfly::ode::Method;
 use overfly::report::{Format, Report, Verdict};
-use overfly::simulate::{Course, Run, Simulation, Study, System, simulate, study};
+use overfly::simulate::{self, Equations, FlowSettings, Run};
 use overfly::state::{Form, State, StateFile, Trajectory};
 use overfly::verify::verify;
-use overfly::{certify, minima};
+use overfly::{certify, drift, minima};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -46,13 +46,14 @@ fn is_small(what: &str, size: f64, limit: f64) -> Outcome {
     if size <= limit { Outcome::Right } else { Outcome::Wrong(format!("{what} by {size:e}")) }
 }
 
-fn run(problem: &Problem, course: Course) -> Run {
-    simulate(problem, &Simulation { course, keep: Some(1 << 30), ..Default::default() }).unwrap()
+fn run(problem: &Problem, flow: FlowSettings) -> Run {
+    simulate::run(problem, &simulate::Settings { flow, keep: Some(1 << 30), ..Default::default() })
+        .unwrap()
 }
 
 /// From one start on Γ₀ the three systems reach one state, and its saved logits give weights of that cost.
 fn systems_agree(problem: &Problem, seed: u64) -> Outcomes {
-    let course = |system, k| Course {
+    let flow = |system, k| FlowSettings {
         system: Some(system),
         k,
         perturbation: Some(0.0),
@@ -60,18 +61,20 @@ fn systems_agree(problem: &Problem, seed: u64) -> Outcomes {
         seed,
         ..Default::default()
     };
-    let gradient = run(problem, course(System::Gradient, None));
-    let step = gradient.times[1];
+    let gradient = run(problem, flow(Equations::Gradient, None));
+    let step = gradient.plan.step;
     let generalised =
-        run(problem, Course { step: Some(step), ..course(System::Generalised, None) });
-    let observer =
-        run(problem, Course { step: Some(step), ..course(System::Observer, Some(0.1 / step)) });
+        run(problem, FlowSettings { step: Some(step), ..flow(Equations::Generalised, None) });
+    let observer = run(
+        problem,
+        FlowSettings { step: Some(step), ..flow(Equations::Observer, Some(0.1 / step)) },
+    );
     let end = |run: &Run| run.states.last().unwrap().clone();
     let gap = distance(&end(&gradient), &end(&generalised))
         .max(distance(&end(&gradient), &end(&observer)));
     let saved = StateFile::from_arrays(generalised.to_arrays(problem)).unwrap();
     let weights = problem.weights(&problem.start(saved).unwrap()).unwrap();
-    let cost = gradient.costs.last().unwrap();
+    let cost = gradient.last().cost;
     let cost_gap = (problem.network().cost_at(&weights) - cost).abs() / (1.0 + cost);
     vec![
         ("the systems agree", is_small("they differ", gap, 1e-9)),
@@ -111,16 +114,17 @@ fn own_runs_pass(problem: &Problem, seed: u64, random: &mut Random) -> Outcomes 
     let mut outcomes = Vec::new();
     for (k, name) in [(None, "simulate passes audit"), (Some(0.5), "simulate passes audit, with k")]
     {
-        let run = run(problem, Course { k, seed, ..Default::default() });
+        let run = run(problem, FlowSettings { k, seed, ..Default::default() });
         let state = |values: &Vec<f64>| {
             let (first, upper) = values.split_at(problem.layer_size());
             State { form: Form::Logits, first: first.into(), upper: upper.into() }
         };
         let settings = Settings { k: k.unwrap_or(0.0), ..Default::default() };
+        let times: Vec<f64> = run.readings.iter().map(|reading| reading.time).collect();
         let [right, wrong] =
-            is_held(problem, &run.times, run.states.iter().map(state).collect(), &settings, random);
+            is_held(problem, &times, run.states.iter().map(state).collect(), &settings, random);
         outcomes.extend([
-            ("simulate passes", passes(&run.report(problem))),
+            ("simulate passes", passes(&run.report(problem, Default::default()))),
             (name, right),
             ("a disturbed logit fails", wrong),
         ]);
@@ -197,10 +201,14 @@ fn properties(problem: &Problem, seed: u64) -> Outcomes {
         let k = seed.is_multiple_of(2 * DRIFT_SHARE).then_some(0.5);
         // The default horizon fills seconds of MPFR by design, so most sets take that of large data.
         let steps = (!seed.is_multiple_of(5 * DRIFT_SHARE)).then_some(1);
-        let course = Course { k, steps, seed, ..Default::default() };
+        let flow = FlowSettings { k, steps, seed, ..Default::default() };
         outcomes.push((
             "drift passes",
-            passes(&study(problem, &Study { course, ..Default::default() }).unwrap()),
+            passes(
+                &drift::run(problem, &drift::Settings { flow, ..Default::default() })
+                    .unwrap()
+                    .report(problem, Default::default()),
+            ),
         ));
     }
     outcomes

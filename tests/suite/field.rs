@@ -3,7 +3,7 @@
 use crate::common::*;
 use nalgebra::{DMatrix, DVector};
 use overfly::Random;
-use overfly::flow::{Chart, Fit, Guarded, Problem, Staircase, Unit, VectorField};
+use overfly::flow::{Chart, Fit, Guarded, Problem, Staircase, Unit};
 use overfly::kernel::Basis;
 use overfly::math::linalg::Tiled;
 use overfly::number::{Dual, Real, Ring};
@@ -158,8 +158,7 @@ fn the_observer_matches_mpfr_under_saturation() {
                     Box::new(Guarded::default())
                 }
             };
-            let mut field = VectorField::new(problem.network(), &())
-                .with_fit(problem.subspace().clone(), solver);
+            let mut field = problem.field_with(solver);
             field.set_rate(Some(1.0));
             let mut found = logits.clone();
             field.in_logits(&logits, &mut found).unwrap();
@@ -178,7 +177,7 @@ fn a_fit_of_nan_does_not_pass_for_a_number() {
     let unit =
         Unit { logits: &[f64::NAN, 0.0], slopes: &[f64::NAN, 0.25], values: &[f64::NAN, 0.0] };
     let mut found = [0.0];
-    assert!(Guarded::default().solve(&basis, &unit, &mut found).is_none() || found[0].is_nan());
+    assert_eq!(Guarded::default().solve(&basis, &unit, &mut found), None, "{found:?}");
 }
 
 #[test]
@@ -222,8 +221,7 @@ fn a_solver_with_a_memory_agrees_with_the_staircase() {
     let problem = Problem::new(random_set(&mut random, 333, 25, 1), &[3]).unwrap();
     let mut state = random_state(&problem, &mut random);
     let mut remembering = problem.flow(Chart::Logits, 1.0);
-    let mut plain = VectorField::new(problem.network(), &())
-        .with_fit(problem.subspace().clone(), || Box::new(Staircase::default()));
+    let mut plain = problem.field_with(|| Box::new(Staircase::default()));
     plain.set_rate(Some(1.0));
     for size in [0.0, 1e-9, 1e-6, 1e-4, 1e-3, 0.01, 0.003, 0.1, 1e-5, 30.0, 1e-5]
         .into_iter()

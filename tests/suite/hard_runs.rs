@@ -3,13 +3,14 @@
 use crate::common::*;
 use nalgebra::DMatrix;
 use overfly::Random;
-use overfly::audit::{Cause, DynamicsFinding, Settings, examine};
+use overfly::audit::{Cause, DynamicsFinding, Settings};
 use overfly::data::{Column, TrainingSet};
+use overfly::drift;
 use overfly::flow::Problem;
 use overfly::network::Tensor;
 use overfly::ode::Method;
 use overfly::report::Verdict;
-use overfly::simulate::{Course, Study, study};
+use overfly::simulate::FlowSettings;
 use overfly::state::{Form, State, Trajectory};
 use serde_json::Value;
 
@@ -40,8 +41,9 @@ fn drift_passes_on_iris_with_a_sum_column() {
     let set = TrainingSet::from_matrices(&DMatrix::from_fn(30, 5, entry), &targets).unwrap();
     let problem = Problem::new(set, &[]).unwrap();
     assert_eq!(problem.reduction().rank(), 5);
-    let course = Course { k: Some(0.5), steps: Some(2), ..Default::default() };
-    study(&problem, &Study { course, ..Default::default() }).unwrap().assert_passed();
+    let flow = FlowSettings { k: Some(0.5), steps: Some(2), ..Default::default() };
+    let study = drift::run(&problem, &drift::Settings { flow, ..Default::default() }).unwrap();
+    study.report(&problem, Default::default()).assert_passed();
 }
 
 #[test]
@@ -189,7 +191,7 @@ fn weights_under_saturated_units_are_held_too() {
     let finding = |alter: &dyn Fn(&[f64], &mut [f64])| {
         let run =
             plain::trajectory(&problem, step, &plain::euler(&problem, &start, step, 20, alter));
-        examine(&problem, &run, &settings).unwrap().dynamics.unwrap().finding
+        overfly::audit::run(&problem, &run, &settings).unwrap().dynamics.unwrap().finding
     };
     assert!(matches!(finding(&|_, _| ()), DynamicsFinding::Within { could_fail: true, .. }));
     let DynamicsFinding::Failed(frozen) =
@@ -220,7 +222,7 @@ fn a_saturated_logit_is_held_too() {
         let states = [row(60.0), row(60.0), row(saturated)];
         let run = Trajectory::of_states(problem.shape(), &[0.0, 0.1, 0.2], &states).unwrap();
         let settings = Settings { method: Some(Method::Euler), ..Default::default() };
-        examine(&problem, &run, &settings).unwrap().dynamics.unwrap().verdict()
+        overfly::audit::run(&problem, &run, &settings).unwrap().dynamics.unwrap().verdict()
     };
     assert_eq!(verdict(60.0), Verdict::Passed);
     assert_eq!(verdict(60.001), Verdict::Failed);
@@ -235,7 +237,7 @@ fn a_cause_that_fits_only_part_of_the_run_is_not_given() {
             descent[0] *= speed(weights[0])
         });
         let settings = Settings { method: Some(Method::Euler), ..Default::default() };
-        match examine(&problem, &plain::trajectory(&problem, 0.1, &rows), &settings)
+        match overfly::audit::run(&problem, &plain::trajectory(&problem, 0.1, &rows), &settings)
             .unwrap()
             .dynamics
             .unwrap()

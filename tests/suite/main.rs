@@ -2,6 +2,7 @@
 
 mod audit;
 mod awkward;
+mod cancelling;
 mod certificates;
 mod command_line;
 mod common;

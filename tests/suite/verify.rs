@@ -213,13 +213,18 @@ fn kernel_explains_the_rank() {
 #[test]
 fn simulate_works_by_default_and_reports_leaving_the_cube() {
     let folder = Folder::new();
-    for method in ["euler", "heun", "rk4", "adaptive"] {
+    let cost = |options: &str| {
+        let report =
+            folder.json(&format!("simulate examples/iris.csv --system observer {options}"), 0);
+        report["cost"].as_f64().unwrap()
+    };
+    let truth = cost("--tolerance 1e-13");
+    for (method, error) in [("euler", 1e-3), ("heun", 1e-5), ("rk4", 1e-8), ("adaptive", 1e-8)] {
         for chart in ["outputs", "logits", "split"] {
-            folder.json(
-                &format!(
-                    "simulate examples/iris.csv --system observer --method {method} --chart {chart}"
-                ),
-                0,
+            let found = cost(&format!("--method {method} --chart {chart}"));
+            assert!(
+                (found / truth - 1.0).abs() < error,
+                "{method} in {chart}: {found} against {truth}"
             );
         }
     }

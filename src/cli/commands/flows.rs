@@ -6,11 +6,11 @@ use crate::cli::files::Destination;
 use crate::cli::inputs::{Data, Flow, number, positive};
 use crate::cli::spelling::{FLAGS, choice};
 use anyhow::{Context, Result};
-use overfly::{audit, drift, simulate};
 use overfly::flow::{Chart, Problem};
 use overfly::ode::Method;
 use overfly::report::Report;
 use overfly::state::{Form, Layout, Times, Trajectory, TrajectoryOptions};
+use overfly::{audit, drift, simulate};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -90,9 +90,17 @@ impl Drift {
         let methods = self.method.clone();
         let charts = self.chart.clone();
         let progress = job.progress.clone();
-        let settings =
-            drift::Settings { flow, methods, charts, halvings: self.halvings, bits: self.bits, progress };
-        baselines.around("drift", &problem, || Ok(drift::run(&problem, &settings)?.report(&problem, FLAGS)))
+        let settings = drift::Settings {
+            flow,
+            methods,
+            charts,
+            halvings: self.halvings,
+            bits: self.bits,
+            progress,
+        };
+        baselines.around("drift", &problem, || {
+            Ok(drift::run(&problem, &settings)?.report(&problem, FLAGS))
+        })
     }
 }
 
@@ -175,7 +183,10 @@ impl Audit {
         };
         let trajectory = Trajectory::read(job.files.input(&self.trajectory)?, &options)?;
         let set = self.data.prepare(set, Some(trajectory.recording()), job)?;
-        let shape = self.data.setup().shape_of_run(&set, trajectory.recording())
+        let shape = self
+            .data
+            .setup()
+            .shape_of_run(&set, trajectory.recording())
             .with_context(|| self.trajectory.display().to_string())?;
         job.progress.begin("kernel", 0);
         let problem = Problem::with_shape(set, shape)?;
@@ -189,6 +200,13 @@ impl Audit {
             tolerance,
             progress: job.progress.clone(),
         };
-        baselines.around("audit", &problem, || Ok(audit::run(&problem, &trajectory, &settings)?.report(&problem, &trajectory, &settings, FLAGS)))
+        baselines.around("audit", &problem, || {
+            Ok(audit::run(&problem, &trajectory, &settings)?.report(
+                &problem,
+                &trajectory,
+                &settings,
+                FLAGS,
+            ))
+        })
     }
 }

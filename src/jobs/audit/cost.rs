@@ -52,8 +52,8 @@ fn output_error(case: &Case, row: &Row) -> f64 {
         };
         let weights = row.logits[own.clone()].chunks(layer.inputs);
         let errors = row.logit_errors[own].chunks(layer.inputs);
-        error = case.problem.model().activation(index).lipschitz() * slices::largest(weights.zip(errors).map(moved));
+        error = case.problem.model().activation(index).lipschitz()
+            * slices::largest(weights.zip(errors).map(moved));
     }
     error
 }
-

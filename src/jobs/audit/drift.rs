@@ -1,13 +1,13 @@
 //! The check `drift`: H(t) against H(0) e^(-kt).
 
-use super::rule::{MARGIN, SHARE};
 use super::row::Row;
+use super::rule::{MARGIN, SHARE};
 use super::scan::Reading;
 use super::{Case, Moment};
+use crate::dynamics::Form;
 use crate::jobs::verdict::Verdict;
 use crate::math::linalg::{regression, slices};
 use crate::model::Place;
-use crate::dynamics::Form;
 
 /// A rate is fitted to the rows whose r is at least this many times their resolution.
 const RESOLVED: f64 = 1e3;

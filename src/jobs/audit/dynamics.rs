@@ -2,8 +2,8 @@
 
 use super::diagnose::{Cause, diagnose};
 use super::predict::{Hypothesis, Span, accuracy};
-use super::sweep::{Finding, sweep, windows};
 use super::rule::{MARGIN, SHARE};
+use super::sweep::{Finding, sweep, windows};
 use super::trial::{Comparison, Effect};
 use super::{Case, Moment, Obstacle, Rule, Scheme};
 use crate::base::error::{Result, require};

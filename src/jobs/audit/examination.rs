@@ -33,7 +33,12 @@ impl Audit {
             self.dynamics.as_ref().map(Dynamics::verdict),
             self.descent.as_ref().map(Descent::verdict),
         ];
-        Verdict::overall(others.into_iter().map(|verdict| verdict.unwrap_or(Verdict::Inconclusive)).chain([finite]))
+        Verdict::overall(
+            others
+                .into_iter()
+                .map(|verdict| verdict.unwrap_or(Verdict::Inconclusive))
+                .chain([finite]),
+        )
     }
 }
 
@@ -74,4 +79,3 @@ pub fn run(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> R
     audit.drift = Some(drift);
     Ok(audit)
 }
-

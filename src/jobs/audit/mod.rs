@@ -18,6 +18,7 @@ mod sweep;
 mod trial;
 mod window;
 
+pub(crate) use case::Case;
 pub use case::Moment;
 pub use descent::{Descent, Rise};
 pub use diagnose::{Cause, Factor, Speed};
@@ -28,4 +29,3 @@ pub use row::Unsound;
 pub use rule::{Rule, Scheme};
 pub use settings::Settings;
 pub use trial::Obstacle;
-pub(crate) use case::Case;

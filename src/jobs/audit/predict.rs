@@ -1,7 +1,7 @@
 //! Where a row should go: under the true flow or a scheme, for the right field or a mistaken one.
 
-use super::{Case, Scheme};
 use super::row::{Activated, Row};
+use super::{Case, Scheme};
 use crate::dynamics::Form;
 use crate::dynamics::{Chart, Flow, VectorField};
 use crate::math::least_squares::{Fit, Guarded, Unit, Unweighted};
@@ -151,7 +151,9 @@ pub struct Predictor<'a> {
 pub fn accuracy(case: &Case) -> f64 {
     match case.settings.step {
         Some(_) => STEP_ACCURACY,
-        None => (TOLERANCE_SHARE * case.settings.tolerance).clamp(FINEST_ACCURACY, COARSEST_ACCURACY),
+        None => {
+            (TOLERANCE_SHARE * case.settings.tolerance).clamp(FINEST_ACCURACY, COARSEST_ACCURACY)
+        }
     }
 }
 
@@ -170,7 +172,11 @@ impl<'a> Predictor<'a> {
             }
         };
         let problem = self.case.problem;
-        let mut field = if self.case.can_leave_manifold() { problem.field_with(solver) } else { VectorField::new(problem.network(), &()) };
+        let mut field = if self.case.can_leave_manifold() {
+            problem.field_with(solver)
+        } else {
+            VectorField::new(problem.network(), &())
+        };
         if mistake == Some(Mistake::CrossEntropy) {
             field.use_cross_entropy();
         }

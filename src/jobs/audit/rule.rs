@@ -66,4 +66,3 @@ impl Rule {
         if let Self::Replay(scheme) = self { Some(scheme) } else { None }
     }
 }
-

@@ -1,8 +1,8 @@
 //! One pass over the rows, for the checks that look at each by itself.
 
-use super::row::{Row, Unsound};
 use super::Case;
 use super::cost::Cost;
+use super::row::{Row, Unsound};
 use crate::dynamics::{Chart, Departure, Flow, Form};
 use crate::math::linalg::slices;
 use rayon::prelude::*;
@@ -44,7 +44,8 @@ impl Reading {
         }
         let size = case.problem.layer_size();
         let decay = (-case.rate() * (case.time(index) - case.time(0))).exp();
-        let Departure { distance, drift } = case.problem.departure(&first.logits, decay, &row.logits);
+        let Departure { distance, drift } =
+            case.problem.departure(&first.logits, decay, &row.logits);
         let uncertainty = |row: &Row| {
             slices::norm(&row.logit_errors[..size])
                 + PROJECTION_ROUNDINGS * f64::EPSILON * slices::norm(&row.logits[..size])
@@ -78,10 +79,15 @@ impl Scan {
         let flow = || with_cost.then(|| case.problem.flow(Chart::Logits, 0.0));
         let read = |flow: &mut Option<Flow>, index| {
             case.settings.progress.advance(1);
-            (!case.settings.progress.interrupted()).then(|| Reading::of(case, &first, index, flow.as_mut()))
+            (!case.settings.progress.interrupted())
+                .then(|| Reading::of(case, &first, index, flow.as_mut()))
         };
-        let all: Vec<Result<Reading, Unsound>> =
-            (0..rows).into_par_iter().with_min_len(64).map_init(flow, read).collect::<Option<_>>().unwrap_or_default();
+        let all: Vec<Result<Reading, Unsound>> = (0..rows)
+            .into_par_iter()
+            .with_min_len(64)
+            .map_init(flow, read)
+            .collect::<Option<_>>()
+            .unwrap_or_default();
         let unsound = all.iter().find_map(|reading| reading.as_ref().err().copied());
         Self { readings: all.into_iter().map_while(Result::ok).collect(), unsound }
     }

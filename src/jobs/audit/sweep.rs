@@ -1,9 +1,9 @@
 //! Many windows against one rule, on all cores.
 
-use super::trial::Comparison;
-use super::{Case, Obstacle, Rule};
 use super::predict::{Hypothesis, Predictor};
+use super::trial::Comparison;
 use super::window::Window;
+use super::{Case, Obstacle, Rule};
 use crate::math::ode::Breakdown;
 use rayon::prelude::*;
 use std::ops::Range;

@@ -46,7 +46,10 @@ pub struct Order {
 impl Order {
     /// How far this order falls short of the method's own.
     pub fn shortfall(&self, shown: f64) -> Measured {
-        Measured { value: slices::largest([f64::from(self.method.order()) - shown]), limit: SHORTFALL }
+        Measured {
+            value: slices::largest([f64::from(self.method.order()) - shown]),
+            limit: SHORTFALL,
+        }
     }
 
     fn is_settled(&self) -> bool {
@@ -92,8 +95,10 @@ impl Orders {
 
 /// The order of each fixed-step scheme among `trials`, whose finest runs took `finest` steps.
 pub fn establish(bench: &Bench, trials: &[Trial], finest: u64) -> Orders {
-    let schemes: Vec<&Trial> =
-        by_scheme(trials).filter_map(<[Trial]>::last).filter(|trial| trial.method != Method::Adaptive).collect();
+    let schemes: Vec<&Trial> = by_scheme(trials)
+        .filter_map(<[Trial]>::last)
+        .filter(|trial| trial.method != Method::Adaptive)
+        .collect();
     Orders(schemes.par_iter().map(|trial| pursue(bench, trial, finest)).collect())
 }
 
@@ -125,7 +130,9 @@ fn is_exact(bench: &Bench, error: f64) -> bool {
 /// then been shown to reach the right state, and a reference in its own chart shows how fast.
 fn measure(bench: &Bench, trial: &Trial, finest: u64) -> Shown {
     let run = |steps| bench.precise(trial.method, trial.chart, steps);
-    let (Some(coarse), Some(fine)) = (run(finest / 2), run(finest)) else { return Shown::Unmeasured };
+    let (Some(coarse), Some(fine)) = (run(finest / 2), run(finest)) else {
+        return Shown::Unmeasured;
+    };
     for chart in [Chart::Logits, trial.chart] {
         let Some(reference) = bench.reference(chart, finest) else { break };
         let error = gap(&fine, &reference.end);
@@ -145,7 +152,8 @@ mod tests {
     #[test]
     fn a_short_order_fails_and_an_unmeasured_one_does_not_pass() {
         let verdict = |shown: &[Shown]| {
-            let order = |&shown| Order { method: Method::Heun, chart: Chart::Logits, shown, shortening: 1 };
+            let order =
+                |&shown| Order { method: Method::Heun, chart: Chart::Logits, shown, shortening: 1 };
             Orders(shown.iter().map(order).collect()).verdict()
         };
         let right = Shown::Order(1.98);

@@ -107,13 +107,24 @@ impl Bench<'_> {
         let bits = &self.bits;
         let k = (self.plan.k > 0.0).then(|| Float::from_f64(self.plan.k, bits));
         let mut flow = self.problem.flow_over(chart, k, bits);
-        let variables = flow.enter(&self.plan.start.map(|&value| Float::from_f64(value, bits))).ok()?;
+        let variables =
+            flow.enter(&self.plan.start.map(|&value| Float::from_f64(value, bits))).ok()?;
         let stepper = &mut Stepper::new(method, variables.len(), bits);
-        self.finish(Fixed { stepper, steps: self.steps(steps, bits) }, &mut flow, variables, |_, _, _| ())
+        self.finish(
+            Fixed { stepper, steps: self.steps(steps, bits) },
+            &mut flow,
+            variables,
+            |_, _, _| (),
+        )
     }
 
-    fn steps<T: Real>(&self, count: u64, context: &T::Context) -> impl Iterator<Item = ode::Step<T>> {
-        let length = T::from_f64(self.plan.until, context) * &T::from_ratio(&ratio(1, count as i64), context);
+    fn steps<T: Real>(
+        &self,
+        count: u64,
+        context: &T::Context,
+    ) -> impl Iterator<Item = ode::Step<T>> {
+        let length = T::from_f64(self.plan.until, context)
+            * &T::from_ratio(&ratio(1, count as i64), context);
         ode::even_steps(length, count, context)
     }
 
@@ -129,20 +140,36 @@ impl Bench<'_> {
         let observe = |flow: &mut Flow<T>, time: &T, variables: &[T]| {
             visit(flow, time, variables);
             last_time = Some(time.clone());
-            if self.progress.interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if self.progress.interrupted() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         };
         ode::drive(integrator, flow, &mut variables, observe).ok()?.continue_value()?;
         Some(flow.leave(&last_time?, &variables).values)
     }
 
-    fn watch(&self, integrator: impl Integrator<f64, Flow>, flow: &mut Flow, variables: Vec<f64>) -> Option<Watched> {
+    fn watch(
+        &self,
+        integrator: impl Integrator<f64, Flow>,
+        flow: &mut Flow,
+        variables: Vec<f64>,
+    ) -> Option<Watched> {
         let mut drift = 0.0;
         let end = self.finish(integrator, flow, variables, |flow, time, variables| {
             let state = flow.leave(time, variables).values;
-            let now = self.problem.departure(&self.plan.start.values, (-self.plan.k * time).exp(), &state);
+            let now = self.problem.departure(
+                &self.plan.start.values,
+                (-self.plan.k * time).exp(),
+                &state,
+            );
             drift = slices::largest([drift, now.drift]);
         })?;
-        Some(Watched { drift, end: end.iter().map(|&value| Float::with_val(self.bits, value)).collect() })
+        Some(Watched {
+            drift,
+            end: end.iter().map(|&value| Float::with_val(self.bits, value)).collect(),
+        })
     }
 
     pub fn fixed(&self, method: Method, chart: Chart, steps: u64, reference: &[Float]) -> Trial {
@@ -166,11 +193,16 @@ impl Bench<'_> {
         let mut evaluations = 0;
         let run = flow.enter(&self.plan.start).ok().and_then(|variables| {
             let mut adaptive = Adaptive::new(variables.len(), tolerance, ADAPTIVE_STEPS);
-            let run = self.watch(ode::until(&mut adaptive, self.plan.until), &mut flow, variables)?;
+            let run =
+                self.watch(ode::until(&mut adaptive, self.plan.until), &mut flow, variables)?;
             evaluations = adaptive.evaluations();
             Some(run)
         });
-        Trial { tolerance: Some(tolerance), evaluations, ..trial(Method::Adaptive, chart, run, reference) }
+        Trial {
+            tolerance: Some(tolerance),
+            evaluations,
+            ..trial(Method::Adaptive, chart, run, reference)
+        }
     }
 }
 

@@ -99,7 +99,9 @@ impl Study {
     /// The verdict of the orders and the rounding together.
     pub fn verdict(&self) -> Verdict {
         self.comparison.as_ref().map_or(Verdict::Inconclusive, |found| {
-            Verdict::overall(found.rounding.map(Measured::verdict).into_iter().chain([found.orders.verdict()]))
+            Verdict::overall(
+                found.rounding.map(Measured::verdict).into_iter().chain([found.orders.verdict()]),
+            )
         })
     }
 }
@@ -137,8 +139,16 @@ impl Settings {
             charts => charts.contains(chart),
         };
         let mut tasks = Vec::new();
-        for method in Method::FIXED.into_iter().chain([Method::Adaptive]).filter(|method| methods.contains(method)) {
-            let levels = if method == Method::Adaptive { ADAPTIVE_TOLERANCES.len() } else { halvings as usize + 1 };
+        for method in Method::FIXED
+            .into_iter()
+            .chain([Method::Adaptive])
+            .filter(|method| methods.contains(method))
+        {
+            let levels = if method == Method::Adaptive {
+                ADAPTIVE_TOLERANCES.len()
+            } else {
+                halvings as usize + 1
+            };
             for chart in Chart::ALL.into_iter().filter(is_wanted) {
                 tasks.extend((0..levels).map(|level| Task { method, chart, level }));
             }
@@ -152,7 +162,8 @@ impl Settings {
         let stages: usize = fixed.map(|task| task.method.stages()).sum();
         // All levels together take twice the finest, and the reference's two runs three times.
         let evaluations = (2 * stages + 3 * Method::Adaptive.stages()) << halvings;
-        let precision = (f64::from(self.bits) / f64::from(USUAL_BITS)).max(1.0).powf(PRECISION_POWER);
+        let precision =
+            (f64::from(self.bits) / f64::from(USUAL_BITS)).max(1.0).powf(PRECISION_POWER);
         evaluations as f64 * problem.work(dissipates) as f64 * precision
     }
 
@@ -173,13 +184,19 @@ pub fn run(whole: &Problem, settings: &Settings) -> Result<Study> {
     let work = |problem, halvings| settings.work(problem, dissipates, halvings);
     let halvings = settings.halvings.unwrap_or(if work(whole, 3) <= USUAL_WORK { 3 } else { 2 });
     // A given start is for all samples.
-    let share = if flow.start.is_none() { ONE_STEP_WORK * USUAL_WORK / work(whole, halvings) } else { 1.0 };
-    let subset = whole.subset(share, whole.reduction().rank() + SPARE_SAMPLES, &mut Random::new(flow.seed, 1));
+    let share =
+        if flow.start.is_none() { ONE_STEP_WORK * USUAL_WORK / work(whole, halvings) } else { 1.0 };
+    let subset = whole.subset(
+        share,
+        whole.reduction().rank() + SPARE_SAMPLES,
+        &mut Random::new(flow.seed, 1),
+    );
     let problem = subset.as_ref().unwrap_or(whole);
     settings.require_memory(problem)?;
     let step_work = work(problem, halvings);
     let steps = (USUAL_WORK / step_work).clamp(1.0, LONGEST_HORIZON).log2().floor().exp2() as u64;
-    let plan = flow.plan(problem, Defaults { step_share: STEP_SHARE, steps, resolves_rate: true })?;
+    let plan =
+        flow.plan(problem, Defaults { step_share: STEP_SHARE, steps, resolves_rate: true })?;
     require!(
         plan.steps() * step_work <= MOST_WORK,
         Limit,
@@ -188,7 +205,13 @@ pub fn run(whole: &Problem, settings: &Settings) -> Result<Study> {
     let bench = Bench { problem, plan, bits: settings.bits, progress: &settings.progress };
     let comparison = compare(&bench, &settings.tasks(halvings), halvings);
     settings.progress.proceed()?;
-    Ok(Study { samples: problem.set().samples(), plan: bench.plan, seed: flow.seed, bits: settings.bits, comparison })
+    Ok(Study {
+        samples: problem.set().samples(),
+        plan: bench.plan,
+        seed: flow.seed,
+        bits: settings.bits,
+        comparison,
+    })
 }
 
 fn compare(bench: &Bench, tasks: &[Task], halvings: u32) -> Option<Comparison> {
@@ -207,7 +230,8 @@ fn compare(bench: &Bench, tasks: &[Task], halvings: u32) -> Option<Comparison> {
     let mut trials: Vec<Trial> = tasks.par_iter().with_max_len(1).map(run).collect();
     for index in (0..tasks.len()).filter(|&index| tasks[index].level > 0) {
         let fine = trials[index].truncation.filter(|fine| *fine > error + bench.noise());
-        trials[index].order = trials[index - 1].truncation.zip(fine).map(|(coarse, fine)| (coarse / fine).log2());
+        trials[index].order =
+            trials[index - 1].truncation.zip(fine).map(|(coarse, fine)| (coarse / fine).log2());
     }
     let roundings: Vec<f64> = trials.iter().filter_map(|trial| trial.rounding).collect();
     let rounding = Measured { value: slices::max_norm(&roundings), limit: ROUNDING * bench.size() };

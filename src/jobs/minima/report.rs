@@ -72,7 +72,7 @@ impl Minima {
 
     /// The report of `minima`.
     pub fn report(&self, problem: &Problem) -> Report {
-        let mut report = problem.report("minima");
+        let mut report = problem.report("minima", Default::default());
         self.add_to(problem, &mut report);
         report
     }

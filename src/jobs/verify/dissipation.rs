@@ -35,7 +35,10 @@ pub fn measure(
     for reach in [largest, SATURATED_LOGIT] {
         let mut state = start.to_vec();
         slices::scale(&mut state[..size], reach / largest);
-        errors.extend(Terms::at(problem, subject, field, &state, k)?.backward_errors(&problem.subspace().basis));
+        errors.extend(
+            Terms::at(problem, subject, field, &state, k)?
+                .backward_errors(&problem.subspace().basis),
+        );
     }
     Ok(Dissipation {
         error: Measured { value: slices::max_norm(&errors), limit: LIMIT },
@@ -70,7 +73,10 @@ impl<'a> Terms<'a> {
         let pairs = || observed.iter().zip(&plain);
         Ok(Self {
             logits,
-            slopes: outputs[..logits.len()].iter().map(|output| activation.slope_at(output)).collect(),
+            slopes: outputs[..logits.len()]
+                .iter()
+                .map(|output| activation.slope_at(output))
+                .collect(),
             dissipation: pairs().map(|(observed, plain)| (observed - plain) / k).collect(),
             speeds: pairs().map(|(observed, plain)| (observed.abs() + plain.abs()) / k).collect(),
         })
@@ -88,9 +94,13 @@ impl<'a> Terms<'a> {
         }
         let of_unit = |start: usize| {
             let own = start..start + samples;
-            let weighted: Vec<f64> = own.clone().map(|i| self.slopes[i] * self.dissipation[i]).collect();
+            let weighted: Vec<f64> =
+                own.clone().map(|i| self.slopes[i] * self.dissipation[i]).collect();
             // Dᵀc = z + P / (k W) has the length of c, and each of its entries is rounded at that length.
-            let fitted: Vec<f64> = own.clone().map(|i| self.logits[i] + self.dissipation[i] / self.slopes[i]).collect();
+            let fitted: Vec<f64> = own
+                .clone()
+                .map(|i| self.logits[i] + self.dissipation[i] / self.slopes[i])
+                .collect();
             let fit_length = slices::norm(&fitted);
             let term = |(i, square): (usize, &f64)| {
                 let length = square.sqrt();

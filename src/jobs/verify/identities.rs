@@ -5,8 +5,8 @@
 //! that is integrated: as polynomials where that is affordable, and at random exact states always.
 
 use super::Subject;
-use crate::base::random::Random;
 use crate::base::progress::Progress;
+use crate::base::random::Random;
 use crate::dynamics::{Problem, Subspace, VectorField};
 use crate::jobs::verdict::Verdict;
 use crate::math::exact::Basis;
@@ -68,7 +68,9 @@ pub struct Proofs {
 impl Proofs {
     /// Failed if any identity is, else passed.
     pub fn verdict(&self) -> Verdict {
-        Verdict::overall([self.kernel, self.first_integrals, self.lyapunov, self.decay_law].map(Proof::verdict))
+        Verdict::overall(
+            [self.kernel, self.first_integrals, self.lyapunov, self.decay_law].map(Proof::verdict),
+        )
     }
 }
 
@@ -135,9 +137,12 @@ impl<T: Sigmoid + Field + PartialEq> Identities<T> {
         });
         Findings {
             kernel: vectors.iter().all(|vector| self.annihilates(vector)),
-            first_integrals: plain.as_ref().is_some_and(|velocity| self.decays(&vectors, &state, velocity, &self.zero)),
+            first_integrals: plain
+                .as_ref()
+                .is_some_and(|velocity| self.decays(&vectors, &state, velocity, &self.zero)),
             lyapunov: plain.as_ref().is_some_and(|velocity| self.descends(&state, velocity)),
-            decay_law: observed.is_some_and(|velocity| self.decays(&vectors, &state, &velocity, &rate)),
+            decay_law: observed
+                .is_some_and(|velocity| self.decays(&vectors, &state, &velocity, &rate)),
         }
     }
 
@@ -153,7 +158,9 @@ impl<T: Sigmoid + Field + PartialEq> Identities<T> {
         let outputs = &state[..self.field.layer_size()];
         vectors.iter().all(|vector| {
             let mut units = outputs.chunks(vector.len()).zip(velocity.chunks(vector.len()));
-            units.all(|(outputs, velocity)| self.numerator(vector, outputs, velocity, rate) == self.zero)
+            units.all(|(outputs, velocity)| {
+                self.numerator(vector, outputs, velocity, rate) == self.zero
+            })
         })
     }
 
@@ -162,7 +169,8 @@ impl<T: Sigmoid + Field + PartialEq> Identities<T> {
         let mut denominator = self.one.clone();
         for sample in (0..vector.len()).filter(|&sample| vector[sample] != self.zero) {
             let slope = outputs[sample].slope();
-            let term = (outputs[sample].logit() * rate * &slope + &velocity[sample]) * &vector[sample];
+            let term =
+                (outputs[sample].logit() * rate * &slope + &velocity[sample]) * &vector[sample];
             numerator = numerator * &slope + &(term * &denominator);
             denominator = denominator * &slope;
         }
@@ -257,12 +265,15 @@ pub fn prove(problem: &Problem, subject: &impl Subject, seed: u64, progress: &Pr
         .find_map(|modulus| modulo(modulus, problem, subject, states, seed))
         .expect("the data has fewer prime factors of 61 bits than there are primes");
     let symbolic = if progress.interrupted() { None } else { symbolically(problem, subject) };
-    let proof = |holds: fn(&Findings) -> bool| match at_states.iter().position(|found| !holds(found)) {
-        Some(state) => Proof::FailsAtState(state),
-        None if symbolic.is_some_and(|found| !holds(&found)) => Proof::FailsAsPolynomials,
-        None => Proof::Holds,
+    let proof =
+        |holds: fn(&Findings) -> bool| match at_states.iter().position(|found| !holds(found)) {
+            Some(state) => Proof::FailsAtState(state),
+            None if symbolic.is_some_and(|found| !holds(&found)) => Proof::FailsAsPolynomials,
+            None => Proof::Holds,
+        };
+    let about_integrals = |proof| {
+        if proof == Proof::Holds && problem.integrals() == 0 { Proof::Vacuous } else { proof }
     };
-    let about_integrals = |proof| if proof == Proof::Holds && problem.integrals() == 0 { Proof::Vacuous } else { proof };
     Proofs {
         kernel: proof(|found| found.kernel),
         first_integrals: about_integrals(proof(|found| found.first_integrals)),

@@ -1,6 +1,8 @@
 //! The measured runs.
 
-use super::{Conservation, Curve, Decay, Descent, Evidence, Experiment, Subject, Unmeasured, dissipation};
+use super::{
+    Conservation, Curve, Decay, Descent, Evidence, Experiment, Subject, Unmeasured, dissipation,
+};
 use crate::base::progress::Progress;
 use crate::base::random::Random;
 use crate::base::words::rounded;
@@ -74,7 +76,8 @@ pub fn measure(
     progress.begin("measure", 4);
     let mut random = Random::new(seed, 1);
     let rank = whole.reduction().rank();
-    let subset = whole.subset(affordable_share(whole), rank + rank / 2 + SPARE_SAMPLES, &mut random);
+    let subset =
+        whole.subset(affordable_share(whole), rank + rank / 2 + SPARE_SAMPLES, &mut random);
     let problem = subset.as_ref().unwrap_or(whole);
     let samples = problem.set().samples();
     let length = affordable_share(problem).clamp(SHORTEST, 1.0);
@@ -96,7 +99,12 @@ fn affordable_share(problem: &Problem) -> f64 {
 }
 
 /// How long the true flow takes to move a logit by `movement`.
-fn horizon(problem: &Problem, start: &[f64], movement: f64, progress: &Progress) -> Result<f64, Breakdown> {
+fn horizon(
+    problem: &Problem,
+    start: &[f64],
+    movement: f64,
+    progress: &Progress,
+) -> Result<f64, Breakdown> {
     let longest = SAFE_STEPS * movement * problem.safe_step();
     let mut velocity = start.to_vec();
     let next_stop = |flow: &mut Flow, time: f64, state: &[f64]| {
@@ -109,7 +117,8 @@ fn horizon(problem: &Problem, start: &[f64], movement: f64, progress: &Progress)
     };
     let mut adaptive = Adaptive::new(start.len(), HORIZON_TOLERANCE, STEP_BUDGET);
     let mut flow = problem.flow(Chart::Logits, 0.0);
-    let end = drive(Controlled::new(&mut adaptive, next_stop), &mut flow, &mut start.to_vec(), observe)?;
+    let end =
+        drive(Controlled::new(&mut adaptive, next_stop), &mut flow, &mut start.to_vec(), observe)?;
     Ok(end.break_value().unwrap_or(longest))
 }
 
@@ -121,18 +130,29 @@ fn visit<S: System<f64>>(
     progress: &Progress,
 ) -> Result<Vec<Vec<f64>>, Breakdown> {
     let mut visited = vec![variables.clone()];
-    let next_stop = |_: &mut S, now: f64, _: &[f64]| Ok(times.iter().copied().find(|&stop| stop > now).unwrap_or(now));
+    let next_stop = |_: &mut S, now: f64, _: &[f64]| {
+        Ok(times.iter().copied().find(|&stop| stop > now).unwrap_or(now))
+    };
     let observe = |_: &mut S, &now: &f64, state: &[f64]| {
         visited.resize(times.partition_point(|&stop| stop <= now), state.to_vec());
         if progress.interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let mut adaptive = Adaptive::new(variables.len(), TOLERANCE, STEP_BUDGET);
     let end = drive(Controlled::new(&mut adaptive, next_stop), system, &mut variables, observe)?;
-    if end.is_break() || visited.len() < times.len() { Err(Breakdown::Stalled) } else { Ok(visited) }
+    if end.is_break() || visited.len() < times.len() {
+        Err(Breakdown::Stalled)
+    } else {
+        Ok(visited)
+    }
 }
 
 impl<S: Subject> Runs<'_, S> {
-    fn carry_out(mut self, start: &Position, on_manifold: &Position, is_shortened: bool) -> Evidence {
+    fn carry_out(
+        mut self,
+        start: &Position,
+        on_manifold: &Position,
+        is_shortened: bool,
+    ) -> Evidence {
         let plain = self.run(start, None);
         let plain = plain.as_deref().map_err(|breakdown| *breakdown);
         let descent = plain.map(|states| self.descent(states)).into();
@@ -145,11 +165,28 @@ impl<S: Subject> Runs<'_, S> {
         self.progress.advance(1);
         let samples = self.problem.set().samples();
         let Self { k, times, .. } = self;
-        Evidence { samples, is_shortened, k, times, conservation, decay, dissipation, descent, equivalence }
+        Evidence {
+            samples,
+            is_shortened,
+            k,
+            times,
+            conservation,
+            decay,
+            dissipation,
+            descent,
+            equivalence,
+        }
     }
 
-    fn about_integrals<T>(&mut self, experiment: impl FnOnce(&mut Self) -> Result<T, Breakdown>) -> Experiment<T> {
-        let outcome = if self.problem.integrals() > 0 { experiment(self).into() } else { Experiment::Vacuous };
+    fn about_integrals<T>(
+        &mut self,
+        experiment: impl FnOnce(&mut Self) -> Result<T, Breakdown>,
+    ) -> Experiment<T> {
+        let outcome = if self.problem.integrals() > 0 {
+            experiment(self).into()
+        } else {
+            Experiment::Vacuous
+        };
         self.progress.advance(1);
         outcome
     }
@@ -164,15 +201,24 @@ impl<S: Subject> Runs<'_, S> {
 
     /// r at each state, and the drift over r(0).
     fn departures(&self, states: &[Vec<f64>], k: f64) -> (Vec<f64>, Curve) {
-        let departure = |(state, time): (&Vec<f64>, &f64)| self.problem.departure(&states[0], (-k * time).exp(), state);
+        let departure = |(state, time): (&Vec<f64>, &f64)| {
+            self.problem.departure(&states[0], (-k * time).exp(), state)
+        };
         let departures: Vec<_> = states.iter().zip(&self.times).map(departure).collect();
-        let values = departures.iter().map(|departure| departure.drift / departures[0].distance).collect();
-        (departures.iter().map(|departure| departure.distance).collect(), Curve { values, limit: LIMIT })
+        let values =
+            departures.iter().map(|departure| departure.drift / departures[0].distance).collect();
+        (
+            departures.iter().map(|departure| departure.distance).collect(),
+            Curve { values, limit: LIMIT },
+        )
     }
 
     fn descent(&mut self, states: &[Vec<f64>]) -> Descent {
-        let costs: Vec<f64> = states.iter().map(|state| self.tested.flow.field().cost(state)).collect();
-        let rise = |stop: usize| (costs[stop] - costs[stop.saturating_sub(1)]) / (costs[0] + f64::MIN_POSITIVE);
+        let costs: Vec<f64> =
+            states.iter().map(|state| self.tested.flow.field().cost(state)).collect();
+        let rise = |stop: usize| {
+            (costs[stop] - costs[stop.saturating_sub(1)]) / (costs[0] + f64::MIN_POSITIVE)
+        };
         Descent { rise: Curve { values: (0..costs.len()).map(rise).collect(), limit: RISE }, costs }
     }
 
@@ -194,7 +240,9 @@ impl<S: Subject> Runs<'_, S> {
         let weights = gradient.enter(on_manifold)?;
         let by_weights = visit(&mut gradient, weights, &self.times, self.progress)?;
         let by_outputs = self.run(on_manifold, None)?;
-        let gap = |(weights, state): (&Vec<f64>, &Vec<f64>)| slices::max_distance(&gradient.leave(&0.0, weights).values, state);
+        let gap = |(weights, state): (&Vec<f64>, &Vec<f64>)| {
+            slices::max_distance(&gradient.leave(&0.0, weights).values, state)
+        };
         Ok(Curve { values: by_weights.iter().zip(&by_outputs).map(gap).collect(), limit: LIMIT })
     }
 }

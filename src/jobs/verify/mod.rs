@@ -7,8 +7,10 @@ mod measure;
 mod subject;
 mod verification;
 
-pub use evidence::{Conservation, Curve, Decay, Descent, Dissipation, Evidence, Experiment, Unmeasured};
+pub use evidence::{
+    Conservation, Curve, Decay, Descent, Dissipation, Evidence, Experiment, Unmeasured,
+};
 pub use identities::{Proof, Proofs};
+pub(crate) use subject::Production;
 pub use subject::Subject;
 pub use verification::{Settings, Verification, run, run_subject};
-pub(crate) use subject::Production;

@@ -46,7 +46,11 @@ pub fn run(problem: &Problem, settings: &Settings) -> Result<Verification> {
 }
 
 /// The same for any variant of the field.
-pub fn run_subject(problem: &Problem, subject: &impl Subject, settings: &Settings) -> Result<Verification> {
+pub fn run_subject(
+    problem: &Problem,
+    subject: &impl Subject,
+    settings: &Settings,
+) -> Result<Verification> {
     require_positive(Setting::K, settings.k)?;
     problem.require_memory(NETWORK_COPIES, "verifying")?;
     let progress = &settings.progress;

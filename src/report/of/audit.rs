@@ -1,11 +1,11 @@
 //! The report of `audit`.
 
+use super::figures::{cost_figure, decay_figure, drift_figure};
 use crate::base::error::Result;
 use crate::base::setting::{Setting, Spelling};
-use crate::io::baseline::error_name;
-use super::figures::{cost_figure, decay_figure, drift_figure};
 use crate::base::words::{brief, counted, listed, name, significant};
 use crate::dynamics::{Chart, Form, Precision, Problem, State, Trajectory};
+use crate::io::baseline::error_name;
 use crate::jobs::audit::{
     Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor,
     Failure, Mismatch, Moment, Obstacle, Rule, Scheme, Settings, Speed, Term, Unsound, run,
@@ -25,7 +25,12 @@ struct Context<'a> {
 
 /// The report of [`run`](crate::audit::run): `finite`, `drift`, `dynamics` and `descent`.
 pub fn audit(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> Result<Report> {
-    Ok(run(problem, trajectory, settings)?.report(problem, trajectory, settings, Spelling::default()))
+    Ok(run(problem, trajectory, settings)?.report(
+        problem,
+        trajectory,
+        settings,
+        Spelling::default(),
+    ))
 }
 
 /// Calls `advance(state, step)` so many times from `start`, and audits the run.
@@ -56,8 +61,13 @@ impl Audit {
         settings: &Settings,
         spelling: Spelling,
     ) -> Report {
-        let mut context =
-            Context { problem, trajectory, settings, spelling, report: problem.report("audit", spelling) };
+        let mut context = Context {
+            problem,
+            trajectory,
+            settings,
+            spelling,
+            report: problem.report("audit", spelling),
+        };
         context.describe_file();
         context.finite(self.unsound);
         let Some(drift) = &self.drift else {
@@ -196,7 +206,10 @@ impl Context<'_> {
         };
         let what = place.map_or("the time".into(), |place| self.problem.shape().place_name(place));
         let advice = if value.is_finite() {
-            format!(", outside [0, 1]; for a file of logits or weights, give {}", self.spell(Setting::State))
+            format!(
+                ", outside [0, 1]; for a file of logits or weights, give {}",
+                self.spell(Setting::State)
+            )
         } else {
             String::new()
         };
@@ -378,7 +391,11 @@ impl Context<'_> {
             Rule::Replay(_) => "save a longer run, or more digits".into(),
             Rule::StepBudget => format!("declare {} too", self.spell(Setting::Method)),
             Rule::Tolerance => {
-                format!("declare a fixed {}, give a smaller {}, or save a longer run", self.spell(Setting::Method), self.spell(Setting::Tolerance))
+                format!(
+                    "declare a fixed {}, give a smaller {}, or save a longer run",
+                    self.spell(Setting::Method),
+                    self.spell(Setting::Tolerance)
+                )
             }
         };
         let or_rate = if self.settings.k > 0.0 { " or in k" } else { "" };
@@ -392,7 +409,11 @@ impl Context<'_> {
         match obstacle {
             Obstacle::Saturated => "saturated outputs hide the state; save logits".into(),
             Obstacle::NoBudget => {
-                format!("no scheme completes a step of this size; declare {} and {}", self.spell(Setting::Method), self.spell(Setting::Chart))
+                format!(
+                    "no scheme completes a step of this size; declare {} and {}",
+                    self.spell(Setting::Method),
+                    self.spell(Setting::Chart)
+                )
             }
             Obstacle::Breakdown(breakdown) => {
                 let chart = if self.form() == Form::Weights { Chart::Split } else { Chart::Logits };
@@ -439,7 +460,10 @@ impl Context<'_> {
                 _ => check,
             };
         } else if !self.problem.set().has_bias() && self.trajectory.recording().bias().is_none() {
-            self.note(format!("The first layer was taken to have no biases; if it has, give {}.", self.spell(Setting::Bias)));
+            self.note(format!(
+                "The first layer was taken to have no biases; if it has, give {}.",
+                self.spell(Setting::Bias)
+            ));
         }
         check.with("step", failure.step)
     }
@@ -448,13 +472,21 @@ impl Context<'_> {
         let step = self.spell(Setting::Step);
         let advice = match rule {
             _ if failure.between_steps => {
-                format!(". Its rows lie between steps of {step}, and interpolated rows cannot be replayed; save the steps themselves")
+                format!(
+                    ". Its rows lie between steps of {step}, and interpolated rows cannot be replayed; save the steps themselves"
+                )
             }
-            Rule::Tolerance => format!(
-                ". Its largest error amounts to {}; for a run with a fixed step, give {step}",
-                self.spelling.of(Setting::Tolerance.to(bound(failure.worst_ratio * self.settings.tolerance)))
-            ),
-            Rule::Replay(_) if self.settings.step.is_none() => format!(". If its rows are several steps apart, give {step}"),
+            Rule::Tolerance => {
+                format!(
+                    ". Its largest error amounts to {}; for a run with a fixed step, give {step}",
+                    self.spelling
+                        .of(Setting::Tolerance
+                            .to(bound(failure.worst_ratio * self.settings.tolerance)))
+                )
+            }
+            Rule::Replay(_) if self.settings.step.is_none() => {
+                format!(". If its rows are several steps apart, give {step}")
+            }
             _ => String::new(),
         };
         format!(

@@ -12,7 +12,7 @@ use std::iter::once;
 impl Compared {
     /// The report of `compare`.
     pub fn report(&self, problem: &Problem, spelling: Spelling) -> Report {
-        let mut report = problem.report("compare");
+        let mut report = problem.report("compare", spelling);
         report.notes.extend(cautions(problem, true, spelling));
         report.notes.push(format!(
             "Success is {} within {}, from {}.",

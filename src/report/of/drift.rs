@@ -14,11 +14,15 @@ impl Study {
         let mut report = problem.report("drift", spelling);
         let all = problem.set().samples();
         if self.samples < all {
-            report.notes.push(format!("To keep the reference affordable, the runs use {} of the {all} samples.", self.samples));
+            report.notes.push(format!(
+                "To keep the reference affordable, the runs use {} of the {all} samples.",
+                self.samples
+            ));
         }
         let Some(comparison) = &self.comparison else {
             let [step, bits] = [Setting::Step, Setting::Bits].map(|setting| spelling.of(setting));
-            let detail = format!("the reference run broke down; give a smaller {step} or more {bits}");
+            let detail =
+                format!("the reference run broke down; give a smaller {step} or more {bits}");
             report.checks.push(Check::new("order", self.verdict(), detail));
             return report;
         };
@@ -30,12 +34,24 @@ impl Study {
             self.bits,
             brief(comparison.reference_error)
         ));
-        report.checks.extend([order_check(&comparison.orders, spelling), rounding_check(comparison)]);
+        report
+            .checks
+            .extend([order_check(&comparison.orders, spelling), rounding_check(comparison)]);
         let trials = &comparison.trials;
         report.set("until", self.plan.until);
         report.set("k", self.plan.k);
         report.set("runs", trials);
-        let columns = ["method", "chart", "step", "evaluations", "drift", "error", "truncation", "rounding", "order"];
+        let columns = [
+            "method",
+            "chart",
+            "step",
+            "evaluations",
+            "drift",
+            "error",
+            "truncation",
+            "rounding",
+            "order",
+        ];
         report.add_table("Runs", columns, trials.iter().map(row));
         report.measures = trials.iter().flat_map(|trial| self.measures(trial)).collect();
         report.figures = figures(trials);
@@ -120,18 +136,29 @@ fn rounding_check(comparison: &Comparison) -> Check {
         return Check::new("rounding", Verdict::Vacuous, "no fixed-step run was completed");
     };
     let count = comparison.trials.iter().filter(|trial| trial.rounding.is_some()).count();
-    Check::measured("rounding", value, limit, format!("f64 against the same scheme in MPFR, over {}", counted(count, "run")))
+    Check::measured(
+        "rounding",
+        value,
+        limit,
+        format!("f64 against the same scheme in MPFR, over {}", counted(count, "run")),
+    )
 }
 
 fn figures(trials: &[Trial]) -> Vec<Figure> {
     let plot = |title, x, y, point: fn(&Trial) -> Option<(f64, f64)>| {
         by_scheme(trials).fold(Figure::new(title, x, y).log_x().log_y(), |figure, runs| {
-            figure.with(&label(runs[0].method, runs[0].chart), Style::Joined, runs.iter().filter_map(point))
+            figure.with(
+                &label(runs[0].method, runs[0].chart),
+                Style::Joined,
+                runs.iter().filter_map(point),
+            )
         })
     };
     vec![
         plot("Error against step", "step", "error", |trial| trial.step.zip(trial.error)),
-        plot("Error against cost", "evaluations of the field", "error", |trial| Some((trial.evaluations as f64, trial.error?))),
+        plot("Error against cost", "evaluations of the field", "error", |trial| {
+            Some((trial.evaluations as f64, trial.error?))
+        }),
         plot("Drift against step", "step", "drift", |trial| trial.step.zip(trial.drift)),
     ]
 }

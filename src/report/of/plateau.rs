@@ -13,7 +13,7 @@ const MARKS: usize = 12;
 impl Plateau {
     /// The report of `plateau`.
     pub fn report(&self, problem: &Problem, spelling: Spelling) -> Report {
-        let mut report = problem.report("plateau");
+        let mut report = problem.report("plateau", spelling);
         report.notes.push(format!(
             "E = {} and |∇E| = {}; {} within the radius {}.",
             significant(self.cost, 8),

@@ -33,8 +33,12 @@ impl Problem {
 /// The same for a run whose logits lie as in `layout`.
 pub fn breakdown_text(layout: Layout, breakdown: Breakdown, chart: Chart) -> String {
     match breakdown {
-        Breakdown::Outside(entry) => format!("the output at {} left (0, 1)", layout.entry_name(entry)),
-        Breakdown::NotFinite(entry) if chart == Chart::Split => format!("weight {} is not finite", entry + 1),
+        Breakdown::Outside(entry) => {
+            format!("the output at {} left (0, 1)", layout.entry_name(entry))
+        }
+        Breakdown::NotFinite(entry) if chart == Chart::Split => {
+            format!("weight {} is not finite", entry + 1)
+        }
         Breakdown::NotFinite(entry) => format!("{} is not finite", layout.entry_name(entry)),
         Breakdown::Singular => "the weighted fit has no finite solution".into(),
         Breakdown::Stalled => "the step control ran out of steps".into(),
@@ -51,7 +55,10 @@ impl Remark {
                     "No weights of a moderate size give this state. The nearest are used, which move a logit by {misfit:.1e}."
                 );
                 if !has_bias {
-                    note += &format!(" If the first layer has biases, give {}.", spelling.of(Setting::Bias));
+                    note += &format!(
+                        " If the first layer has biases, give {}.",
+                        spelling.of(Setting::Bias)
+                    );
                 }
                 note
             }

@@ -29,19 +29,27 @@ impl Rank {
         self.list_columns(problem.set().features(), &mut report);
         match &self.floats {
             Some(floats) => compare_with_floats(floats, problem.reduction().rank(), &mut report),
-            None => report.notes.push("The floating-point rank is not computed for data of this size or magnitude.".into()),
+            None => report.notes.push(
+                "The floating-point rank is not computed for data of this size or magnitude."
+                    .into(),
+            ),
         }
         report
     }
 
     fn list_columns(&self, features: &[Column], report: &mut Report) {
-        let names = |chosen: &[usize]| -> Vec<&str> { chosen.iter().map(|&feature| features[feature].name()).collect() };
-        let equation = |relation: &Relation| [features[relation.feature].name().into(), combination(features, relation)];
+        let names = |chosen: &[usize]| -> Vec<&str> {
+            chosen.iter().map(|&feature| features[feature].name()).collect()
+        };
+        let equation = |relation: &Relation| {
+            [features[relation.feature].name().into(), combination(features, relation)]
+        };
         let equations: Vec<[String; 2]> = self.relations.iter().map(equation).collect();
         let zero = names(&self.zero);
         let unsolved = names(&self.unsolved);
-        let dependent = (equations.iter().map(|[name, equals]| json!({"name": name, "equals": equals})))
-            .chain(unsolved.iter().map(|name| json!({"name": name, "equals": UNSOLVED})));
+        let dependent =
+            (equations.iter().map(|[name, equals]| json!({"name": name, "equals": equals})))
+                .chain(unsolved.iter().map(|name| json!({"name": name, "equals": UNSOLVED})));
         report.set("zero_columns", &zero);
         report.set("dependent_columns", dependent.collect::<Vec<_>>());
         let rows = (zero.iter().map(|name| [name.to_string(), "0".into()]))
@@ -69,7 +77,10 @@ fn proof(problem: &Problem) -> String {
 
 fn combination(features: &[Column], relation: &Relation) -> String {
     if relation.multiple.bits() > READABLE_MULTIPLE_BITS || relation.terms.len() > READABLE_TERMS {
-        return format!("a combination of {}", listed(relation.terms.iter().map(|(other, _)| features[*other].name())));
+        return format!(
+            "a combination of {}",
+            listed(relation.terms.iter().map(|(other, _)| features[*other].name()))
+        );
     }
     let term = |(other, coefficient): &(usize, BigInt)| {
         let factor = BigRational::new(coefficient.clone(), relation.multiple.clone())
@@ -77,10 +88,16 @@ fn combination(features: &[Column], relation: &Relation) -> String {
             / features[*other].unit();
         let size = match factor.abs() {
             size if size.is_one() => String::new(),
-            size if size.denom().bits() <= READABLE_DENOMINATOR_BITS => format!("{} ", decimal::text(&size)),
+            size if size.denom().bits() <= READABLE_DENOMINATOR_BITS => {
+                format!("{} ", decimal::text(&size))
+            }
             size => format!("{}… ", significant(f64::from_ratio(&size, &()), 8)),
         };
-        format!(" {} {size}{}", if factor.is_negative() { '-' } else { '+' }, features[*other].name())
+        format!(
+            " {} {size}{}",
+            if factor.is_negative() { '-' } else { '+' },
+            features[*other].name()
+        )
     };
     relation.terms.iter().map(term).collect::<String>().trim_start_matches(" +").trim_start().into()
 }
@@ -90,12 +107,17 @@ fn compare_with_floats(floats: &FloatRank, exact: usize, report: &mut Report) {
     report.set("float_rank", floats.rank);
     if floats.rank != exact {
         let lost = counted(exact - floats.rank, "real direction");
-        report.notes.push(format!("{DIFFERS}: an SVD with NumPy's cut-off gives {}, losing {lost}.", floats.rank));
+        report.notes.push(format!(
+            "{DIFFERS}: an SVD with NumPy's cut-off gives {}, losing {lost}.",
+            floats.rank
+        ));
     }
     if let Some(rounded) = floats.rank_as_doubles {
         report.set("rank_as_doubles", rounded);
         if rounded != exact {
-            report.notes.push(format!("{DIFFERS}: rounded to doubles, the data would have the exact rank {rounded}."));
+            report.notes.push(format!(
+                "{DIFFERS}: rounded to doubles, the data would have the exact rank {rounded}."
+            ));
         }
     }
     let values = (1..).map(f64::from).zip(floats.singular_values.iter().copied());

@@ -20,10 +20,20 @@ impl Run {
         }
         report.checks.push(self.finite(problem, spelling));
         let row = |label: &str, Reading { time, cost, distance, drift }| {
-            [label.into(), significant(time, 6), significant(cost, 10), brief(distance), brief(drift)]
+            [
+                label.into(),
+                significant(time, 6),
+                significant(cost, 10),
+                brief(distance),
+                brief(drift),
+            ]
         };
         let last = self.last();
-        report.add_table("The run", ["", "t", "E", "r", "drift"], [row("start", self.readings[0]), row("end", last)]);
+        report.add_table(
+            "The run",
+            ["", "t", "E", "r", "drift"],
+            [row("start", self.readings[0]), row("end", last)],
+        );
         report.set("system", self.plan.system);
         report.set("method", self.method);
         report.set("chart", self.chart);
@@ -43,7 +53,8 @@ impl Run {
     }
 
     fn description(&self) -> String {
-        let rate = (self.plan.k > 0.0).then(|| format!(" with k = {}", significant(self.plan.k, 16)));
+        let rate =
+            (self.plan.k > 0.0).then(|| format!(" with k = {}", significant(self.plan.k, 16)));
         let step = self.fixed_step().map(|step| format!(", step {}", significant(step, 17)));
         format!(
             "The {} system{}, by {} in the {} chart{}.",
@@ -60,7 +71,11 @@ impl Run {
         let mut advice = format!("try a smaller {}", spelling.of(Setting::Step));
         let Some(breakdown) = self.breakdown else {
             return check(match self.verdict() {
-                Verdict::Passed => format!("{} to t = {}", counted(self.steps, "step"), significant(self.plan.until, 6)),
+                Verdict::Passed => format!(
+                    "{} to t = {}",
+                    counted(self.steps, "step"),
+                    significant(self.plan.until, 6)
+                ),
                 _ => format!("the state grew until its distance from Γ₀ overflowed; {advice}"),
             });
         };
@@ -74,17 +89,30 @@ impl Run {
         let step = self.steps + 1;
         let time = significant(self.last().time, 6);
         let cause = problem.explain(breakdown, self.chart);
-        check(format!("in step {step}, from t = {time}, {cause}; {advice}")).with("step", step).with("sample", sample)
+        check(format!("in step {step}, from t = {time}, {cause}; {advice}"))
+            .with("step", step)
+            .with("sample", sample)
     }
 
     fn figures(&self, problem: &Problem) -> Vec<Figure> {
         let each = |value: fn(&Reading) -> f64| self.readings.iter().map(value).collect::<Vec<_>>();
         let times = each(|reading| reading.time);
-        let mut figures = vec![cost_figure("Cost", Style::Line, &times, &each(|reading| reading.cost))];
+        let mut figures =
+            vec![cost_figure("Cost", Style::Line, &times, &each(|reading| reading.cost))];
         if problem.integrals() > 0 && self.plan.system != Equations::Gradient {
             let floors = vec![f64::EPSILON * slices::norm(&self.plan.start.values); times.len()];
-            figures.push(decay_figure(&times, &each(|reading| reading.distance), self.plan.k, &floors));
-            figures.push(drift_figure("Drift of the integrals", &times, &each(|reading| reading.drift), &[]));
+            figures.push(decay_figure(
+                &times,
+                &each(|reading| reading.distance),
+                self.plan.k,
+                &floors,
+            ));
+            figures.push(drift_figure(
+                "Drift of the integrals",
+                &times,
+                &each(|reading| reading.drift),
+                &[],
+            ));
         }
         figures
     }

@@ -56,7 +56,7 @@ impl HeldOut {
 impl Trained {
     /// The report of `train`.
     pub fn report(&self, problem: &Problem, spelling: Spelling) -> Report {
-        let mut report = problem.report("train");
+        let mut report = problem.report("train", spelling);
         report.notes.extend(cautions(problem, self.method == Method::Overfly, spelling));
         if problem.shape().weights() <= LISTED_WEIGHTS {
             let weights = self.weights.to_flat().into_iter().map(|weight| significant(weight, 8));

@@ -6,7 +6,8 @@ use crate::base::setting::Spelling;
 use crate::base::words::{brief, counted, significant};
 use crate::dynamics::{Chart, Problem};
 use crate::jobs::verify::{
-    Curve, Evidence, Experiment, Production, Proof, Proofs, Settings, Subject, Unmeasured, Verification, run_subject,
+    Curve, Evidence, Experiment, Production, Proof, Proofs, Settings, Subject, Unmeasured,
+    Verification, run_subject,
 };
 use crate::model::Layout;
 use crate::report::{Check, Figure, Measured, Report, Style, Verdict};
@@ -47,7 +48,9 @@ impl Verification {
                 report.set("horizon", evidence.times.last());
                 report.figures = figures(evidence);
             }
-            Err(unmeasured) => report.checks.extend(unmeasured_checks(problem, unmeasured, spelling)),
+            Err(unmeasured) => {
+                report.checks.extend(unmeasured_checks(problem, unmeasured, spelling))
+            }
         }
         report
     }
@@ -79,7 +82,12 @@ fn proof_checks(problem: &Problem, proofs: &Proofs) -> Vec<Check> {
     vec![
         check("kernel", proofs.kernel, &dimension, "a claimed kernel vector has D C ≠ 0"),
         check("first-integrals", proofs.first_integrals, &count, "H' ≠ 0"),
-        check("lyapunov", proofs.lyapunov, "E' = -|∇E|² ≤ 0 without dissipation (Lemma 2.3)", "E' ≠ -|∇E|²"),
+        check(
+            "lyapunov",
+            proofs.lyapunov,
+            "E' = -|∇E|² ≤ 0 without dissipation (Lemma 2.3)",
+            "E' ≠ -|∇E|²",
+        ),
         check("decay-law", proofs.decay_law, &decay, "H' ≠ -kH"),
     ]
 }
@@ -87,12 +95,20 @@ fn proof_checks(problem: &Problem, proofs: &Proofs) -> Vec<Check> {
 fn unmeasured_checks(problem: &Problem, unmeasured: &Unmeasured, spelling: Spelling) -> Vec<Check> {
     let reason = match unmeasured {
         Unmeasured::Unsupported(error) => error.spelled(spelling),
-        Unmeasured::NoHorizon { breakdown, samples } => {
-            breakdown_text(Layout::of_activations(problem.shape(), *samples), *breakdown, Chart::Logits)
-        }
+        Unmeasured::NoHorizon { breakdown, samples } => breakdown_text(
+            Layout::of_activations(problem.shape(), *samples),
+            *breakdown,
+            Chart::Logits,
+        ),
     };
     let open = |id| Check::new(id, Verdict::Inconclusive, &reason);
-    let about_integrals = |id| if problem.integrals() == 0 { Check::new(id, Verdict::Vacuous, NO_KERNEL) } else { open(id) };
+    let about_integrals = |id| {
+        if problem.integrals() == 0 {
+            Check::new(id, Verdict::Vacuous, NO_KERNEL)
+        } else {
+            open(id)
+        }
+    };
     let first = ["conservation", "decay", "dissipation"].map(about_integrals);
     first.into_iter().chain(["descent", "equivalence"].map(open)).collect()
 }
@@ -100,9 +116,15 @@ fn unmeasured_checks(problem: &Problem, unmeasured: &Unmeasured, spelling: Spell
 /// How the runs were cut down, if they were.
 fn cuts(problem: &Problem, evidence: &Evidence) -> Option<String> {
     let all = problem.set().samples();
-    let subset = (evidence.samples < all).then(|| format!("{} of the {all} samples", evidence.samples));
-    let cuts: Vec<String> = subset.into_iter().chain(evidence.is_shortened.then(|| "a shorter horizon".into())).collect();
-    (!cuts.is_empty()).then(|| format!("The measured runs use {}; the proofs cover all samples.", cuts.join(" and ")))
+    let subset =
+        (evidence.samples < all).then(|| format!("{} of the {all} samples", evidence.samples));
+    let cuts: Vec<String> = subset
+        .into_iter()
+        .chain(evidence.is_shortened.then(|| "a shorter horizon".into()))
+        .collect();
+    (!cuts.is_empty()).then(|| {
+        format!("The measured runs use {}; the proofs cover all samples.", cuts.join(" and "))
+    })
 }
 
 struct Wording<'a> {
@@ -112,19 +134,29 @@ struct Wording<'a> {
 
 impl Wording<'_> {
     fn checks(&self) -> [Check; 5] {
-        let Evidence { conservation, decay, dissipation, descent, equivalence, k, .. } = self.evidence;
+        let Evidence { conservation, decay, dissipation, descent, equivalence, k, .. } =
+            self.evidence;
         [
             self.check("conservation", conservation, |id, found| {
-                let what = format!("change of H over r(0), while the state moves by {}", brief(found.movement));
+                let what = format!(
+                    "change of H over r(0), while the state moves by {}",
+                    brief(found.movement)
+                );
                 self.along_run(id, &found.drift, what)
             }),
             self.check("decay", decay, |id, found| {
                 let fitted = significant(found.fitted_rate, 7);
-                let what = format!("H(t) against H(0) e^(-kt), over r(0); k = {}, fitted {fitted}", brief(*k));
-                self.along_run(id, &found.drift, what).with("k", k).with("fitted_rate", found.fitted_rate)
+                let what = format!(
+                    "H(t) against H(0) e^(-kt), over r(0); k = {}, fitted {fitted}",
+                    brief(*k)
+                );
+                self.along_run(id, &found.drift, what)
+                    .with("k", k)
+                    .with("fitted_rate", found.fitted_rate)
             }),
             self.check("dissipation", dissipation, |id, found| {
-                let mut detail = format!("D W P = 0, which singles out (2.23), at logits up to {}", found.reach);
+                let mut detail =
+                    format!("D W P = 0, which singles out (2.23), at logits up to {}", found.reach);
                 if found.error.verdict() == Verdict::Failed {
                     detail += &format!("; worst at unit {}", found.unit + 1);
                 }
@@ -133,21 +165,37 @@ impl Wording<'_> {
             self.check("descent", descent, |id, found| {
                 let first = brief(found.costs[0]);
                 let last = brief(found.costs[found.costs.len() - 1]);
-                self.along_run(id, &found.rise, format!("largest rise of E, which goes from {first} to {last}"))
+                self.along_run(
+                    id,
+                    &found.rise,
+                    format!("largest rise of E, which goes from {first} to {last}"),
+                )
             }),
             self.check("equivalence", equivalence, |id, gaps| {
-                self.along_run(id, gaps, "logits of the weight-space and generalised flows (Lemma 2.2)".into())
+                self.along_run(
+                    id,
+                    gaps,
+                    "logits of the weight-space and generalised flows (Lemma 2.2)".into(),
+                )
             }),
         ]
     }
 
-    fn check<T>(&self, id: &str, experiment: &Experiment<T>, word: impl FnOnce(&str, &T) -> Check) -> Check {
+    fn check<T>(
+        &self,
+        id: &str,
+        experiment: &Experiment<T>,
+        word: impl FnOnce(&str, &T) -> Check,
+    ) -> Check {
         let detail = match experiment {
             Experiment::Done(found) => return word(id, found),
             Experiment::Vacuous => NO_KERNEL.into(),
             Experiment::BrokeDown(breakdown) => {
                 let layout = Layout::of_activations(self.problem.shape(), self.evidence.samples);
-                format!("the run broke down: {}", breakdown_text(layout, *breakdown, Chart::Outputs))
+                format!(
+                    "the run broke down: {}",
+                    breakdown_text(layout, *breakdown, Chart::Outputs)
+                )
             }
         };
         Check::new(id, experiment.verdict(|_| unreachable!("it was not done")), detail)
@@ -156,7 +204,8 @@ impl Wording<'_> {
     /// The largest value against its limit; a failure says when it was first passed.
     fn along_run(&self, id: &str, curve: &Curve, mut detail: String) -> Check {
         if let Some(stop) = curve.first_failure() {
-            detail += &format!("; first past the limit at t = {}", brief(self.evidence.times[stop]));
+            detail +=
+                &format!("; first past the limit at t = {}", brief(self.evidence.times[stop]));
         }
         let Measured { value, limit } = curve.largest();
         Check::measured(id, value, limit, detail)
@@ -166,12 +215,16 @@ impl Wording<'_> {
 fn figures(evidence: &Evidence) -> Vec<Figure> {
     let times = &evidence.times;
     let level = |value| vec![value; times.len()];
-    let drift = |id, curve: &Curve| drift_figure(&format!("Drift in the {id} run"), times, &curve.values, &level(curve.limit));
+    let drift = |id, curve: &Curve| {
+        drift_figure(&format!("Drift in the {id} run"), times, &curve.values, &level(curve.limit))
+    };
     let decay = evidence.decay.done();
     let figures = [
         decay.map(|found| decay_figure(times, &found.distances, evidence.k, &level(found.floor))),
         evidence.conservation.done().map(|found| drift("conservation", &found.drift)),
-        evidence.descent.done().map(|found| cost_figure("Descent without dissipation", Style::Joined, times, &found.costs)),
+        evidence.descent.done().map(|found| {
+            cost_figure("Descent without dissipation", Style::Joined, times, &found.costs)
+        }),
         decay.map(|found| drift("decay", &found.drift)),
     ];
     figures.into_iter().flatten().collect()

@@ -78,6 +78,10 @@ impl Reading {
         Ok(TrainingSet::read(job.files.input(path)?, &options)?)
     }
 
+    pub fn setup(&self) -> Setup {
+        Setup { bias: self.bias, standardize: self.standardize, ..Setup::default() }
+    }
+
     /// For a second table, which is laid out its own way but shares the decimal mark.
     pub fn marks(&self) -> TableOptions {
         TableOptions { decimal: self.decimal, ..Default::default() }
@@ -101,11 +105,7 @@ pub struct Data {
 
 impl Data {
     pub fn setup(&self) -> Setup {
-        Setup {
-            hidden: self.hidden.clone(),
-            bias: self.reading.bias,
-            standardize: self.reading.standardize,
-        }
+        Setup { hidden: self.hidden.clone(), ..self.reading.setup() }
     }
 
     /// The set as the options say, or as a saved network needs it.

@@ -93,7 +93,8 @@ impl Rank {
         let features = problem.set().features();
         // Rounding can raise the rank only by breaking a relation, and only between columns that it changes.
         let changes = |column: &Column| {
-            !column.unit().is_integer() || column.integers().bits() > f64::MANTISSA_DIGITS.into()
+            !column.unit().is_integer()
+                || column.integers().bits() > u64::from(f64::MANTISSA_DIGITS)
         };
         let may_break = |relation: &Relation| {
             let others = relation.terms.iter().map(|(other, _)| *other);

@@ -118,7 +118,9 @@ impl Minima {
             progress,
         };
         let found = match start {
-            Some(start) => minima::near(&problem, &weights(&problem, &start, job)?, &settings)?,
+            Some(start) => {
+                minima::near(&problem, &weights(&problem, &start, job)?.to_flat(), &settings)?
+            }
             None => minima::minima(&problem, &settings)?,
         };
         let mut report = found.report(&problem);
@@ -148,7 +150,9 @@ impl Check {
         let expected = self
             .data
             .as_ref()
-            .map(|path| self.reading.prepare(self.reading.read(path, job)?, None, job))
+            .map(|path| {
+                anyhow::Ok(self.reading.setup().prepare(self.reading.read(path, job)?, None)?.0)
+            })
             .transpose()?;
         job.progress.begin("check", 0);
         certify::report_within(&certificate, expected.as_ref(), self.work)

@@ -135,8 +135,10 @@ fn three_runs<T: Real>(
 
 /// Verifies the theorems on the paper's set, recomputes its figures, and lists its errata.
 pub fn audit(problem: &Problem, settings: &Settings) -> Result<Audit> {
-    let mut report =
-        Report { command: "paper".into(), ..verify::verify(problem, &settings.verify) };
+    let mut report = Report {
+        command: "paper".into(),
+        ..verify::run(problem, &settings.verify)?.report(problem, Default::default())
+    };
     let later_figures = std::mem::take(&mut report.figures);
     let found = minima::minima(
         problem,

@@ -2,6 +2,7 @@
 
 mod arrays;
 pub(crate) mod baseline;
+mod basis;
 mod npy;
 mod read;
 mod run;

@@ -1,7 +1,8 @@
 //! A training set of exact numbers.
 
-use super::column::{Column, Integers};
+use super::column::Column;
 use crate::base::error::{Result, require};
+use crate::math::exact::Integers;
 use crate::math::number::Ring;
 use num_rational::BigRational;
 use num_traits::{One, Zero};

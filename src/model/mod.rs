@@ -10,8 +10,9 @@ mod network;
 mod shape;
 mod weights;
 
+pub use crate::math::exact::Integers;
 pub use activation::Activation;
-pub use column::{Column, Integers};
+pub use column::Column;
 pub use dataset::{Scaling, TrainingSet};
 pub use definition::Model;
 pub use layout::{Layout, Place, Tensor};

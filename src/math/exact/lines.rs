@@ -1,7 +1,7 @@
 //! The matrix D, read by features or by samples. Its rank can be proved on either side.
 
+use super::integers::Integers;
 use super::primes::Prime;
-use crate::model::Integers;
 
 /// The features as lines with a place for each sample, or the samples with a place for each feature.
 #[derive(Clone, Copy)]

@@ -1,6 +1,7 @@
 //! Ker G = Ker D, exactly: guessed modulo a prime, confirmed over the integers.
 
 mod basis;
+mod integers;
 mod lines;
 mod primes;
 pub(crate) mod product;
@@ -12,6 +13,8 @@ mod solve;
 mod tests;
 
 pub use basis::Basis;
+pub use integers::Integers;
+pub(crate) use integers::big_bytes;
 pub use reduction::Reduction;
 pub use relations::Relation;
 pub(crate) use solve::adjugate;

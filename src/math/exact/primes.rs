@@ -1,6 +1,6 @@
 //! Word-sized primes and arithmetic modulo them.
 
-use crate::model::Integers;
+use super::integers::Integers;
 use num_bigint::Sign;
 use num_integer::Integer;
 

@@ -3,10 +3,10 @@
 //! Both factors are cut into limbs so short that every sum of products is an exact `f64`. One pass
 //! of carries then packs each entry into words, all in one buffer for each block of columns.
 
+use super::integers::Integers;
 use crate::math::linalg::tiled;
 use crate::math::matrix::{Matrix, View, ViewMut, Write};
 use crate::math::number::Ring;
-use crate::model::Integers;
 use num_bigint::{BigInt, Sign};
 use std::ops::Range;
 

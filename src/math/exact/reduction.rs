@@ -4,6 +4,7 @@
 //! every other feature as a combination of the block's shows that it is at most r, and so does the
 //! same for the samples. The proof takes the side that is cheaper.
 
+use super::integers::Integers;
 use super::lines::Lines;
 use super::primes::{self, Prime};
 use super::relations::{Plan, Relation};
@@ -11,7 +12,6 @@ use super::scan::{self, Scan, scan};
 use super::solve::Size;
 use crate::base::error::Result;
 use crate::base::memory;
-use crate::model::Integers;
 use std::sync::OnceLock;
 
 /// Multiplications, about a second's worth, that are spent on relations that nothing depends on.

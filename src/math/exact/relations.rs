@@ -4,6 +4,7 @@
 //! read off them. The others are solved for among those lines alone, so that sparse data never meets
 //! the determinant of its whole block.
 
+use super::integers::Integers;
 use super::lines::Lines;
 use super::primes::Prime;
 use super::product::product;
@@ -11,7 +12,6 @@ use super::scan::{Scan, scan};
 use super::solve::{Size, solve};
 use crate::base::error::Result;
 use crate::math::matrix::Matrix;
-use crate::model::Integers;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::Zero;

@@ -1,5 +1,6 @@
 //! Exact solutions of integer systems, from their images modulo many small primes.
 
+use super::integers::Integers;
 use super::primes::{self, Prime};
 use super::product::{ROUNDER, product};
 use crate::base::error::{Result, require};
@@ -7,7 +8,6 @@ use crate::base::{limits, memory};
 use crate::math::linalg::slices;
 use crate::math::matrix::{Matrix, View, ViewMut, Write};
 use crate::math::number::Ring;
-use crate::model::Integers;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::Signed;

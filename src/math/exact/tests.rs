@@ -5,7 +5,7 @@ use crate::dynamics::Subspace;
 use crate::math::linalg::slices;
 use crate::math::matrix::Matrix;
 use crate::math::simd::tests::on_each_level;
-use crate::model::{Column, Integers};
+use crate::model::Column;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{One, Zero};

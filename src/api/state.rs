@@ -1,6 +1,4 @@
 //! States, weights and trajectories, and the files that hold them.
 
-pub use crate::dynamics::{
-    Form, Layout, Precision, Recording, State, StateFile, Times, Trajectory, TrajectoryOptions,
-};
-pub use crate::io::state_arrays;
+pub use crate::dynamics::{Digits, Form, Precision, Recording, RecordingNote, State, Trajectory};
+pub use crate::io::{Layout, StateFile, Times, TrajectoryOptions, state_arrays};

@@ -73,6 +73,8 @@ pub struct Error {
     kind: ErrorKind,
     location: Box<Location>,
     message: Phrase,
+    /// Whether the message itself names the place within the file.
+    names_place: bool,
 }
 
 /// A result whose failure is an [`Error`].
@@ -80,7 +82,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<Phrase>) -> Self {
-        Self { kind, location: Box::default(), message: message.into() }
+        Self { kind, location: Box::default(), message: message.into(), names_place: false }
     }
 
     /// Why the job cannot be done.
@@ -100,7 +102,9 @@ impl Error {
 
     /// The whole message, with the settings as a front end writes them.
     pub fn spelled(&self, spelling: Spelling) -> String {
-        format!("{}{}", self.location, self.message.spelled(spelling))
+        let file = Location { file: self.location.file.clone(), ..Location::default() };
+        let opening = if self.names_place { &file } else { &*self.location };
+        format!("{opening}{}", self.message.spelled(spelling))
     }
 
     /// Names the file that the error is about, unless it has one.
@@ -111,6 +115,23 @@ impl Error {
 
     pub(crate) fn in_array(mut self, name: &str) -> Self {
         self.location.array = Some(name.into());
+        self
+    }
+
+    /// Records the array that the message names.
+    pub(crate) fn naming_array(self, name: &str) -> Self {
+        Self { names_place: true, ..self.in_array(name) }
+    }
+
+    /// Records the line that the message is about, without putting it in front.
+    pub(crate) fn about_line(mut self, line: usize) -> Self {
+        self.location.line = Some(line);
+        Self { names_place: true, ..self }
+    }
+
+    /// Records the column that the message names.
+    pub(crate) fn naming_column(mut self, name: &str) -> Self {
+        self.location.column_name = Some(name.into());
         self
     }
 

@@ -1,7 +1,7 @@
 //! The arguments that several commands share, and the problem that they describe.
 
 use super::Job;
-use crate::cli::spelling::choice;
+use crate::cli::spelling::{FLAGS, choice};
 use anyhow::{Context, Result, ensure};
 use overfly::data::{DecimalMark, ReadOptions, Separator, TableOptions, TrainingSet, parse_number};
 use overfly::flow::Problem;
@@ -142,10 +142,11 @@ impl Data {
                 .with_context(|| path.display().to_string())?,
             None => Shape::new(&set, &self.hidden)?,
         };
-        job.notes.extend(saved.iter().flat_map(|saved| saved.recording.notes()).cloned());
+        job.notes.extend(saved.iter().flat_map(|saved| saved.recording.notes(FLAGS)));
         job.progress.begin("kernel", 0);
         let problem = Problem::with_shape(set, shape)?;
-        let start = saved.map(|saved| problem.start(saved)).transpose()?;
+        let start =
+            saved.map(|saved| problem.start(saved.state, saved.first_weights)).transpose()?;
         Ok((problem, start))
     }
 

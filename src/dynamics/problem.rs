@@ -3,7 +3,7 @@
 use super::Subspace;
 use super::lift::Lift;
 use super::{Chart, Flow, Position, VectorField};
-use super::{Form, State, StateFile};
+use super::{Form, State};
 use crate::base::error::{Result, require};
 use crate::base::limits::MAGNITUDE;
 use crate::base::memory;
@@ -392,15 +392,15 @@ impl Problem {
     }
 
     /// The state of a file: its weights where they give its logits, since they say more.
-    pub fn start(&self, file: StateFile) -> Result<State> {
-        let logits = self.logits(&file.state)?;
+    pub fn start(&self, state: State, first_weights: Option<Vec<f64>>) -> Result<State> {
+        let logits = self.logits(&state)?;
         let agrees = |first: &Vec<f64>| {
             first.len() == self.shape().first().weights.end
                 && self.misfit(first, &logits) <= SAME_LOGITS * (1.0 + slices::max_norm(&logits))
         };
-        Ok(match file.first_weights.filter(agrees) {
-            Some(first) => State { form: Form::Weights, first, upper: file.state.upper },
-            None => file.state,
+        Ok(match first_weights.filter(agrees) {
+            Some(first) => State { form: Form::Weights, first, upper: state.upper },
+            None => state,
         })
     }
 

@@ -1,9 +1,6 @@
-//! States, weights and trajectories, and the files that hold them.
+//! A network at one moment.
 
 use crate::model::Shape;
-
-/// The version of the state and trajectory files that are written.
-pub const VERSION: u32 = 1;
 
 /// What stands for the first layer.
 #[derive(

@@ -3,16 +3,16 @@
 mod arrays;
 pub(crate) mod baseline;
 mod basis;
+mod dataset;
 mod npy;
-mod read;
 mod run;
-pub(crate) mod save;
 pub(crate) mod source;
-pub(crate) mod table;
-mod targets;
+mod states;
+mod table;
 
-pub use arrays::{Array, Arrays, Values};
-pub use read::ReadOptions;
-pub use save::{state_arrays, trajectory_arrays};
+pub use crate::math::array::{Array, Values};
+pub use arrays::Arrays;
+pub use dataset::ReadOptions;
+pub use states::{Layout, StateFile, Times, TrajectoryOptions, state_arrays, trajectory_arrays};
 pub use table::cell::parse_number;
-pub use table::rows::{DecimalMark, Separator, TableOptions};
+pub use table::{DecimalMark, Separator, TableOptions};

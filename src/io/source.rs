@@ -1,25 +1,38 @@
 //! From a path to bytes or text.
 
-use crate::base::error::error;
-use crate::base::error::{Error, Result, require};
-use crate::base::memory;
+use crate::base::error::{Error, ErrorKind, Result, error, in_file, require};
+use crate::base::{limits, memory};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
+/// The size of one read or write.
+pub const BUFFER_BYTES: usize = 1 << 16;
 /// How much of a file the encoding detector sees; it is too slow for a whole large table.
 const DETECTED_BYTES: usize = 1 << 20;
 /// A short string in a list that doubles, which is what certificates consist of.
 const STRING_BYTES: u64 = 80;
 
-pub fn unreadable(cause: impl std::fmt::Display) -> Error {
-    error!(Io, "cannot be read: {cause}")
+pub fn cannot_read(kind: ErrorKind, cause: impl std::fmt::Display) -> Error {
+    Error::new(kind, format!("cannot be read: {cause}"))
+}
+
+/// The decoders report damaged content as errors of reading.
+pub fn unreadable(cause: io::Error) -> Error {
+    use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    let is_damage = matches!(cause.kind(), InvalidData | InvalidInput | UnexpectedEof);
+    cannot_read(if is_damage { ErrorKind::Format } else { ErrorKind::Io }, cause)
+}
+
+pub fn require_within(bytes: u64, limit: u64) -> Result<()> {
+    require!(bytes <= limit, Limit, "holds more than the limit of {} MiB", limit >> 20);
+    Ok(())
 }
 
 pub fn open(path: &Path) -> Result<BufReader<File>> {
-    File::open(path).map(|file| BufReader::with_capacity(1 << 16, file)).map_err(unreadable)
+    File::open(path).map(|file| BufReader::with_capacity(BUFFER_BYTES, file)).map_err(unreadable)
 }
 
 fn extension(path: &Path) -> String {
@@ -42,13 +55,9 @@ pub fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     if gzipped {
         // Counting first refuses a file that expands past the limit without ever holding it.
         let mut content = flate2::bufread::MultiGzDecoder::new(open(path)?).take(limit + 1);
-        size = std::io::copy(&mut content, &mut std::io::sink()).map_err(unreadable)?;
+        size = io::copy(&mut content, &mut io::sink()).map_err(unreadable)?;
     }
-    let within = |size: u64| {
-        require!(size <= limit, Limit, "holds more than the limit of {} MiB", limit >> 20);
-        Ok(())
-    };
-    within(size)?;
+    require_within(size, limit)?;
     let mut content: Box<dyn Read> = match gzipped {
         true => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
         false => Box::new(file),
@@ -58,15 +67,22 @@ pub fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut room = size + 1;
     loop {
         memory::claim(room, "its content")?;
-        bytes.try_reserve_exact(room as usize).map_err(unreadable)?;
+        bytes
+            .try_reserve_exact(room as usize)
+            .map_err(|cause| cannot_read(ErrorKind::Memory, cause))?;
         let read = content.by_ref().take(room).read_to_end(&mut bytes).map_err(unreadable)?;
         let held = bytes.len() as u64;
-        within(held)?;
+        require_within(held, limit)?;
         if (read as u64) < room {
             return Ok(bytes);
         }
         room = held.min(limit + 1 - held);
     }
+}
+
+/// Hands the file's text to `parse`, and puts the file's name on any error.
+pub fn parse_text<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    in_file(path, || parse(&decode(&bytes(path, limits::FILE_BYTES)?)?))
 }
 
 /// Refuses JSON that would not fit in memory when parsed, with each value taking `value_bytes`.
@@ -111,7 +127,9 @@ pub fn versioned<T: serde::de::DeserializeOwned>(
         format: String,
         version: u32,
     }
-    let invalid = |cause| error!(Format, "is not an {format} file: {cause}");
+    let invalid = |cause: serde_json::Error| {
+        error!(Format, "is not an {format} file: {cause}").about_line(cause.line())
+    };
     let heading: Heading = serde_json::from_slice(bytes).map_err(invalid)?;
     require!(
         heading.format == format,

@@ -1,5 +1,6 @@
 //! Numbers and algorithms that know nothing of networks or files.
 
+pub(crate) mod array;
 pub mod exact;
 pub mod least_squares;
 pub mod linalg;

@@ -1,8 +1,9 @@
 //! A training set of exact numbers.
 
 use super::column::Column;
-use crate::base::error::{Result, require};
-use crate::math::exact::Integers;
+use super::origin::{DataNote, Notation, Origin, Split};
+use crate::base::error::{Result, error, require};
+use crate::math::exact::{Integers, Storage};
 use crate::math::number::Ring;
 use num_rational::BigRational;
 use num_traits::{One, Zero};
@@ -17,10 +18,7 @@ pub struct TrainingSet {
     bias: bool,
     scaling: Option<Scaling>,
     name: String,
-    pub(crate) numbers: &'static str,
-    pub(crate) labels: Vec<String>,
-    pub(crate) split: Option<[usize; 3]>,
-    pub(crate) notes: Vec<String>,
+    origin: Origin,
 }
 
 /// The change of each feature to (x - mean) / scale.
@@ -30,11 +28,22 @@ pub struct Scaling {
     pub(crate) scales: Vec<BigRational>,
 }
 
+/// A [`Scaling`] as files hold it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RoundedScaling {
+    /// The mean of each feature.
+    pub means: Vec<f64>,
+    /// What each is then divided by.
+    pub scales: Vec<f64>,
+}
+
 impl Scaling {
     /// The means and the scales, rounded.
-    pub fn to_f64(&self) -> [Vec<f64>; 2] {
-        [&self.means, &self.scales]
-            .map(|values| values.iter().map(|value| f64::from_ratio(value, &())).collect())
+    pub fn to_f64(&self) -> RoundedScaling {
+        let rounded = |values: &[BigRational]| {
+            values.iter().map(|value| f64::from_ratio(value, &())).collect()
+        };
+        RoundedScaling { means: rounded(&self.means), scales: rounded(&self.scales) }
     }
 }
 
@@ -50,26 +59,21 @@ impl TrainingSet {
         require!(samples > 0, Format, "a training set needs a sample");
         for column in features.iter().chain(&targets) {
             let length = column.integers().len();
-            require!(
-                length == samples,
-                Format,
-                "column {} has {length} samples, and the first has {samples}",
-                column.name()
-            );
+            if length != samples {
+                let name = column.name();
+                let error = error!(
+                    Mismatch,
+                    "column {name} has {length} samples, and the first has {samples}"
+                );
+                return Err(error.naming_column(name));
+            }
         }
         let name = "training set".into();
-        let numbers = "exact fractions";
-        Ok(Self {
-            features,
-            targets,
-            bias: false,
-            scaling: None,
-            name,
-            numbers,
-            labels: Vec::new(),
-            split: None,
-            notes: Vec::new(),
-        })
+        Ok(Self { features, targets, bias: false, scaling: None, name, origin: Origin::default() })
+    }
+
+    pub(crate) fn with_origin(self, origin: Origin) -> Self {
+        Self { origin, ..self }
     }
 
     /// A set from two matrices with a sample in each row. The floats count as the fractions they denote.
@@ -101,7 +105,7 @@ impl TrainingSet {
 
     /// The scaling that gives each feature mean 0 and deviation 1, and turns a constant one into 0.
     pub fn standard_scaling(&self) -> Scaling {
-        let measured = self.features[..self.features.len() - usize::from(self.bias)].par_iter();
+        let measured = self.measured().par_iter();
         let (means, deviations): (_, Vec<BigRational>) =
             measured.map(Column::mean_and_deviation).unzip();
         let scales = deviations
@@ -112,14 +116,14 @@ impl TrainingSet {
 
     /// The same set under `scaling`. The bias stays 1.
     pub fn rescaled(mut self, scaling: Scaling) -> Result<Self> {
-        let measured = self.features.len() - usize::from(self.bias);
+        let measured = self.measured().len();
         require!(
             scaling.means.len() == measured,
             Mismatch,
             "the standardisation is for {} features, and the data has {measured}",
             scaling.means.len()
         );
-        require!(self.scaling.is_none(), Format, "the training set is standardised already");
+        require!(self.scaling.is_none(), Unsupported, "the training set is standardised already");
         let pairs = scaling.means.par_iter().zip(&scaling.scales);
         self.features.par_iter_mut().zip(pairs).try_for_each(|(column, (mean, scale))| {
             column.rescaled(mean, scale).map(|moved| *column = moved)
@@ -151,10 +155,8 @@ impl TrainingSet {
             targets: select(&self.targets),
             scaling: self.scaling.clone(),
             name: self.name.clone(),
-            labels: self.labels.clone(),
-            notes: self.notes.clone(),
-            split: None,
-            ..*self
+            bias: self.bias,
+            origin: Origin { split: None, ..self.origin.clone() },
         }
     }
 
@@ -185,12 +187,14 @@ impl TrainingSet {
         &self.features
     }
 
+    /// The features without the bias.
+    fn measured(&self) -> &[Column] {
+        &self.features[..self.features.len() - usize::from(self.bias)]
+    }
+
     /// The names of the features, without the bias.
     pub fn feature_names(&self) -> Vec<String> {
-        self.features[..self.features.len() - usize::from(self.bias)]
-            .iter()
-            .map(|column| column.name().into())
-            .collect()
+        self.measured().iter().map(|column| column.name().into()).collect()
     }
 
     /// The rows of D with their denominators cleared, which leaves its kernel as it is.
@@ -215,12 +219,12 @@ impl TrainingSet {
 
     /// The class labels: for one output those of 0 and of 1, else one for each output.
     pub fn labels(&self) -> &[String] {
-        &self.labels
+        &self.origin.labels
     }
 
     /// A PROBEN1 file's numbers of training, validation and test samples.
-    pub fn split(&self) -> Option<[usize; 3]> {
-        self.split
+    pub fn split(&self) -> Option<Split> {
+        self.origin.split
     }
 
     /// The name that reports use.
@@ -228,36 +232,32 @@ impl TrainingSet {
         &self.name
     }
 
-    /// What was read and how, in sentences.
-    pub fn notes(&self) -> Vec<String> {
-        let mut how = format!("Numbers are read as {}", self.numbers);
-        how += if self.scaling.is_some() { "; features are standardised" } else { "" };
-        how += if self.bias { "; the last feature is the bias." } else { "." };
-        self.notes.iter().cloned().chain([how]).collect()
+    /// What was read and how. [`Self::notes`] words it.
+    pub fn reading_notes(&self) -> &[DataNote] {
+        &self.origin.notes
+    }
+
+    pub(crate) fn notation(&self) -> Notation {
+        self.origin.notation
     }
 
     /// SHA-256 of the values, whatever file and spelling they came from.
     pub fn digest(&self) -> String {
-        let column = |column: &Column| {
-            let (integers, unit) = column.primitive();
-            let mut hash = Sha256::new_with_prefix(format!(
-                "{unit};{};{};",
-                integers.len(),
-                matches!(integers, Integers::Small(_))
-            ));
-            match integers {
-                Integers::Small(values) => {
-                    values.iter().for_each(|value| hash.update(value.to_le_bytes()))
-                }
-                Integers::Big(values) => {
-                    values.iter().for_each(|value| hash.update(format!("{value:x},")))
-                }
-            }
-            hash.finalize()
-        };
         let mut hash = Sha256::new_with_prefix(format!("{};", self.features.len()));
-        let columns: Vec<_> = self.features.par_iter().chain(&self.targets).map(column).collect();
+        let columns: Vec<_> =
+            self.features.par_iter().chain(&self.targets).map(column_digest).collect();
         columns.iter().for_each(|column| hash.update(column));
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
+}
+
+fn column_digest(column: &Column) -> sha2::digest::Output<Sha256> {
+    let (integers, unit) = column.primitive();
+    let is_small = matches!(integers.storage(), Storage::Small(_));
+    let mut hash = Sha256::new_with_prefix(format!("{unit};{};{is_small};", integers.len()));
+    match integers.storage() {
+        Storage::Small(values) => values.iter().for_each(|value| hash.update(value.to_le_bytes())),
+        Storage::Big(values) => values.iter().for_each(|value| hash.update(format!("{value:x},"))),
+    }
+    hash.finalize()
 }

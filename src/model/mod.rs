@@ -1,22 +1,27 @@
 //! What is trained: a training set, and a network with its cost.
 
 mod activation;
-pub(crate) mod column;
+mod builder;
+mod column;
 mod dataset;
 mod definition;
 mod layout;
 mod loss;
 mod network;
+mod origin;
 mod shape;
 mod weights;
 
 pub use crate::math::exact::Integers;
 pub use activation::Activation;
+pub(crate) use builder::{ColumnBuilder, Mantissa, Scientific};
 pub use column::Column;
-pub use dataset::{Scaling, TrainingSet};
+pub use dataset::{RoundedScaling, Scaling, TrainingSet};
 pub use definition::Model;
 pub use layout::{Layout, Place, Tensor};
 pub use loss::Loss;
 pub use network::{First, Network, Samples, Signal};
+pub use origin::{Coding, DataNote, Split, TableNote};
+pub(crate) use origin::{Notation, Origin};
 pub use shape::{Layer, Shape};
 pub use weights::{LayerWeights, Weights};

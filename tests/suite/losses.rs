@@ -110,7 +110,8 @@ fn a_read_only_file_is_refused_and_a_link_is_followed() {
     assert_eq!(folder.read("kept.json"), "kept");
     fs::set_permissions(folder.path("kept.json"), Permissions::from_mode(0o640)).unwrap();
     assert_eq!(folder.run("kernel examples/xor.csv --basis link.json").status, 0);
-    assert!(folder.read("kept.json").contains("pivots") && folder.path("link.json").is_symlink());
+    assert!(folder.read("kept.json").contains("pivots"));
+    assert!(folder.path("link.json").is_symlink());
     assert_eq!(fs::metadata(folder.path("kept.json")).unwrap().permissions().mode() & 0o777, 0o640);
 }
 
@@ -155,10 +156,12 @@ fn a_signal_during_a_write_leaves_the_old_file_and_no_other() {
         wait_until(&mut child, |_| drafts(&folder).iter().any(|&size| size > 0));
         send(&child, signal);
         assert_eq!(child.wait().unwrap().signal(), Some(signal as i32));
-        assert!(drafts(&folder).is_empty() && folder.read("k.json") == "kept", "{signal}");
+        assert!(drafts(&folder).is_empty(), "{signal}");
+        assert_eq!(folder.read("k.json"), "kept", "{signal}");
     }
     assert_eq!(status(&folder, "ulimit -f 1; overfly kernel examples/iris.csv --basis k.json"), 2);
-    assert!(drafts(&folder).is_empty() && folder.read("k.json") == "kept");
+    assert!(drafts(&folder).is_empty());
+    assert_eq!(folder.read("k.json"), "kept");
 }
 
 #[test]

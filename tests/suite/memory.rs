@@ -70,9 +70,8 @@ fn rare_pixels_are_related_among_themselves() {
     let reduction = Reduction::try_of(&set.rows()).unwrap();
     assert_eq!(reduction.rank(), 785 - 40);
     let relations = reduction.relations(&set.rows());
-    assert!(
-        relations.len() == 40 && relations.iter().all(|relation| relation.multiple.bits() < 2000)
-    );
+    assert_eq!(relations.len(), 40);
+    assert!(relations.iter().all(|relation| relation.multiple.bits() < 2000));
 }
 
 #[test]
@@ -95,7 +94,8 @@ fn timings_ask_for_no_basis() {
     plain["timings"].take();
     assert_eq!(timed, plain);
     let refusal = capped(&folder, 650, "kernel tall.npz --basis k.json");
-    assert!(refusal.status == 2 && refusal.stderr.contains("memory for the basis"));
+    assert_eq!(refusal.status, 2);
+    assert!(refusal.stderr.contains("memory for the basis"), "{}", refusal.stderr);
 }
 
 /// A table with 1e400 and 1e-400 in each column, and ones or zeros elsewhere.
@@ -118,7 +118,7 @@ fn determinants_past_the_limit_are_refused() {
     folder.refuses("kernel tall.csv --basis k.json", &["determinants", "limit"]);
     let wide = set(&extreme_table(200, 201));
     let refusal = Reduction::of(&wide.rows()).require_relations(&wide.rows()).unwrap_err();
-    assert!(refusal.to_string().contains("determinants"));
+    assert_eq!(refusal.kind(), overfly::ErrorKind::Limit, "{refusal}");
 }
 
 #[test]

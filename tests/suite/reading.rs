@@ -1,8 +1,11 @@
 //! Files as people save them give the clean file's result, or a message with the place and the cause.
 
 use crate::common::*;
-use overfly::data::{Arrays, ReadOptions, TrainingSet};
-use overfly::state::{StateFile, Trajectory};
+use overfly::ErrorKind::{self, Ambiguous, Format, Io, Limit, Mismatch};
+use overfly::data::DataNote::{ClassTarget, Features, MergedLabels, PossibleIndex, Table};
+use overfly::data::{Arrays, Coding, ReadOptions, TableNote, TrainingSet};
+use overfly::state::{Digits, RecordingNote, StateFile, Trajectory};
+use overfly::{Error, Setting, Spelling};
 use proptest::prelude::*;
 
 const CLEAN: &str = "width,height,kind\n1.5,-2,cat\n0.25,3.75,dog\n4,0.5,cat\n";
@@ -17,27 +20,49 @@ fn read(bytes: &[u8], options: &ReadOptions) -> overfly::Result<TrainingSet> {
 fn other_ways_of_saving_give_the_same_set() {
     let body = CLEAN.split_once('\n').unwrap().1;
     let continental = CLEAN.replace(',', ";").replace('.', ",");
+    let title = |line, text: &str| Table(TableNote::Title { line, text: text.into() });
+    let merged = |label: &str| MergedLabels { label: label.into(), variant: "cat".into() };
+    let index = || vec![Table(TableNote::RowIndex)];
+    let comments = |count| vec![Table(TableNote::Comments { count, first_line: 1 })];
+    let commas = Table(TableNote::DecimalCommas);
+    let savetxt = body.replace(',', " ").replace("1.5", "1.500000000000000000e+00");
     let texts = [
-        (CLEAN.replace(',', "\t"), ""),
-        (CLEAN.replace(',', "   "), ""),
-        (CLEAN.replace(',', " , "), ""),
-        (CLEAN.replace('\n', "\r\n"), ""),
-        (CLEAN.replace('\n', "\r"), ""),
-        (CLEAN.replace('\n', ",,\n,,,,\n\n"), ""),
-        (CLEAN.replace('-', "\u{2212}"), ""),
-        (CLEAN.replace("0.25", "\"0.25\"").replace("dog", "\"dog\""), ""),
-        (CLEAN.replacen("cat", " CAT ", 1), "case or spaces"),
-        (CLEAN.replacen("cat", "ｃａｔ", 1), "one class"), (continental.clone(), "decimal marks"),
-        (format!("sep=;\nTiere 2026;;\n\n{continental}"), "Line 2 is a title"),
-        (format!("Pets, 2026\n{CLEAN}"), "Line 1 is a title"),
-        (format!("My pets\n{body}"), "Line 1 is a title"),
-        (format!("# made today\n{CLEAN}# the end\n"), "2 comment lines"),
-        (format!("# width height kind\n{}", body.replace(',', " ").replace("1.5", "1.500000000000000000e+00")), "column kind"),
-        ("\"\",\"width\",\"height\",\"kind\"\n\"1\",1.5,-2,\"cat\"\n\"2\",0.25,3.75,\"dog\"\n\"3\",4,0.5,\"cat\"".into(), "row index"),
-        ("\"width\" \"height\" \"kind\"\n\"1\" 1.5 -2 \"cat\"\n\"2\" 0.25 3.75 \"dog\"\n\"3\" 4 0.5 \"cat\"".into(), "row index"),
-        (",0,1,2\n0,1.5,-2,cat\n1,0.25,3.75,dog\n2,4,0.5,cat".into(), "row index"),
-        (",width,0,kind\n0,1.5,-2,cat\n1,0.25,3.75,dog\n2,4,0.5,cat".into(), "row index"),
-(CLEAN.lines().map(|line| format!(",{line}\n")).collect(), "is empty"),
+        (CLEAN.replace(',', "\t"), vec![]),
+        (CLEAN.replace(',', "   "), vec![]),
+        (CLEAN.replace(',', " , "), vec![]),
+        (CLEAN.replace('\n', "\r\n"), vec![]),
+        (CLEAN.replace('\n', "\r"), vec![]),
+        (CLEAN.replace('\n', ",,\n,,,,\n\n"), vec![]),
+        (CLEAN.replace('-', "\u{2212}"), vec![]),
+        (CLEAN.replace("0.25", "\"0.25\"").replace("dog", "\"dog\""), vec![]),
+        (CLEAN.replacen("cat", " CAT ", 1), vec![merged("CAT")]),
+        (CLEAN.replacen("cat", "ｃａｔ", 1), vec![merged("ｃａｔ")]),
+        (continental.clone(), vec![commas.clone()]),
+        (
+            format!("sep=;\nTiere 2026;;\n\n{continental}"),
+            vec![title(1, "sep="), title(2, "Tiere 2026"), commas],
+        ),
+        (format!("Pets, 2026\n{CLEAN}"), vec![title(1, "Pets 2026")]),
+        (format!("My pets\n{body}"), vec![title(1, "My pets")]),
+        (format!("3,2\n{body}"), vec![Table(TableNote::CountsLine(1))]),
+        (format!("# made today\n{CLEAN}# the end\n"), comments(2)),
+        (format!("# width height kind\n{savetxt}"), comments(1)),
+        (
+            r#""","width","height","kind"|"1",1.5,-2,"cat"|"2",0.25,3.75,"dog"|"3",4,0.5,"cat""#
+                .replace('|', "\n"),
+            index(),
+        ),
+        (
+            r#""width" "height" "kind"|"1" 1.5 -2 "cat"|"2" 0.25 3.75 "dog"|"3" 4 0.5 "cat""#
+                .replace('|', "\n"),
+            index(),
+        ),
+        (",0,1,2\n0,1.5,-2,cat\n1,0.25,3.75,dog\n2,4,0.5,cat".into(), index()),
+        (",width,0,kind\n0,1.5,-2,cat\n1,0.25,3.75,dog\n2,4,0.5,cat".into(), index()),
+        (
+            CLEAN.lines().map(|line| format!(",{line}\n")).collect(),
+            vec![Table(TableNote::EmptyColumn(1))],
+        ),
     ];
     let utf16 = [0xfeff]
         .into_iter()
@@ -45,17 +70,137 @@ fn other_ways_of_saving_give_the_same_set() {
         .flat_map(u16::to_le_bytes)
         .collect();
     let latin = [b"Gr\xf6\xdfe,H\xf6he,Tier\n", body.as_bytes()].concat();
-    for (bytes, note) in texts
-        .map(|(text, note)| (text.into_bytes(), note))
-        .into_iter()
-        .chain([(utf16, ""), (latin, "")])
-    {
+    let files = texts.map(|(text, notes)| (text.into_bytes(), notes));
+    for (bytes, notes) in files.into_iter().chain([(utf16, vec![]), (latin, vec![])]) {
         let text = String::from_utf8_lossy(&bytes);
         let found =
             read(&bytes, &Default::default()).unwrap_or_else(|error| panic!("{text}: {error}"));
         assert_eq!(found.digest(), set(CLEAN).digest(), "{text}");
-        assert!(found.notes().concat().contains(note), "{text}: {:?}", found.notes());
+        let mut unusual = found.reading_notes().to_vec();
+        unusual.retain(|note| !matches!(note, Features(_) | ClassTarget { .. }));
+        assert_eq!(unusual, notes, "{text}");
     }
+    assert_eq!(
+        set(&format!("# width height kind\n{savetxt}")).feature_names(),
+        ["width", "height"]
+    );
+}
+
+#[test]
+fn notes_spell_their_settings_as_the_front_end_does() {
+    let found = set("id,y\n1,3\n2,5");
+    let coding = Coding::Binary { zero: "3".into(), one: "5".into() };
+    let target = ClassTarget { column: "y".into(), coding, could_be_numeric: true };
+    assert_eq!(
+        found.reading_notes(),
+        [target, Features(vec!["id".into()]), PossibleIndex("id".into())]
+    );
+    let notes = found.notes(Spelling(|mention| mention.setting.name().to_uppercase()));
+    assert!(notes[0].ends_with("NUMERIC_TARGET would keep the numbers."), "{notes:?}");
+    assert!(notes[2].ends_with("give DROP."), "{notes:?}");
+}
+
+fn settings(error: &Error) -> Vec<Setting> {
+    error.settings().map(|mention| mention.setting).collect()
+}
+
+#[test]
+fn a_bad_table_gives_its_kind_its_place_and_the_settings_that_help() {
+    use Setting::{Decimal, Drop, Header, Separator, Skip, Target};
+    for (text, kind, line, column, helping) in [
+        ("", Format, 1, 1, &[][..]),
+        ("a,b,y\n", Format, 1, 1, &[Separator]),
+        ("1\n2\n", Format, 1, 2, &[Separator]),
+        ("a,b,y\n1,2,0\n\n3,,1\n", Format, 4, 2, &[Drop]),
+        ("a,b,y\r1,2,0\r3,1\r4,4,1", Format, 3, 3, &[Separator]),
+        ("1.5x,2,0\n3,4,1\n5,6,0\n", Format, 1, 1, &[Header, Drop, Target]),
+        ("9,2\n3,4,1\n5,6,0\n7,8,1", Format, 1, 1, &[Skip]),
+        ("a,y\n1,\"cat\n2,dog\n3,cat", Format, 2, 2, &[]),
+        ("a,y\n1/0,1\n2,0", Format, 2, 1, &[]),
+        ("a,y\n1e999,1\n2,0", Limit, 2, 1, &[]),
+        ("0,1,2\n0.5,0.1,1\n0.7,0.2,0", Ambiguous, 1, 1, &[Header, Header]),
+        ("a;y\n1,250;0\n2,500;1", Ambiguous, 2, 1, &[Decimal, Decimal]),
+        ("a;b;y\n1.5;2,5;0\n3;4;1", Ambiguous, 2, 2, &[Decimal]),
+        ("a,b,y\nn.d.,n.d.,pending\n3,4,no\n4,1,yes", Ambiguous, 2, 1, &[Skip]),
+    ] {
+        let error = read(text.as_bytes(), &Default::default()).unwrap_err();
+        let place = error.location();
+        assert_eq!(error.kind(), kind, "{error}");
+        assert!(place.file.as_ref().unwrap().ends_with("a.csv"), "{error}");
+        assert_eq!(place.line, Some(line), "{error}");
+        assert_eq!(place.column, Some(column), "{error}");
+        assert_eq!(settings(&error), helping, "{error}");
+    }
+    let wide =
+        read(format!("\n{}1", "1,".repeat(200_000)).as_bytes(), &Default::default()).unwrap_err();
+    assert_eq!(wide.kind(), Limit);
+    assert_eq!(wide.location().line, Some(2));
+}
+
+#[test]
+fn a_choice_of_columns_that_the_table_does_not_allow_gives_its_kind() {
+    let refusal = |text, options| TrainingSet::parse(text, &options).unwrap_err();
+    let target = |name: &str| ReadOptions { targets: vec![name.into()], ..Default::default() };
+    assert_eq!(refusal(CLEAN, target("colour")).kind(), ErrorKind::Setting);
+    assert_eq!(refusal("a,a,y\n1,2,3\n4,5,6", target("a")).kind(), Ambiguous);
+    let unknown =
+        refusal(CLEAN, ReadOptions { positive: Some("cow".into()), ..Default::default() });
+    assert_eq!(unknown.kind(), ErrorKind::Setting);
+    assert_eq!(unknown.location().column_name.as_deref(), Some("kind"));
+    assert_eq!(settings(&unknown), [Setting::Positive]);
+}
+
+#[test]
+fn a_missing_file_and_a_damaged_one_differ_in_kind() {
+    let folder = Folder::new();
+    let refusal = |name| TrainingSet::read(folder.path(name), &Default::default()).unwrap_err();
+    assert_eq!(refusal("missing.csv").kind(), Io);
+    for name in ["a.npz", "a.csv.gz", "a.xlsx", "a.dt"] {
+        folder.write(name, CLEAN);
+        assert_eq!(refusal(name).kind(), Format, "{name}");
+        assert_eq!(refusal(name).location().file, Some(folder.path(name)));
+    }
+    folder.write("a.dt", "bool_in=0\n\nreal_in=x\n");
+    assert_eq!(refusal("a.dt").location().line, Some(3));
+    assert_eq!(Arrays::from_json(b"{\n\n]").unwrap_err().location().line, Some(3));
+}
+
+#[test]
+fn a_bad_array_gives_its_kind_and_its_name() {
+    let refusal = |json: &str| {
+        let file = Arrays::from_json(json.as_bytes()).and_then(StateFile::from_arrays);
+        file.and_then(|file| file.recording.shape(&set(CLEAN))).unwrap_err()
+    };
+    for (json, kind, array) in [
+        (r#"{"W1": [[1, 2], [3]]}"#, Format, "W1"),
+        (r#"{"W1": ["a"]}"#, Format, "W1"),
+        (r#"{"W1": [[[1]]]}"#, Format, "W1"),
+        (r#"{"W1": [1, 2], "W3": [1]}"#, Format, "W3"),
+        (r#"{"W1": [1, 2], "version": 2}"#, Format, "version"),
+        (r#"{"W1": [1, 2], "mean": [0], "scale": [0]}"#, Format, "scale"),
+        (r#"{"W1": [1, 2], "b1": [1, 2]}"#, Mismatch, "b1"),
+        (r#"{"W1": [1, 2, 3]}"#, Mismatch, "W1"),
+        (r#"{"W1": [1, 2], "W2": [[1], [2]]}"#, Mismatch, "W2"),
+        (r#"{"W1": [1, 2], "labels": ["cat", "cow"]}"#, Mismatch, "labels"),
+        (r#"{"W1": [1, 2], "features": ["height", "width"]}"#, Mismatch, "features"),
+        (r#"{"logits": [1, 2]}"#, Mismatch, "logits"),
+        (r#"{"logits": [[1, 2, 3]], "t": [0, 1]}"#, Mismatch, "logits"),
+    ] {
+        let error = refusal(json);
+        assert_eq!(error.kind(), kind, "{error}");
+        assert_eq!(error.location().array.as_deref(), Some(array), "{error}");
+    }
+}
+
+#[test]
+fn a_trajectory_keeps_its_digits_and_what_was_passed_over() {
+    let run = Trajectory::parse("t,a\n0,0.25\n1,0.0375\ninf,inf\n", &Default::default()).unwrap();
+    assert_eq!(run.times(), [0.0, 1.0]);
+    assert_eq!(run.precision().digits, Some(Digits { significant: 3, decimals: 4 }));
+    assert_eq!(run.recording().reading_notes(), [RecordingNote::Padding(1)]);
+    let error = Trajectory::parse("t,a\n0,0.25\n1,x\n", &Default::default()).unwrap_err();
+    assert_eq!(error.location().line, Some(3));
+    assert_eq!(error.location().column_name.as_deref(), Some("a"));
 }
 
 #[test]
@@ -128,7 +273,8 @@ fn targets_follow_the_rules_for_labels() {
         &ReadOptions { targets: vec!["WIDTH".into()], drop: vec!["3".into()], ..plain },
     )
     .unwrap();
-    assert_eq!((chosen.features().len(), chosen.targets()[0].to_f64()), (1, vec![1.5, 0.25, 4.0]));
+    assert_eq!(chosen.feature_names(), ["height"]);
+    assert_eq!(chosen.targets()[0].to_f64(), [1.5, 0.25, 4.0]);
 }
 
 #[test]

@@ -1,27 +1,16 @@
 //! One cell of text as the exact number that it spells.
 
-use crate::base::error::Result;
-use crate::base::error::error;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::base::words::quoted;
 use crate::math::number::decimal::power_of_ten;
+use crate::model::{Mantissa, Scientific};
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::Zero;
 
-/// `digits` times the column's radix to the power `exponent`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Exact {
-    pub digits: Digits,
-    pub exponent: i16,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Digits {
-    Short(i64),
-    /// A numerator and a positive denominator.
-    Long(Box<(BigInt, BigInt)>),
-}
+/// So many decimal digits fit a `u128`.
+const U128_DIGITS: usize = 38;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
@@ -35,35 +24,31 @@ pub enum Unreadable {
     TooLarge,
 }
 
-impl Exact {
-    /// The value that a binary float denotes, in radix 2. It must be finite.
-    pub fn of_float(value: f64) -> Self {
-        let (mantissa, exponent, sign) = num_traits::Float::integer_decode(value);
-        let zeros = mantissa.trailing_zeros().min(63);
-        let digits = Digits::Short(i64::from(sign) * (mantissa >> zeros) as i64);
-        Self { digits, exponent: exponent + zeros as i16 }
-    }
-
-    fn to_ratio(&self) -> BigRational {
-        let (numerator, denominator) = match &self.digits {
-            Digits::Short(digits) => ((*digits).into(), 1.into()),
-            Digits::Long(pair) => (**pair).clone(),
-        };
-        BigRational::new(numerator, denominator) * power_of_ten(self.exponent.into())
+impl Unreadable {
+    pub fn kind(self) -> ErrorKind {
+        match self {
+            Self::NotANumber | Self::ZeroDenominator => ErrorKind::Format,
+            Self::TooLong | Self::TooLarge => ErrorKind::Limit,
+        }
     }
 }
 
 /// Reads `-1.5`, `1e-3` or `79/100` as the exact fraction that it spells.
 pub fn parse_number(text: &str) -> Result<BigRational> {
     let parsed = if text.contains(',') { Err(Unreadable::NotANumber) } else { parse(text.trim()) };
-    parsed.map(|exact| exact.to_ratio()).map_err(|why| error!(Format, "{} {why}", quoted(text)))
+    let number = parsed.map_err(|why| Error::new(why.kind(), format!("{} {why}", quoted(text))))?;
+    let mantissa = match number.mantissa {
+        Mantissa::Short(digits) => BigRational::from_integer(digits.into()),
+        Mantissa::Long(fraction) => fraction.reduced(),
+    };
+    Ok(mantissa * power_of_ten(number.exponent.into()))
 }
 
 /// Whether a cell stands for a missing or undefined value.
 pub fn is_missing(cell: &str) -> bool {
     const WORDS: [&str; 11] =
         ["", "?", ".", "na", "n/a", "<na>", "nan", "null", "inf", "infinity", "--"];
-    let word = unsigned(cell).1;
+    let (_, word) = unsigned(cell);
     WORDS.iter().any(|known| word.eq_ignore_ascii_case(known)) || is_spreadsheet_error(cell)
 }
 
@@ -73,9 +58,11 @@ pub fn is_spreadsheet_error(cell: &str) -> bool {
 
 /// Whether a cell begins as a number would.
 pub fn starts_like_number(cell: &str) -> bool {
-    unsigned(cell).1.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+    let (_, rest) = unsigned(cell);
+    rest.starts_with(|c: char| c.is_ascii_digit() || c == '.')
 }
 
+/// Whether the text starts with a minus sign, and what follows its sign.
 #[inline(always)]
 fn unsigned(text: &str) -> (bool, &str) {
     match text.as_bytes().first() {
@@ -90,7 +77,7 @@ fn unsigned(text: &str) -> (bool, &str) {
 
 /// Reads a number with either decimal mark; the table decides which marks may stand.
 #[inline(always)]
-pub fn parse(text: &str) -> std::result::Result<Exact, Unreadable> {
+pub fn parse(text: &str) -> std::result::Result<Scientific, Unreadable> {
     let (negative, text) = unsigned(text);
     let mut short = 0i64;
     let mut count = 0;
@@ -112,8 +99,8 @@ pub fn parse(text: &str) -> std::result::Result<Exact, Unreadable> {
     }
     let places = mark.map_or(0, |before| count - before);
     if end == text.len() && short < i64::MAX && count <= limits::DIGITS {
-        let digits = Digits::Short(if negative { -short } else { short });
-        return Ok(Exact { digits, exponent: -(places as i16) });
+        let mantissa = Mantissa::Short(if negative { -short } else { short });
+        return Ok(Scientific { mantissa, exponent: -(places as i16) });
     }
     parse_rest(negative, text.split_at(end), short, places)
 }
@@ -124,14 +111,14 @@ fn parse_rest(
     (head, tail): (&str, &str),
     short: i64,
     places: usize,
-) -> std::result::Result<Exact, Unreadable> {
+) -> std::result::Result<Scientific, Unreadable> {
     let whole = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let mut exponent = 0;
     let mut denominator = None;
     if let Some(below) = tail.strip_prefix('/').filter(|below| whole(below) && whole(head)) {
         denominator = Some(below);
     } else if let Some((down, power)) =
-        tail.strip_prefix(['e', 'E']).map(unsigned).filter(|power| whole(power.1))
+        tail.strip_prefix(['e', 'E']).map(unsigned).filter(|(_, power)| whole(power))
     {
         let power = power
             .parse::<i32>()
@@ -147,31 +134,34 @@ fn parse_rest(
     }
     let exponent = (exponent - places as i32) as i16;
     if short < i64::MAX && denominator.is_none() {
-        return Ok(Exact {
-            digits: Digits::Short(if negative { -short } else { short }),
+        return Ok(Scientific {
+            mantissa: Mantissa::Short(if negative { -short } else { short }),
             exponent,
         });
     }
-    let big = |text: &str| {
-        let digits = text.bytes().filter(u8::is_ascii_digit).map(|byte| byte - b'0');
-        match text.len() {
-            ..=38 => digits.fold(0u128, |sum, digit| sum * 10 + u128::from(digit)).into(),
-            _ => BigInt::from_radix_be(num_bigint::Sign::Plus, &digits.collect::<Vec<_>>(), 10)
-                .unwrap_or_default(),
-        }
-    };
-    let numerator: BigInt = big(head);
-    let denominator: BigInt = big(denominator.unwrap_or("1"));
+    let numerator = big_integer(head);
+    let denominator = big_integer(denominator.unwrap_or("1"));
     if denominator.is_zero() {
         return Err(Unreadable::ZeroDenominator);
     }
     let numerator = if negative { -numerator } else { numerator };
-    Ok(Exact { digits: Digits::Long(Box::new((numerator, denominator))), exponent })
+    let fraction = BigRational::new_raw(numerator, denominator);
+    Ok(Scientific { mantissa: Mantissa::Long(Box::new(fraction)), exponent })
+}
+
+/// The integer that the digits of the text spell, whatever stands between them.
+fn big_integer(text: &str) -> BigInt {
+    let digits = text.bytes().filter(u8::is_ascii_digit).map(|byte| byte - b'0');
+    if text.len() <= U128_DIGITS {
+        return digits.fold(0u128, |sum, digit| sum * 10 + u128::from(digit)).into();
+    }
+    BigInt::from_radix_be(num_bigint::Sign::Plus, &digits.collect::<Vec<_>>(), 10)
+        .unwrap_or_default()
 }
 
 /// Whether a cell has the form of a number, within the limits or not.
 pub fn is_number(cell: &str) -> bool {
-    parse(cell) != Err(Unreadable::NotANumber)
+    !matches!(parse(cell), Err(Unreadable::NotANumber))
 }
 
 /// Whether a cell is a number, or a float that is not finite.

@@ -1,17 +1,33 @@
-//! What a table means: its separator, and which lines are titles, header and data.
+//! What a table means: its separator, its decimal mark, and which lines are titles, header and data.
+//!
+//! [`dialect`] is the only way in. Where a file is ambiguous it asks for a setting.
 
-use super::cell::{self, is_float, is_missing, starts_like_number};
-use super::rows::{Record, Records, Separator, TableOptions, line_at};
-use crate::base::error::{Result, refuse, require};
-use crate::base::words::quoted;
-use std::cmp::Reverse;
-use std::collections::HashSet;
+mod marks;
+mod pattern;
+mod sample;
+mod separator;
 
-/// The layout is decided on this many rows; every row is then held to it.
-const SAMPLED_ROWS: usize = 200;
+pub use marks::{Marks, ungrouped};
 
+use super::options::{Separator, TableOptions};
+use super::records::{after_lines, line_at};
+use crate::base::error::{Error, Result, error};
+use crate::base::memory;
+use crate::base::setting::Setting;
+use crate::model::TableNote;
+use pattern::Pattern;
+use sample::{Line, Sample};
+use std::borrow::Cow;
+
+/// What pandas calls an index without a name, once it has read it back.
+const UNNAMED_INDEX: &str = "Unnamed: 0";
+
+/// How a table is written.
 #[derive(Debug)]
-pub struct Layout {
+pub struct Dialect {
+    pub separator: Separator,
+    /// The rule for the decimal mark, which the numbers settle as they are read.
+    pub marks: Marks,
     /// Where the first row of data starts, in bytes.
     pub start: usize,
     /// One per column, and empty where the header gives none.
@@ -22,296 +38,157 @@ pub struct Layout {
     pub promised_rows: Option<usize>,
     /// Where the comments above the data start.
     pub comments: Vec<usize>,
-    pub notes: Vec<String>,
+    pub notes: Vec<TableNote>,
 }
 
-struct Line {
-    offset: usize,
-    cells: Vec<String>,
-    ends_empty: bool,
-    comment: bool,
-}
-
-impl Line {
-    fn numbers(&self) -> usize {
-        self.cells.iter().filter(|cell| is_float(cell)).count()
+/// Decides what `options` leave open. Between blanks, the tabs of `text` become spaces.
+pub fn dialect(text: &mut Cow<str>, options: &TableOptions) -> Result<Dialect> {
+    let start = after_lines(text, options.skip);
+    let separator = options.separator.map_or_else(|| separator::detect(text, start), Ok)?;
+    if separator == Separator::Blank && text.contains('\t') {
+        memory::claim(text.len() as u64, "its text")?;
+        *text = text.replace('\t', " ").into();
     }
-
-    fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", String::as_str)
-    }
-}
-
-/// The first rows, and the comments among them.
-fn sample(text: &str, start: usize, separator: Separator) -> Result<(Vec<Line>, Vec<Line>)> {
-    let mut records = Records::new(text, start, separator);
-    let mut record = Record::default();
-    let mut lines = Vec::new();
-    let mut comments = Vec::new();
-    while lines.len() < SAMPLED_ROWS && records.read(&mut record)? {
-        let cells: Vec<String> = record.cells().take(record.filled).map(String::from).collect();
-        let line = Line {
-            offset: record.offset,
-            ends_empty: record.written > cells.len(),
-            comment: record.is_comment(),
-            cells,
-        };
-        match line.comment {
-            true => comments.push(line),
-            false if !line.cells.is_empty() => lines.push(line),
-            _ => {}
-        }
-    }
-    Ok((lines, comments))
-}
-
-/// Tabs, semicolons and bars win whenever they split rows into numbers, since commas may then be
-/// decimal marks. Between commas and blanks, the one that yields more numbers wins.
-pub fn separator(text: &str, start: usize) -> Result<Separator> {
-    let mut best = (0.0, Separator::Comma);
-    for candidate in
-        [Separator::Tab, Separator::Semicolon, Separator::Bar, Separator::Comma, Separator::Blank]
-    {
-        let (lines, _) = sample(text, start, candidate)?;
-        let data: Vec<&Line> = lines
-            .iter()
-            .filter(|line| {
-                line.cells.iter().any(|cell| cell.contains(|c: char| c.is_ascii_digit()))
-            })
-            .collect();
-        let split = data.iter().filter(|line| line.cells.len() > 1 && line.numbers() > 0);
-        let (count, share) = split.fold((0, 0.0), |(count, share), line| {
-            (count + 1, share + line.numbers() as f64 / line.cells.len() as f64)
-        });
-        let blanks_inside = data.iter().any(|line| {
-            line.cells
-                .iter()
-                .any(|cell| cell.contains(' ') && cell.split_whitespace().all(is_float))
-        });
-        if 2 * count >= data.len().max(1)
-            && !blanks_inside
-            && !matches!(candidate, Separator::Comma | Separator::Blank)
-        {
-            return Ok(candidate);
-        }
-        if share > best.0 {
-            best = (share, candidate);
-        }
-    }
-    Ok(best.1)
-}
-
-/// The usual row of a table, against which its first lines are judged.
-struct Pattern<'a> {
-    width: usize,
-    rows: Vec<&'a Line>,
-    numeric: Vec<usize>,
-}
-
-impl<'a> Pattern<'a> {
-    fn of(lines: &'a [Line]) -> Option<Self> {
-        let numbered: Vec<&Line> = lines.iter().filter(|line| line.numbers() > 0).collect();
-        let votes = |width| {
-            numbered
-                .iter()
-                .filter(|line| line.cells.len() == width)
-                .map(|line| line.numbers())
-                .sum::<usize>()
-        };
-        let mut widths: Vec<usize> = numbered.iter().map(|line| line.cells.len()).collect();
-        widths.dedup();
-        let width = widths.into_iter().min_by_key(|&width| Reverse(votes(width)))?;
-        let rows: Vec<&Line> =
-            numbered.into_iter().filter(|line| line.cells.len() == width).collect();
-        let mostly_numbers = |column: &usize| {
-            2 * rows.iter().filter(|row| is_float(row.cell(*column))).count() >= rows.len()
-        };
-        Some(Self { width, numeric: (0..width).filter(mostly_numbers).collect(), rows })
-    }
-
-    fn is_data(&self, line: &Line) -> bool {
-        line.cells.len() == self.width
-            && self.numeric.iter().all(|&column| is_float(line.cell(column)))
-    }
-
-    /// Whether a cell repeats a class label of the rows below.
-    fn repeats_label(&self, line: &Line) -> bool {
-        (0..self.width)
-            .filter(|column| {
-                self.numeric.binary_search(column).is_err() && !line.cell(*column).is_empty()
-            })
-            .any(|column| {
-                let same = |row: &&Line| {
-                    row.offset != line.offset
-                        && row.cell(column).eq_ignore_ascii_case(line.cell(column))
-                };
-                self.rows.iter().any(same)
-            })
-    }
-
-    fn is_header(&self, line: &Line) -> bool {
-        let is_name = |cell: &String| !starts_like_number(cell) && !is_missing(cell);
-        let spans_table =
-            line.cells.len() >= self.width || line.cells.len() + 1 == self.width && self.width > 2;
-        let named = line.numbers() == 0 && line.cells.iter().any(is_name);
-        // pandas numbers the columns that have no name, and leaves the corner above its index empty.
-        let numbers: Vec<String> =
-            line.cells.iter().filter(|cell| is_float(cell)).cloned().collect();
-        let numbered = line.cell(0).is_empty()
-            && counted(&numbers) >= numbers.len().max(1)
-            && self.has_index()
-            && self.index_is_distinct();
-        spans_table && (named || numbered) && !self.repeats_label(line)
-    }
-
-    fn has_index(&self) -> bool {
-        let cells =
-            || self.rows.iter().filter(|row| !row.cell(0).is_empty()).map(|row| row.cell(0));
-        cells().count() + 1 >= self.rows.len().max(2)
-            && (cells().all(|x| cell::whole(x).is_some()) || !cells().any(is_float))
-    }
-
-    fn index_is_distinct(&self) -> bool {
-        self.rows.iter().map(|row| row.cell(0)).collect::<HashSet<_>>().len() == self.rows.len()
-    }
-
-    /// scikit-learn's bundled files open with their numbers of samples and features.
-    fn counts(&self, line: &Line) -> Option<usize> {
-        let rows = cell::whole(line.cell(0))?;
-        let features = cell::whole(line.cell(1))?;
-        let is_counts = line.numbers() == 2
-            && features + 1 == self.width as i64
-            && line.cells.len() != self.width;
-        usize::try_from(rows).ok().filter(|_| is_counts)
-    }
-}
-
-/// How many cells count 0, 1, 2, ... from the start.
-fn counted(cells: &[String]) -> usize {
-    cells.iter().zip(0..).take_while(|(text, count)| cell::whole(text) == Some(*count)).count()
-}
-
-/// The last of the lines above the data that could name the columns.
-fn find_header(text: &str, lines: &[Line], pattern: &Pattern) -> Result<Option<usize>> {
-    let header = lines.iter().rposition(|line| pattern.is_header(line));
-    if let Some([above, last]) = header.and_then(|header| lines[..=header].last_chunk()) {
-        // A title is prose, with a space after its commas.
-        let is_prose = text[above.offset..last.offset].contains(", ");
-        let filled = above.cells.iter().filter(|cell| !cell.is_empty()).count();
-        require!(
-            is_prose || filled != pattern.width || !pattern.is_header(above),
-            Ambiguous,
-            "line {0}, column 1: this and the line above both look like column names; remove this one if it holds units or damaged data, or else give {Skip} {1}",
-            line_at(text, last.offset),
-            line_at(text, above.offset);
-            Skip
-        );
-    }
-    Ok(header)
-}
-
-pub fn decide(
-    text: &str,
-    start: usize,
-    separator: Separator,
-    options: &TableOptions,
-) -> Result<Layout> {
-    let (lines, mut comments) = sample(text, start, separator)?;
-    require!(!lines.is_empty(), Format, "line 1, column 1: the file holds no rows");
-    let line_of = |line: &Line| line_at(text, line.offset);
-    let forced = usize::from(options.header == Some(true));
-    let Some(pattern) = Pattern::of(&lines[forced..]) else {
-        refuse!(
-            Format,
-            "line {}, column 1: no row holds a number; check the file, or set {Separator}",
-            line_of(&lines[lines.len() - 1]);
-            Separator
-        );
-    };
-    let first_clean = lines
-        .iter()
-        .position(|line| pattern.is_data(line) && !pattern.is_header(line))
-        .unwrap_or(1);
-    let header = match options.header {
-        Some(present) => present.then_some(0),
-        None => find_header(text, &lines[..first_clean], &pattern)?,
-    };
-    let promised_rows = pattern.counts(&lines[0]).filter(|_| options.header.is_none());
-    let is_title = |line: &&Line| {
-        let filled: Vec<&String> = line.cells.iter().filter(|cell| !cell.is_empty()).collect();
-        let is_short = filled.len() < pattern.numeric.len().max(2)
-            || separator == Separator::Blank && filled.len() != pattern.width;
-        is_short
-            && !starts_like_number(filled[0])
-            && !is_missing(filled[0])
-            && 2 * line.numbers() < filled.len()
-            && !pattern.repeats_label(line)
-    };
-    let titles = match (header, options.header) {
-        (Some(header), _) => header,
-        (None, None) if promised_rows.is_some() => 1,
-        (None, None) => lines.iter().take_while(is_title).count(),
-        (None, Some(_)) => 0,
-    };
-    let Some(first) = lines.get(titles + usize::from(header.is_some())) else {
-        refuse!(Format, "line {}, column 1: no data follows", line_of(&lines[lines.len() - 1]));
-    };
-    if header.is_none() && options.header.is_none() {
-        let has_decimals = |row: &&Line| {
-            pattern.numeric.iter().any(|&column| cell::whole(row.cell(column)).is_none())
-        };
-        let stands_out = pattern.rows.len() > 1
-            && (first.numbers() > 4 || pattern.rows[1..].iter().all(has_decimals));
-        require!(
-            counted(&first.cells) < first.numbers().max(3) || !stands_out,
-            Ambiguous,
-            "line {}, column 1: 0, 1, 2, … may be column names or a sample; say which with {Header} yes or {Header} no",
-            line_of(first);
-            Header
-        );
-    }
-    let mut notes: Vec<String> = (lines[..titles].iter())
-        .map(|line| {
-            format!(
-                "Line {} is a title, not data: {}.",
-                line_of(line),
-                quoted(&line.cells.join(" "))
-            )
-        })
-        .collect();
-    if promised_rows.is_some() {
-        notes[0] = format!(
-            "Line {} holds counts and class names, as in scikit-learn's files.",
-            line_of(&lines[0])
-        );
-    }
+    let Sample { lines, mut comments } = Sample::of(text, start, separator)?;
+    let top = Top::new(text, &lines, options.header)?;
+    let preamble = top.preamble(separator)?;
+    let first = top.first_row(&preamble)?;
     comments.retain(|comment| comment.offset < first.offset);
-    let names = match header {
-        Some(header) => header_names(&lines[header], &pattern),
-        None => comments
-            .last()
-            .and_then(|line| comment_names(line, pattern.width))
-            .unwrap_or(vec![String::new(); pattern.width]),
+    let width = top.pattern.width;
+    let names = match preamble.header {
+        Some(header) => Some(header_names(header, &top.pattern)),
+        None => comments.last().and_then(|line| comment_names(line, width)),
     };
-    let mut left_out = Vec::new();
-    for (column, name) in names.iter().enumerate() {
-        let unnamed = name.is_empty() || name == "Unnamed: 0";
-        if unnamed && lines[titles..].iter().all(|line| line.cell(column).is_empty()) {
-            notes.push(format!("Column {} is empty and is left out.", column + 1));
-            left_out.push(column);
-        } else if unnamed && column == 0 && header.is_some() && pattern.has_index() {
-            notes.push("Column 1 is an unnamed row index and is left out.".into());
-            left_out.push(column);
-        }
-    }
-    Ok(Layout {
+    let names = names.unwrap_or_else(|| vec![String::new(); width]);
+    let (left_out, column_notes): (Vec<usize>, Vec<TableNote>) = (names.iter().enumerate())
+        .filter_map(|(column, name)| Some((column, top.why_left_out(&preamble, column, name)?)))
+        .unzip();
+    Ok(Dialect {
+        separator,
+        marks: Marks::new(options.decimal, separator),
         start: first.offset,
         names,
         left_out,
-        promised_rows,
+        promised_rows: preamble.promised_rows,
         comments: comments.iter().map(|comment| comment.offset).collect(),
-        notes,
+        notes: [top.title_notes(&preamble), column_notes].concat(),
     })
+}
+
+/// The first lines of a table, of which there is at least one.
+struct Top<'a> {
+    text: &'a str,
+    lines: &'a [Line],
+    pattern: Pattern<'a>,
+    /// Whether there is a header, if the user says.
+    declared_header: Option<bool>,
+}
+
+/// What stands above the data.
+struct Preamble<'a> {
+    /// The number of lines above the header, or above the data if there is none.
+    titles: usize,
+    header: Option<&'a Line>,
+    promised_rows: Option<usize>,
+}
+
+impl<'a> Top<'a> {
+    fn new(text: &'a str, lines: &'a [Line], declared_header: Option<bool>) -> Result<Self> {
+        let Some(last) = lines.last() else {
+            return Err(error!(Format, "the file holds no rows").at(1, 1, None));
+        };
+        let below_header = &lines[usize::from(declared_header == Some(true))..];
+        let Some(pattern) = Pattern::of(below_header) else {
+            let error = error!(Format, "no row holds a number; check the file, or set {Separator}"; Separator);
+            return Err(error.at(line_at(text, last.offset), 1, None));
+        };
+        Ok(Self { text, lines, pattern, declared_header })
+    }
+
+    fn number(&self, line: &Line) -> usize {
+        line_at(self.text, line.offset)
+    }
+
+    fn locate(&self, line: &Line, error: Error) -> Error {
+        error.at(self.number(line), 1, None)
+    }
+
+    fn preamble(&self, separator: Separator) -> Result<Preamble<'a>> {
+        let lines = self.lines;
+        if let Some(has_header) = self.declared_header {
+            let header = has_header.then(|| &lines[0]);
+            return Ok(Preamble { titles: 0, header, promised_rows: None });
+        }
+        let header = self.find_header()?;
+        let promised_rows = self.pattern.promised_rows(&lines[0]);
+        let titles = match header {
+            Some(header) => header,
+            None if promised_rows.is_some() => 1,
+            None => lines.iter().take_while(|line| self.pattern.is_title(line, separator)).count(),
+        };
+        Ok(Preamble { titles, header: header.map(|header| &lines[header]), promised_rows })
+    }
+
+    /// The last of the lines above the data that could name the columns.
+    fn find_header(&self) -> Result<Option<usize>> {
+        let Self { text, lines, pattern, .. } = self;
+        let is_plain_data = |line| pattern.is_data(line) && !pattern.is_header(line);
+        let above_data = &lines[..lines.iter().position(is_plain_data).unwrap_or(1)];
+        let header = above_data.iter().rposition(|line| pattern.is_header(line));
+        let Some([above, last]) = header.and_then(|header| lines[..=header].last_chunk()) else {
+            return Ok(header);
+        };
+        // A title is prose, with a space after its commas.
+        let is_prose = text[above.offset..last.offset].contains(", ");
+        if is_prose || above.filled().count() != pattern.width || !pattern.is_header(above) {
+            return Ok(header);
+        }
+        let error = error!(
+            Ambiguous,
+            "this and the line above both look like column names; remove this one if it holds units or damaged data, or else give {skip}";
+            skip = Setting::Skip.to(self.number(above))
+        );
+        Err(self.locate(last, error))
+    }
+
+    fn first_row(&self, preamble: &Preamble) -> Result<&'a Line> {
+        let has_header = preamble.header.is_some();
+        let Some(first) = self.lines.get(preamble.titles + usize::from(has_header)) else {
+            let last = &self.lines[self.lines.len() - 1];
+            return Err(self.locate(last, error!(Format, "no data follows")));
+        };
+        if !has_header && self.declared_header.is_none() && self.pattern.may_number_columns(first) {
+            let error = error!(
+                Ambiguous,
+                "0, 1, 2, … may be column names or a sample; say which with {yes} or {no}";
+                yes = Setting::Header.to("yes"), no = Setting::Header.to("no")
+            );
+            return Err(self.locate(first, error));
+        }
+        Ok(first)
+    }
+
+    fn title_notes(&self, preamble: &Preamble) -> Vec<TableNote> {
+        let note = |(index, title): (usize, &Line)| {
+            let line = self.number(title);
+            match preamble.promised_rows {
+                Some(_) if index == 0 => TableNote::CountsLine(line),
+                _ => TableNote::Title { line, text: title.cells.join(" ") },
+            }
+        };
+        self.lines[..preamble.titles].iter().enumerate().map(note).collect()
+    }
+
+    fn why_left_out(&self, preamble: &Preamble, column: usize, name: &str) -> Option<TableNote> {
+        if !name.is_empty() && name != UNNAMED_INDEX {
+            return None;
+        }
+        if self.lines[preamble.titles..].iter().all(|line| line.cell(column).is_empty()) {
+            return Some(TableNote::EmptyColumn(column + 1));
+        }
+        let is_index = column == 0 && preamble.header.is_some() && self.pattern.has_index();
+        is_index.then_some(TableNote::RowIndex)
+    }
 }
 
 fn header_names(header: &Line, pattern: &Pattern) -> Vec<String> {

@@ -2,4 +2,12 @@
 
 pub mod cell;
 mod guess;
-pub mod rows;
+mod numbers;
+mod options;
+mod records;
+mod rows;
+
+pub use numbers::{Float, Numbers};
+pub use options::{DecimalMark, Separator, TableOptions};
+pub use records::{Place, Record, line_at};
+pub use rows::Table;

@@ -269,7 +269,7 @@ pub fn split(
 ) -> Result<(TrainingSet, Vec<(&'static str, TrainingSet)>)> {
     let samples = set.samples();
     let (order, counts) = match (set.split(), validation) {
-        (Some(counts), None) => ((0..samples).collect(), counts),
+        (Some(own), None) => ((0..samples).collect(), [own.training, own.validation, own.test]),
         (Some(_), Some(_)) => crate::base::error::refuse!(
             Unsupported,
             "a PROBEN1 file has its own validation samples; leave out {Validation}";

@@ -5,22 +5,45 @@ use crate::base::memory;
 use num_bigint::BigInt;
 use num_traits::{One, ToPrimitive, Zero};
 
+/// Longer integers lose their low bits before they become floats, whose range ends at 2^1024.
+const FLOAT_RANGE_BITS: u64 = 960;
+/// Below this length the squares of 2^31 values add up in an `i128`.
+const SQUARABLE_BITS: u64 = 48;
+
 /// Whole numbers, machine-sized when they all fit.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Integers {
+pub struct Integers(Storage);
+
+/// Each list has one form, so equal lists compare equal.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Storage {
     /// Each fits a machine word.
     Small(Vec<i64>),
     /// At least one does not.
     Big(Vec<BigInt>),
 }
 
+pub(crate) struct Moments {
+    pub sum: BigInt,
+    pub sum_of_squares: BigInt,
+}
+
+impl From<Vec<i64>> for Integers {
+    fn from(values: Vec<i64>) -> Self {
+        Self(Storage::Small(values))
+    }
+}
+
 impl From<Vec<BigInt>> for Integers {
     fn from(values: Vec<BigInt>) -> Self {
-        values
-            .iter()
-            .map(BigInt::to_i64)
-            .collect::<Option<_>>()
-            .map_or(Self::Big(values), Self::Small)
+        let small: Option<Vec<i64>> = values.iter().map(BigInt::to_i64).collect();
+        Self(small.map_or(Storage::Big(values), Storage::Small))
+    }
+}
+
+impl FromIterator<BigInt> for Integers {
+    fn from_iter<I: IntoIterator<Item = BigInt>>(values: I) -> Self {
+        Vec::from_iter(values).into()
     }
 }
 
@@ -30,11 +53,16 @@ pub(crate) fn big_bytes(bits: u64) -> u64 {
 }
 
 impl Integers {
+    #[inline(always)]
+    pub(crate) fn storage(&self) -> &Storage {
+        &self.0
+    }
+
     /// How many there are.
     pub fn len(&self) -> usize {
-        match self {
-            Self::Small(values) => values.len(),
-            Self::Big(values) => values.len(),
+        match &self.0 {
+            Storage::Small(values) => values.len(),
+            Storage::Big(values) => values.len(),
         }
     }
 
@@ -45,9 +73,9 @@ impl Integers {
 
     /// One of them.
     pub fn get(&self, index: usize) -> BigInt {
-        match self {
-            Self::Small(values) => values[index].into(),
-            Self::Big(values) => values[index].clone(),
+        match &self.0 {
+            Storage::Small(values) => values[index].into(),
+            Storage::Big(values) => values[index].clone(),
         }
     }
 
@@ -58,57 +86,57 @@ impl Integers {
 
     /// Whether all are zero.
     pub fn is_zero(&self) -> bool {
-        matches!(self, Self::Small(values) if values.iter().all(Zero::is_zero))
+        matches!(&self.0, Storage::Small(values) if values.iter().all(Zero::is_zero))
     }
 
     /// The bits of the largest absolute value.
     pub fn bits(&self) -> u64 {
-        match self {
-            Self::Small(values) => {
+        match &self.0 {
+            Storage::Small(values) => {
                 (64 - values.iter().fold(0, |all, x| all | x.unsigned_abs()).leading_zeros()).into()
             }
-            Self::Big(values) => values.iter().map(BigInt::bits).max().unwrap_or(0),
+            Storage::Big(values) => values.iter().map(BigInt::bits).max().unwrap_or(0),
         }
     }
 
     /// The bits of one absolute value.
     pub(crate) fn bits_at(&self, index: usize) -> u64 {
-        match self {
-            Self::Small(values) => (64 - values[index].unsigned_abs().leading_zeros()).into(),
-            Self::Big(values) => values[index].bits(),
+        match &self.0 {
+            Storage::Small(values) => (64 - values[index].unsigned_abs().leading_zeros()).into(),
+            Storage::Big(values) => values[index].bits(),
         }
     }
 
     /// About how much memory they take.
     pub(crate) fn bytes(&self) -> u64 {
-        match self {
-            Self::Small(values) => size_of_val(&values[..]) as u64,
-            Self::Big(values) => values.iter().map(|value| big_bytes(value.bits())).sum(),
+        match &self.0 {
+            Storage::Small(values) => size_of_val(&values[..]) as u64,
+            Storage::Big(values) => values.iter().map(|value| big_bytes(value.bits())).sum(),
         }
     }
 
     /// Those at these places.
     pub fn select(&self, indices: &[usize]) -> Self {
-        match self {
-            Self::Small(values) => {
-                Self::Small(indices.iter().map(|&index| values[index]).collect())
+        match &self.0 {
+            Storage::Small(values) => {
+                Self(Storage::Small(indices.iter().map(|&index| values[index]).collect()))
             }
-            Self::Big(_) => indices.iter().map(|&index| self.get(index)).collect::<Vec<_>>().into(),
+            Storage::Big(_) => indices.iter().map(|&index| self.get(index)).collect(),
         }
     }
 
     /// Each over 2^bits, so that the largest lies in [1/2, 1] however long the integers are.
     pub(crate) fn normalised(&self) -> Vec<f64> {
         let bits = self.bits();
-        let dropped = bits.saturating_sub(960);
+        let dropped = bits.saturating_sub(FLOAT_RANGE_BITS);
         let unit = 0.5f64.powi((bits - dropped) as i32);
         let float = |value: &BigInt| match dropped {
             0 => value.to_f64(),
             _ => (value / (BigInt::one() << dropped)).to_f64(),
         };
-        match self {
-            Self::Small(values) => values.iter().map(|&value| value as f64 * unit).collect(),
-            Self::Big(values) => {
+        match &self.0 {
+            Storage::Small(values) => values.iter().map(|&value| value as f64 * unit).collect(),
+            Storage::Big(values) => {
                 values.iter().map(|value| float(value).unwrap_or(f64::NAN) * unit).collect()
             }
         }
@@ -118,28 +146,30 @@ impl Integers {
     pub(crate) fn affine(&self, factor: &BigInt, offset: &BigInt) -> Result<Self> {
         let claim = |each: u64| memory::claim(each * self.len() as u64, "standardising");
         let _small = claim(2 * size_of::<i64>() as u64)?;
-        if let (Self::Small(values), Some(factor), Some(offset)) =
-            (self, factor.to_i64(), offset.to_i64())
+        if let (Storage::Small(values), Some(factor), Some(offset)) =
+            (&self.0, factor.to_i64(), offset.to_i64())
             && let Some(moved) =
                 values.iter().map(|x| x.checked_mul(factor)?.checked_sub(offset)).collect()
         {
-            return Ok(Self::Small(moved));
+            return Ok(Self(Storage::Small(moved)));
         }
         let _big = claim(big_bytes(offset.bits().max(self.bits() + factor.bits()) + 64))?;
-        Ok(self.iter().map(|x| x * factor - offset).collect::<Vec<_>>().into())
+        Ok(self.iter().map(|x| x * factor - offset).collect())
     }
 
-    /// The sum, and the sum of squares.
-    pub(crate) fn moments(&self) -> (BigInt, BigInt) {
-        match self {
-            Self::Small(values) if self.bits() < 48 => {
+    pub(crate) fn moments(&self) -> Moments {
+        match &self.0 {
+            Storage::Small(values) if self.bits() < SQUARABLE_BITS => {
                 let wide = || values.iter().map(|&value| i128::from(value));
-                (
-                    wide().sum::<i128>().into(),
-                    wide().map(|value| value * value).sum::<i128>().into(),
-                )
+                Moments {
+                    sum: wide().sum::<i128>().into(),
+                    sum_of_squares: wide().map(|value| value * value).sum::<i128>().into(),
+                }
             }
-            _ => (self.iter().sum(), self.iter().map(|value| &value * &value).sum()),
+            _ => Moments {
+                sum: self.iter().sum(),
+                sum_of_squares: self.iter().map(|value| &value * &value).sum(),
+            },
         }
     }
 }

@@ -57,7 +57,7 @@ impl<'a> Lines<'a> {
     pub fn select(self, lines: &[usize], places: &[usize]) -> Vec<Integers> {
         let line = |&line: &usize| match self.by_sample {
             false => self.rows[line].select(places),
-            true => places.iter().map(|&row| self.rows[row].get(line)).collect::<Vec<_>>().into(),
+            true => places.iter().map(|&row| self.rows[row].get(line)).collect(),
         };
         lines.iter().map(line).collect()
     }

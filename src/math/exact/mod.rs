@@ -14,7 +14,7 @@ mod tests;
 
 pub use basis::Basis;
 pub use integers::Integers;
-pub(crate) use integers::big_bytes;
+pub(crate) use integers::{Moments, Storage, big_bytes};
 pub use reduction::Reduction;
 pub use relations::Relation;
 pub(crate) use solve::adjugate;

@@ -1,8 +1,13 @@
 //! Word-sized primes and arithmetic modulo them.
 
-use super::integers::Integers;
-use num_bigint::Sign;
+use super::integers::{Integers, Storage};
+use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
+
+/// Residues below this leave room for a sum of two in a signed word.
+pub const BOUND: u64 = 1 << 62;
+/// So many products of two residues, and one more residue, add up within 128 bits.
+const PRODUCTS_PER_SUM: usize = 15;
 
 /// The primes below `bound`, downward.
 pub fn below(bound: u64) -> impl Iterator<Item = Prime> + Send {
@@ -11,14 +16,19 @@ pub fn below(bound: u64) -> impl Iterator<Item = Prime> + Send {
 
 /// `first`, and then the largest primes: enough to find one that does not divide a given minor.
 pub fn from(first: Prime) -> impl Iterator<Item = Prime> {
-    std::iter::once(first).chain(below(1 << 62))
+    std::iter::once(first).chain(below(BOUND))
 }
 
 /// An odd prime below 2^62.
-#[derive(Clone, Copy, Debug)]
-pub struct Prime(pub u64);
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Prime(u64);
 
 impl Prime {
+    #[inline(always)]
+    pub fn modulus(self) -> u64 {
+        self.0
+    }
+
     /// Miller-Rabin, on bases that decide every 64-bit number.
     fn is_prime(&self) -> bool {
         const BASES: [u64; 12] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
@@ -56,18 +66,14 @@ impl Prime {
         for (entry, &value) in row.iter_mut().zip(values) {
             // The quotient is short by at most one.
             let quotient = ((u128::from(ratio as u64) * u128::from(value)) >> 64) as u64;
-            *entry = lowered(
-                *entry
-                    + lowered(
-                        factor.wrapping_mul(value).wrapping_sub(quotient.wrapping_mul(self.0)),
-                    ),
-            );
+            let product = factor.wrapping_mul(value).wrapping_sub(quotient.wrapping_mul(self.0));
+            *entry = lowered(*entry + lowered(product));
         }
     }
 
     /// Σ a b, reduced only as often as 128 bits require.
     pub fn dot(self, a: &[u64], b: &[u64]) -> u64 {
-        a.chunks(15).zip(b.chunks(15)).fold(0, |carried, (a, b)| {
+        a.chunks(PRODUCTS_PER_SUM).zip(b.chunks(PRODUCTS_PER_SUM)).fold(0, |carried, (a, b)| {
             let sum: u128 = a.iter().zip(b).map(|(&a, &b)| u128::from(a) * u128::from(b)).sum();
             ((sum + u128::from(carried)) % u128::from(self.0)) as u64
         })
@@ -80,29 +86,43 @@ impl Prime {
 
     #[inline(always)]
     pub fn residue(self, values: &Integers, index: usize) -> u64 {
-        match values {
-            Integers::Small(values) if (values[index] as u64) < self.0 => values[index] as u64,
-            Integers::Small(values) => values[index].rem_euclid(self.0 as i64) as u64,
-            Integers::Big(values) => {
-                let shifted_in = |rest: u64, digit: u64| {
-                    ((u128::from(rest) << 64 | u128::from(digit)) % u128::from(self.0)) as u64
-                };
-                let size = values[index].iter_u64_digits().rev().fold(0, shifted_in);
-                if values[index].sign() == Sign::Minus && size != 0 { self.0 - size } else { size }
-            }
+        match values.storage() {
+            Storage::Small(values) if (values[index] as u64) < self.0 => values[index] as u64,
+            Storage::Small(values) => values[index].rem_euclid(self.0 as i64) as u64,
+            Storage::Big(values) => self.big_residue(&values[index]),
         }
     }
 
-    /// The fraction with the smallest terms that is congruent to `residue`, by Euclid's algorithm.
-    pub fn fraction(self, residue: u64) -> (i64, i64) {
-        let bound = (self.0 / 2).isqrt() as i64;
-        let mut previous = (self.0 as i64, 0);
-        let mut current = (residue as i64, 1);
-        while current.0 > bound {
-            let quotient = previous.0 / current.0;
-            (previous, current) =
-                (current, (previous.0 - quotient * current.0, previous.1 - quotient * current.1));
-        }
-        (current.0 * current.1.signum(), current.1.abs())
+    #[inline(always)]
+    pub fn big_residue(self, value: &BigInt) -> u64 {
+        let shifted_in = |rest: u64, digit: u64| {
+            ((u128::from(rest) << 64 | u128::from(digit)) % u128::from(self.0)) as u64
+        };
+        let size = value.iter_u64_digits().rev().fold(0, shifted_in);
+        if value.sign() == Sign::Minus && size != 0 { self.0 - size } else { size }
     }
+
+    /// The fraction with the smallest terms that is congruent to `residue`, by Euclid's algorithm.
+    pub fn fraction(self, residue: u64) -> Fraction {
+        let bound = (self.0 / 2).isqrt() as i64;
+        let mut previous = Fraction { numerator: self.0 as i64, denominator: 0 };
+        let mut current = Fraction { numerator: residue as i64, denominator: 1 };
+        while current.numerator > bound {
+            let quotient = previous.numerator / current.numerator;
+            let next = Fraction {
+                numerator: previous.numerator - quotient * current.numerator,
+                denominator: previous.denominator - quotient * current.denominator,
+            };
+            previous = std::mem::replace(&mut current, next);
+        }
+        Fraction {
+            numerator: current.numerator * current.denominator.signum(),
+            denominator: current.denominator.abs(),
+        }
+    }
+}
+
+pub struct Fraction {
+    pub numerator: i64,
+    pub denominator: i64,
 }

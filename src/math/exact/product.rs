@@ -3,7 +3,7 @@
 //! Both factors are cut into limbs so short that every sum of products is an exact `f64`. One pass
 //! of carries then packs each entry into words, all in one buffer for each block of columns.
 
-use super::integers::Integers;
+use super::integers::{Integers, Storage};
 use crate::math::linalg::tiled;
 use crate::math::matrix::{Matrix, View, ViewMut, Write};
 use crate::math::number::Ring;
@@ -17,14 +17,22 @@ pub const ROUNDER: f64 = (3u64 << 51) as f64;
 /// A matrix of integers of one width, in two's complement.
 #[derive(Clone, Debug)]
 pub struct Wide {
-    /// For each block of columns: by row, then by word, then by column.
-    blocks: Vec<(Range<usize>, Vec<u64>)>,
+    blocks: Vec<Block>,
+    /// The words of each entry.
     words: usize,
+}
+
+/// Neighbouring columns, which one thread computes.
+#[derive(Clone, Debug)]
+struct Block {
+    span: Range<usize>,
+    /// By row, then by word, then by column.
+    words: Vec<u64>,
 }
 
 impl Wide {
     fn words_at(&self, row: usize, col: usize) -> impl Iterator<Item = u64> + Clone {
-        let (span, words) = &self.blocks[col / self.blocks[0].0.len()];
+        let Block { span, words } = &self.blocks[col / self.blocks[0].span.len()];
         (0..self.words)
             .map(move |word| words[(row * self.words + word) * span.len() + col - span.start])
     }
@@ -45,7 +53,7 @@ impl Wide {
     }
 
     pub fn row(&self, row: usize) -> Vec<BigInt> {
-        (0..self.blocks.last().map_or(0, |block| block.0.end))
+        (0..self.blocks.last().map_or(0, |block| block.span.end))
             .map(|col| self.get(row, col))
             .collect()
     }
@@ -63,16 +71,20 @@ fn cut(value: &BigInt, bits: u64, mut limb: impl FnMut(usize, f64)) {
             count += 64;
         }
         limb(index, sign * (held as i64 & ((1 << bits) - 1)) as f64);
-        (held, count) = (held >> bits, count - bits);
+        held >>= bits;
+        count -= bits;
     }
 }
 
 /// How the factors are cut.
 struct Limbs {
+    /// The bits of a limb of the left factor.
     bits: u64,
+    /// The number of limbs of each factor.
     left: usize,
     right: usize,
     right_bits: u64,
+    /// The words of an entry of the product.
     words: usize,
 }
 
@@ -85,7 +97,8 @@ impl Limbs {
         let even = (1..=room / 2).rev().find(fits).expect("one bit always fits");
         // A short right factor stays whole, and leaves the rest of the room to the left one.
         let whole = room.saturating_sub(right_bits) >= even / 2;
-        let (bits, cut_bits) = if whole { (room - right_bits, right_bits) } else { (even, even) };
+        let bits = if whole { room - right_bits } else { even };
+        let cut_bits = if whole { right_bits } else { even };
         Self {
             bits,
             left: left_bits.div_ceil(bits) as usize,
@@ -103,14 +116,11 @@ pub fn product(left: &Matrix<BigInt>, right: &[&Integers], cols: usize) -> Wide 
     let left_bits = left.values().iter().map(BigInt::bits).max().unwrap_or(0).max(1);
     let limbs =
         Limbs::plan(left_bits, right.iter().map(|row| row.bits()).max().unwrap_or(0).max(1), depth);
-    let mut stacked = Matrix::filled(rows * limbs.left, depth, 0.0);
-    for (row, k) in (0..rows).flat_map(|row| (0..depth).map(move |k| (row, k))) {
-        cut(&left[(row, k)], limbs.bits, |limb, value| {
-            stacked[(row * limbs.left + limb, k)] = value
-        });
-    }
-    let mut blocks: Vec<_> = tiled::spans(cols).map(|span| (span, Vec::new())).collect();
-    tiled::for_each(&mut blocks, stacked.values().len() * limbs.right * cols, |(span, words)| {
+    let stacked = stack_limbs(left, depth, &limbs);
+    let mut blocks: Vec<_> =
+        tiled::spans(cols).map(|span| Block { span, words: Vec::new() }).collect();
+    let cost = stacked.values().len() * limbs.right * cols;
+    tiled::for_each(&mut blocks, cost, |Block { span, words }| {
         let width = span.len();
         let sliced = slice_block(right, span.clone(), &limbs);
         let mut sums = Matrix::filled(limbs.left + limbs.right - 1, width, 0.0);
@@ -141,13 +151,25 @@ pub fn product(left: &Matrix<BigInt>, right: &[&Integers], cols: usize) -> Wide 
     Wide { blocks, words: limbs.words }
 }
 
+/// The left factor, with a row for each limb of each of its rows.
+fn stack_limbs(left: &Matrix<BigInt>, depth: usize, limbs: &Limbs) -> Matrix<f64> {
+    let rows = left.rows();
+    let mut stacked = Matrix::filled(rows * limbs.left, depth, 0.0);
+    for (row, k) in (0..rows).flat_map(|row| (0..depth).map(move |k| (row, k))) {
+        cut(&left[(row, k)], limbs.bits, |limb, value| {
+            stacked[(row * limbs.left + limb, k)] = value
+        });
+    }
+    stacked
+}
+
 /// One matrix for each limb of these columns of the right factor.
 fn slice_block(right: &[&Integers], span: Range<usize>, limbs: &Limbs) -> Vec<Matrix<f64>> {
     let mut slices = vec![Matrix::filled(right.len(), span.len(), 0.0); limbs.right];
     let mask = (1 << limbs.right_bits) - 1;
     for (k, row) in right.iter().enumerate() {
-        match row {
-            Integers::Small(values) => {
+        match row.storage() {
+            Storage::Small(values) => {
                 for (slice, shift) in
                     slices.iter_mut().zip((0..64).step_by(limbs.right_bits as usize))
                 {
@@ -157,7 +179,7 @@ fn slice_block(right: &[&Integers], span: Range<usize>, limbs: &Limbs) -> Vec<Ma
                     }
                 }
             }
-            Integers::Big(values) => {
+            Storage::Big(values) => {
                 for (col, value) in values[span.clone()].iter().enumerate() {
                     cut(value, limbs.right_bits, |limb, value| slices[limb][(k, col)] = value);
                 }

@@ -16,6 +16,8 @@ use std::sync::OnceLock;
 
 /// Multiplications, about a second's worth, that are spent on relations that nothing depends on.
 const QUICK_WORK: f64 = 1e10;
+/// A scan for them may also take this many times the one that found the rank, which was waited for.
+const QUICK_SCANS: f64 = 2.0;
 
 /// The exact rank of a matrix, with the rows and columns that show it.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +27,7 @@ pub struct Reduction {
     /// The same features in the order of the pivots that they were matched with.
     pub(crate) matched: Vec<usize>,
     relations: OnceLock<Vec<Relation>>,
-    pub(super) prime: u64,
+    pub(super) prime: Prime,
 }
 
 /// How the search for a bound of the rank from above ended.
@@ -41,12 +43,12 @@ impl Reduction {
     ///
     /// Where [`Self::try_of`] refuses, this goes on in little memory, however long it takes.
     pub fn of(rows: &[&Integers]) -> Self {
-        Self::with_primes_below(rows, 1 << 62)
+        Self::with_primes_below(rows, primes::BOUND)
     }
 
     /// The same, unless the proof needs relations that pass the limits or the memory.
     pub fn try_of(rows: &[&Integers]) -> Result<Self> {
-        Self::by_relations(rows, 1 << 62)
+        Self::by_relations(rows, primes::BOUND)
     }
 
     pub(super) fn with_primes_below(rows: &[&Integers], bound: u64) -> Self {
@@ -64,7 +66,7 @@ impl Reduction {
                 Bound::Unlucky => None,
             })
         };
-        let mut primes = primes::below(bound).chain(primes::below(1 << 62));
+        let mut primes = primes::below(bound).chain(primes::below(primes::BOUND));
         primes
             .find_map(|prime| attempt(prime).transpose())
             .expect("only finitely many primes divide a minor")
@@ -77,7 +79,8 @@ impl Reduction {
         bits.sort_unstable();
         let mut best: Option<Self> = None;
         let mut modulus_bits = 0;
-        for prime in primes::below(bound).chain(primes::below(1 << 62).take_while(|p| p.0 >= bound))
+        for prime in primes::below(bound)
+            .chain(primes::below(primes::BOUND).take_while(|p| p.modulus() >= bound))
         {
             let scan = scan(lines, prime);
             if !scan.is_complete(lines, prime) {
@@ -87,7 +90,7 @@ impl Reduction {
                 best = Self::of_scan(rows, &scan, prime);
                 modulus_bits = 0;
             }
-            modulus_bits += u64::from(prime.0.ilog2());
+            modulus_bits += u64::from(prime.modulus().ilog2());
             let order = best.as_ref().map_or(0, Self::rank) + 1;
             let minor = Size::of(bits.iter().copied().rev().take(order), 1, 0);
             let is_bounded = order > lines.count() || modulus_bits > minor.bits;
@@ -115,7 +118,7 @@ impl Reduction {
             features,
             matched,
             relations: OnceLock::new(),
-            prime: prime.0,
+            prime,
         })
     }
 
@@ -165,7 +168,7 @@ impl Reduction {
             return known.clone();
         }
         let lines = Lines::features(rows);
-        let affordable = QUICK_WORK.max(2.0 * scan::work(shorter_side(rows), self.rank()));
+        let affordable = QUICK_WORK.max(QUICK_SCANS * scan::work(shorter_side(rows), self.rank()));
         if scan::work(lines, self.rank()) > affordable
             || memory::claim(scan::bytes(lines, self.rank()), "the relations").is_err()
         {
@@ -179,7 +182,7 @@ impl Reduction {
     /// The plan for the other features in terms of exactly the independent ones.
     fn plan<'a>(&self, rows: &'a [&'a Integers]) -> Plan<'a> {
         let lines = Lines::features(rows);
-        let (scan, prime) = primes::from(Prime(self.prime))
+        let (scan, prime) = primes::from(self.prime)
             .map(|prime| (scan::scan_preferring(lines, &self.features, prime), prime))
             .find(|(scan, _)| {
                 let is_independent = |line| self.features.binary_search(line).is_ok();

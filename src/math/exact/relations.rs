@@ -6,15 +6,16 @@
 
 use super::integers::Integers;
 use super::lines::Lines;
-use super::primes::Prime;
+use super::primes::{self, Fraction, Prime};
 use super::product::product;
-use super::scan::{Scan, scan};
+use super::scan::{Cancelled, Scan, scan};
 use super::solve::{Size, solve};
 use crate::base::error::Result;
 use crate::math::matrix::Matrix;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::Zero;
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 /// Relations that are confirmed by one product, which then needs little memory.
@@ -22,7 +23,7 @@ const RELATIONS_AT_ONCE: usize = 16;
 /// Places in one such product. A wrong relation is usually found out in the first.
 const PLACES_AT_ONCE: usize = 1024;
 
-/// A feature as a combination of others, on the integers of [`crate::model::TrainingSet::rows`]:
+/// A feature as a combination of others, on the integers of the rows that were reduced:
 /// `multiple` · feature = Σ coefficient · other.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Relation {
@@ -56,17 +57,16 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(lines: Lines<'a>, scan: Scan, prime: Prime) -> Self {
         let (known, open): (Vec<Relation>, Vec<System>) =
-            scan.cancelled.into_par_iter().partition_map(|(line, multiples)| {
+            scan.cancelled.into_par_iter().partition_map(|Cancelled { line, multiples }| {
                 let terms = scan.matched.iter().copied().zip(multiples);
-                let mut terms: Vec<(usize, u64)> = terms.filter(|term| term.1 != 0).collect();
+                let mut terms: Vec<(usize, u64)> =
+                    terms.filter(|&(_, residue)| residue != 0).collect();
                 terms.sort_unstable();
                 match guess(line, &terms, prime) {
-                    Some(guess) if hold(std::slice::from_ref(&guess), lines) => {
-                        rayon::iter::Either::Left(guess)
-                    }
-                    _ => rayon::iter::Either::Right(System {
+                    Some(guess) if hold(std::slice::from_ref(&guess), lines) => Either::Left(guess),
+                    _ => Either::Right(System {
                         dependent: vec![line],
-                        support: terms.iter().map(|term| term.0).collect(),
+                        support: terms.iter().map(|&(other, _)| other).collect(),
                     }),
                 }
             });
@@ -140,7 +140,7 @@ impl<'a> Plan<'a> {
         }
         let supporting = self.lines.select(&system.support, &self.pivots);
         let supporting: Vec<&Integers> = supporting.iter().collect();
-        let block = super::primes::from(self.prime)
+        let block = primes::from(self.prime)
             .map(|prime| scan(Lines::features(&supporting), prime))
             .find(|block| block.pivots.len() == supporting.len())?;
         let places: Vec<usize> = block.pivots.iter().map(|&index| self.pivots[index]).collect();
@@ -153,7 +153,7 @@ impl<'a> Plan<'a> {
                 (0..unknowns.len()).map(|row| solution.numerators[(row, col)].clone());
             let mut terms: Vec<(usize, BigInt)> =
                 unknowns.iter().copied().zip(coefficients).collect();
-            terms.retain(|term| !term.1.is_zero());
+            terms.retain(|(_, coefficient)| !coefficient.is_zero());
             terms.sort();
             Relation { feature, multiple: solution.denominator.clone(), terms }
         };
@@ -189,13 +189,14 @@ fn guess(feature: usize, residues: &[(usize, u64)], prime: Prime) -> Option<Rela
     let mut multiple = 1i64;
     let mut fractions = Vec::new();
     for &(other, residue) in residues {
-        let (above, below) = prime.fraction(residue);
-        multiple = (multiple / multiple.gcd(&below)).checked_mul(below)?;
-        fractions.push((other, above, below));
+        let fraction = prime.fraction(residue);
+        multiple =
+            (multiple / multiple.gcd(&fraction.denominator)).checked_mul(fraction.denominator)?;
+        fractions.push((other, fraction));
     }
-    let terms = fractions
-        .into_iter()
-        .map(|(other, above, below)| (other, BigInt::from(-above) * (multiple / below)));
+    let terms = fractions.into_iter().map(|(other, Fraction { numerator, denominator })| {
+        (other, BigInt::from(-numerator) * (multiple / denominator))
+    });
     Some(Relation { feature, multiple: multiple.into(), terms: terms.collect() })
 }
 
@@ -207,7 +208,7 @@ fn hold(relations: &[Relation], lines: Lines) -> bool {
         return lines.is_zero(*feature);
     }
     relations.chunks(RELATIONS_AT_ONCE).all(|relations| {
-        let terms = relations.iter().flat_map(|relation| &relation.terms).map(|term| term.0);
+        let terms = relations.iter().flat_map(|relation| &relation.terms).map(|(other, _)| *other);
         let mut used: Vec<usize> =
             terms.chain(relations.iter().map(|relation| relation.feature)).collect();
         used.sort_unstable();

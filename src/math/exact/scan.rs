@@ -13,8 +13,14 @@ pub struct Scan {
     /// The line that each pivot was matched with. In this order they make a block whose leading
     /// minors are not zero modulo the prime, and so not zero.
     pub matched: Vec<usize>,
-    /// Each other line, with the multiples of `matched` that cancel it modulo the prime.
-    pub cancelled: Vec<(usize, Vec<u64>)>,
+    /// Each other line.
+    pub cancelled: Vec<Cancelled>,
+}
+
+/// A line, with the multiples of the matched lines that cancel it modulo the prime.
+pub struct Cancelled {
+    pub line: usize,
+    pub multiples: Vec<u64>,
 }
 
 impl Scan {
@@ -23,8 +29,8 @@ impl Scan {
         (0..lines.length()).all(|place| {
             let residue = |&line: &usize| lines.residue(prime, line, place);
             let known: Vec<u64> = self.matched.iter().map(residue).collect();
-            self.cancelled.iter().all(|(line, multiples)| {
-                (prime.dot(multiples, &known) + residue(line)).is_multiple_of(prime.0)
+            self.cancelled.iter().all(|Cancelled { line, multiples }| {
+                (prime.dot(multiples, &known) + residue(line)).is_multiple_of(prime.modulus())
             })
         })
     }
@@ -49,11 +55,11 @@ pub fn scan(lines: Lines, prime: Prime) -> Scan {
 
 /// The same, with the lines in the ordered list `preferred` before all others.
 pub fn scan_preferring(lines: Lines, preferred: &[usize], prime: Prime) -> Scan {
-    let mut random = Random::new(prime.0, 0);
-    let mut probe: Vec<u64> = (0..lines.count()).map(|_| random.bits() % prime.0).collect();
-    let mut open: Vec<(usize, Vec<u64>)> =
-        (0..lines.count()).map(|line| (line, Vec::new())).collect();
-    open.sort_by_key(|(line, _)| preferred.binary_search(line).is_err());
+    let mut random = Random::new(prime.modulus(), 0);
+    let mut probe: Vec<u64> = (0..lines.count()).map(|_| random.bits() % prime.modulus()).collect();
+    let mut open: Vec<Cancelled> =
+        (0..lines.count()).map(|line| Cancelled { line, multiples: Vec::new() }).collect();
+    open.sort_by_key(|open| preferred.binary_search(&open.line).is_err());
     let rank_bound = (0..lines.count()).filter(|&line| !lines.is_zero(line)).count();
     let mut pivots = Vec::new();
     let mut matched = Vec::<usize>::new();
@@ -72,16 +78,18 @@ pub fn scan_preferring(lines: Lines, preferred: &[usize], prime: Prime) -> Scan 
         let known: Vec<u64> = matched.iter().map(|&line| residues[line]).collect();
         let mut values: Vec<u64> = open
             .iter()
-            .map(|(line, multiples)| (prime.dot(multiples, &known) + residues[*line]) % prime.0)
+            .map(|Cancelled { line, multiples }| {
+                (prime.dot(multiples, &known) + residues[*line]) % prime.modulus()
+            })
             .collect();
         let first =
             values.iter().position(|&value| value != 0).expect("the probe combines the open rows");
-        let (line, mut multiples) = open.remove(first);
-        let minus_inverse = prime.0 - prime.invert(values.remove(first));
+        let Cancelled { line, mut multiples } = open.remove(first);
+        let minus_inverse = prime.modulus() - prime.invert(values.remove(first));
         multiples.push(1);
         matched.push(line);
         pivots.push(place);
-        for ((_, row), value) in open.iter_mut().zip(values) {
+        for (Cancelled { multiples: row, .. }, value) in open.iter_mut().zip(values) {
             row.push(0);
             if value != 0 {
                 prime.add_multiple(row, prime.multiply(value, minus_inverse), &multiples);
@@ -89,7 +97,7 @@ pub fn scan_preferring(lines: Lines, preferred: &[usize], prime: Prime) -> Scan 
         }
         let factor = prime.multiply(probed, minus_inverse);
         for (&line, &multiple) in matched.iter().zip(&multiples) {
-            probe[line] = (probe[line] + prime.multiply(factor, multiple)) % prime.0;
+            probe[line] = (probe[line] + prime.multiply(factor, multiple)) % prime.modulus();
         }
     }
     Scan { pivots, matched, cancelled: open }

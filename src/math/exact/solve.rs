@@ -1,11 +1,11 @@
 //! Exact solutions of integer systems, from their images modulo many small primes.
 
-use super::integers::Integers;
+use super::integers::{Integers, Storage};
 use super::primes::{self, Prime};
 use super::product::{ROUNDER, product};
 use crate::base::error::{Result, require};
 use crate::base::{limits, memory};
-use crate::math::linalg::slices;
+use crate::math::linalg::{slices, tiled};
 use crate::math::matrix::{Matrix, View, ViewMut, Write};
 use crate::math::number::Ring;
 use num_bigint::BigInt;
@@ -13,6 +13,15 @@ use num_integer::Integer;
 use num_traits::Signed;
 use rayon::prelude::*;
 use std::ops::Range;
+
+/// The modulus passes the bound of the results by a bit for their sign, and one for rounding.
+const SPARE_BITS: f64 = 2.0;
+/// Whole numbers up to this add exactly in `f64`.
+const EXACT_SUM: u64 = 1 << 52;
+/// Whole numbers below this are reduced as floats, without an integer division.
+const REDUCIBLE: u64 = 1 << 50;
+/// Fewer remainders than this do not repay a thread.
+const REMAINDERS_PER_TASK: usize = 256;
 
 /// B⁻¹ C, as numerators over a positive denominator.
 pub struct Solution {
@@ -91,37 +100,14 @@ pub fn adjugate(block: &[Integers]) -> (Matrix<BigInt>, BigInt) {
 }
 
 pub fn identity(size: usize) -> Vec<Integers> {
-    (0..size)
-        .map(|row| Integers::Small((0..size).map(|col| (col == row).into()).collect()))
-        .collect()
+    (0..size).map(|row| Vec::from_iter((0..size).map(|col| i64::from(col == row))).into()).collect()
 }
 
 /// Solves B X = C, both given by rows, for a B whose leading minors are not zero.
 pub fn solve(block: &[Integers], sides: &[Integers]) -> Solution {
     let size = block.len();
     let count = sides.first().map_or(0, Integers::len);
-    let needed = hadamard_bits(block, sides) + 2.0;
-    // Elimination adds up `size` products of residues before it reduces, and they must stay exact.
-    let mut primes = primes::below(((1u64 << 52) / (size as u64 + 1)).isqrt());
-    let mut images: Vec<(Prime, Integers)> = Vec::new();
-    let mut bits: f64 = 0.0;
-    while bits < needed {
-        let mut batch = Vec::new();
-        let mut promised = bits;
-        while promised < needed {
-            let prime = primes
-                .next()
-                .expect("the limits keep determinants below the product of the primes");
-            promised += (prime.0 as f64).log2();
-            batch.push((prime, None));
-        }
-        let cost = 10 * batch.len() * size * size * (size + count);
-        crate::math::linalg::tiled::for_each(&mut batch, cost, |(prime, found)| {
-            *found = image(block, sides, *prime)
-        });
-        images.extend(batch.into_iter().filter_map(|(prime, image)| Some((prime, image?))));
-        bits = images.iter().map(|image| (image.0.0 as f64).log2()).sum();
-    }
+    let images = images(block, sides, hadamard_bits(block, sides) + SPARE_BITS);
     let mut values = chinese_remainder(&images, size * count + 1);
     let determinant = values.pop().expect("the determinant comes last");
     if determinant.is_negative() {
@@ -130,11 +116,44 @@ pub fn solve(block: &[Integers], sides: &[Integers]) -> Solution {
     Solution { numerators: Matrix::new(size, count, values), denominator: determinant.abs() }
 }
 
+/// The results modulo one prime.
+struct Image {
+    prime: Prime,
+    residues: Integers,
+}
+
+/// Images for primes whose product has at least `needed` bits.
+fn images(block: &[Integers], sides: &[Integers], needed: f64) -> Vec<Image> {
+    let size = block.len();
+    let count = sides.first().map_or(0, Integers::len);
+    let bits_of = |prime: Prime| (prime.modulus() as f64).log2();
+    // Elimination adds up `size` products of residues before it reduces, and they must stay exact.
+    let mut primes = primes::below((EXACT_SUM / (size as u64 + 1)).isqrt());
+    let mut images: Vec<Image> = Vec::new();
+    let mut bits: f64 = 0.0;
+    while bits < needed {
+        let mut batch = Vec::new();
+        let mut promised = bits;
+        while promised < needed {
+            let prime = primes
+                .next()
+                .expect("the limits keep determinants below the product of the primes");
+            promised += bits_of(prime);
+            batch.push((prime, None));
+        }
+        let cost = 10 * batch.len() * size * size * (size + count);
+        tiled::for_each(&mut batch, cost, |(prime, found)| *found = image(block, sides, *prime));
+        images.extend(batch.into_iter().filter_map(|(_, found)| found));
+        bits = images.iter().map(|image| bits_of(image.prime)).sum();
+    }
+    images
+}
+
 /// By Cramer's rule every result is a determinant, which the product of its rows' lengths bounds, and
 /// so does that of its columns'. The two are far apart when a few features have many digits.
 fn hadamard_bits(block: &[Integers], sides: &[Integers]) -> f64 {
     let row_bits = |(row, side): (&Integers, &Integers)| {
-        let square: BigInt = row.moments().1 + (BigInt::from(1) << (2 * side.bits()));
+        let square: BigInt = row.moments().sum_of_squares + (BigInt::from(1) << (2 * side.bits()));
         square.bits() as f64 / 2.0
     };
     let by_rows: f64 = block.iter().zip(sides).map(row_bits).sum();
@@ -146,12 +165,14 @@ fn hadamard_bits(block: &[Integers], sides: &[Integers]) -> f64 {
 
 /// Arithmetic modulo a prime on whole `f64` values, with residues on both sides of zero.
 #[derive(Clone, Copy)]
-struct Residues(Prime);
+struct Residues {
+    prime: Prime,
+}
 
 impl Residues {
     #[inline(always)]
     fn reduce(self, x: f64) -> f64 {
-        let modulus = self.0.0 as f64;
+        let modulus = self.prime.modulus() as f64;
         x - (x * modulus.recip() + ROUNDER - ROUNDER) * modulus
     }
 
@@ -171,11 +192,11 @@ impl Residues {
     /// Writes numbers that are congruent to `values` and short enough to reduce.
     fn load(self, values: &Integers, out: &mut [f64]) {
         for (index, out) in out.iter_mut().enumerate() {
-            *out = match values {
-                Integers::Small(values) if values[index].unsigned_abs() < 1 << 50 => {
+            *out = match values.storage() {
+                Storage::Small(values) if values[index].unsigned_abs() < REDUCIBLE => {
                     values[index] as f64
                 }
-                _ => self.0.residue(values, index) as f64,
+                _ => self.prime.residue(values, index) as f64,
             };
         }
     }
@@ -204,7 +225,8 @@ impl Residues {
             let pivot = Some(rows[first]).filter(|pivot| *pivot != 0.0)?;
             slices::scale(
                 &mut rows[first..],
-                self.0.invert((pivot as i64).rem_euclid(self.0.0 as i64) as u64) as f64,
+                self.prime.invert((pivot as i64).rem_euclid(self.prime.modulus() as i64) as u64)
+                    as f64,
             );
             self.reduce_all(&mut rows[first..]);
             return Some(pivot);
@@ -220,15 +242,15 @@ impl Residues {
 }
 
 /// det(B) B⁻¹ C and then det(B) modulo the prime, or `None` if the prime divides a leading minor.
-fn image(block: &[Integers], sides: &[Integers], prime: Prime) -> Option<Integers> {
-    let residues = Residues(prime);
+fn image(block: &[Integers], sides: &[Integers], prime: Prime) -> Option<Image> {
+    let residues = Residues { prime };
     let size = block.len();
     let count = sides.first().map_or(0, Integers::len);
     let mut system = Matrix::filled(size, size + count, 0.0);
     for (row, (left, right)) in block.iter().zip(sides).enumerate() {
-        let places = system.row_mut(row).split_at_mut(size);
-        residues.load(left, places.0);
-        residues.load(right, places.1);
+        let (left_places, right_places) = system.row_mut(row).split_at_mut(size);
+        residues.load(left, left_places);
+        residues.load(right, right_places);
     }
     residues.reduce_all(system.values_mut());
     let determinant =
@@ -236,23 +258,25 @@ fn image(block: &[Integers], sides: &[Integers], prime: Prime) -> Option<Integer
     let solved = (0..size)
         .flat_map(|row| &system.row(row)[size..])
         .map(|x| residues.reduce(x * determinant));
-    Some(Integers::Small(solved.chain([determinant]).map(|x| x as i64).collect()))
+    let results: Vec<i64> = solved.chain([determinant]).map(|x| x as i64).collect();
+    Some(Image { prime, residues: results.into() })
 }
 
 /// The integers nearest to zero with these residues.
-fn chinese_remainder(images: &[(Prime, Integers)], count: usize) -> Vec<BigInt> {
-    let modulus: BigInt = images.iter().map(|image| BigInt::from(image.0.0)).product();
+fn chinese_remainder(images: &[Image], count: usize) -> Vec<BigInt> {
+    let modulus: BigInt = images.iter().map(|image| BigInt::from(image.prime.modulus())).product();
     let lifts = Matrix::from_fn(1, images.len(), |_, k| {
-        let prime = images[k].0;
-        let others = &modulus / prime.0;
-        let inverse = prime.invert(prime.residue(&Integers::Big(vec![others.clone()]), 0));
+        let prime = images[k].prime;
+        let others = &modulus / prime.modulus();
+        let inverse = prime.invert(prime.big_residue(&others));
         others * inverse
     });
-    let sums = product(&lifts, &images.iter().map(|image| &image.1).collect::<Vec<_>>(), count);
+    let sums =
+        product(&lifts, &images.iter().map(|image| &image.residues).collect::<Vec<_>>(), count);
     let half = &modulus >> 1u8;
     let nearest = |index| match sums.get(0, index).mod_floor(&modulus) {
         value if value > half => value - &modulus,
         value => value,
     };
-    (0..count).into_par_iter().with_min_len(256).map(nearest).collect()
+    (0..count).into_par_iter().with_min_len(REMAINDERS_PER_TASK).map(nearest).collect()
 }

@@ -129,8 +129,8 @@ fn the_basis_equals_rational_elimination_even_from_unlucky_primes() {
 
 #[test]
 fn a_multiple_of_the_first_prime_does_not_hide_the_rank() {
-    let prime = super::primes::below(1 << 62).next().unwrap().0 as i64;
-    let rows = [Integers::Small(vec![prime, 1, 1]), Integers::Small(vec![0, 1, 1])];
+    let prime = super::primes::below(super::primes::BOUND).next().unwrap().modulus() as i64;
+    let rows = [Integers::from(vec![prime, 1, 1]), Integers::from(vec![0, 1, 1])];
     let reduction = Reduction::of(&[&rows[0], &rows[1]]);
     assert_eq!(reduction.rank(), 2);
     assert_eq!(Basis::of(&[&rows[0], &rows[1]], &reduction).unwrap().pivots(), [0, 1]);
@@ -186,4 +186,14 @@ fn the_subspace_keeps_a_direction_that_doubles_lose() {
         );
         assert!(subspace.distance(&[1.0; 40]) > 1.0);
     }
+}
+
+#[test]
+fn a_list_has_one_form_however_it_was_made() {
+    let zeros = Integers::from(vec![BigInt::zero(); 2]);
+    assert!(zeros.is_zero());
+    let mixed = Integers::from(vec![BigInt::one() << 70, BigInt::zero()]);
+    assert!(!mixed.is_zero());
+    assert_eq!(mixed.select(&[1, 1]), zeros);
+    assert_eq!(Integers::from(vec![0, 0]), zeros);
 }

@@ -3,7 +3,7 @@
 use super::figures::{decay_figure, drift_figure};
 use crate::base::words::{brief, counted, listed, name, significant};
 use crate::dynamics::{Chart, Problem};
-use crate::dynamics::{Form, Precision, Trajectory};
+use crate::dynamics::{Digits, Form, Precision, Trajectory};
 use crate::jobs::audit::{
     Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor,
     Failure, Mismatch, Moment, Obstacle, Rule, Scheme, Settings, Speed, Term, Unsound,
@@ -127,7 +127,7 @@ impl Context<'_> {
 
     fn describe_file(&mut self) {
         let stored = match self.trajectory.precision() {
-            Precision { digits: Some((digits, decimals)), .. } => {
+            Precision { digits: Some(Digits { significant: digits, decimals }), .. } => {
                 format!(
                     "up to {} and {}",
                     counted(digits, "digit"),
@@ -151,7 +151,7 @@ impl Context<'_> {
                 name(&self.form())
             ));
         }
-        self.report.notes.extend_from_slice(self.trajectory.recording().notes());
+        self.report.notes.extend(self.trajectory.recording().notes(Default::default()));
         self.report.set("rows", times.len());
     }
 

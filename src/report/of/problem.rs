@@ -31,6 +31,10 @@ impl Problem {
             integrals: self.integrals(),
             network: self.shape().to_string(),
         };
-        Report { data: Some(data), notes: self.set().notes(), ..Report::new(command) }
+        Report {
+            data: Some(data),
+            notes: self.set().notes(Default::default()),
+            ..Report::new(command)
+        }
     }
 }

@@ -1,16 +1,16 @@
 //! Weights and trajectories as named arrays.
 
-use super::{Array, Arrays};
-use crate::dynamics::VERSION;
-use crate::model::TrainingSet;
-use crate::model::{Layer, Shape};
+use super::layers::VERSION;
+use crate::dynamics::StoredLayer;
+use crate::io::{Array, Arrays};
+use crate::model::{Layer, RoundedScaling, Shape, TrainingSet};
 
 /// The arrays that say how the data must be prepared for this network.
 fn described(set: &TrainingSet, mut arrays: Arrays) -> Arrays {
     if let Some(scaling) = set.scaling() {
-        for (name, values) in ["mean", "scale"].into_iter().zip(scaling.to_f64()) {
-            arrays.insert(name, Array::new(&[values.len()], values));
-        }
+        let RoundedScaling { means, scales } = scaling.to_f64();
+        arrays.insert("mean", Array::new(&[means.len()], means));
+        arrays.insert("scale", Array::new(&[scales.len()], scales));
     }
     if !set.labels().is_empty() {
         arrays.insert("labels", Array::of_texts(set.labels().into()));
@@ -21,23 +21,16 @@ fn described(set: &TrainingSet, mut arrays: Arrays) -> Arrays {
     arrays
 }
 
-/// A layer's weights and biases in each of `rows`, under the leading axes `time`.
-pub(crate) fn layer_arrays<'a>(
+/// Adds layer `number`, from 1, with its weights in each of `rows`, under the leading axes `time`.
+fn insert_layer<'a>(
+    arrays: &mut Arrays,
     layer: &Layer,
+    number: usize,
     time: &[usize],
     rows: impl Iterator<Item = &'a [f64]> + Clone,
-) -> (Array, Option<Array>) {
-    let inputs = layer.inputs - usize::from(layer.bias);
-    let units = rows.flat_map(|row| row.chunks(layer.inputs));
-    let weights = units.clone().flat_map(|unit| &unit[..inputs]).copied().collect();
-    let biases = layer.bias.then(|| {
-        Array::new(&[time, &[layer.units]].concat(), units.map(|unit| unit[inputs]).collect())
-    });
-    (Array::new(&[time, &[layer.units, inputs]].concat(), weights), biases)
-}
-
-fn insert_layer(arrays: &mut Arrays, number: usize, (weights, biases): (Array, Option<Array>)) {
-    arrays.insert(format!("W{number}"), weights);
+) {
+    let StoredLayer { values, biases, .. } = StoredLayer::of_weights(layer, number, time, rows);
+    arrays.insert(format!("W{number}"), values);
     if let Some(biases) = biases {
         arrays.insert(format!("b{number}"), biases);
     }
@@ -47,11 +40,8 @@ fn insert_layer(arrays: &mut Arrays, number: usize, (weights, biases): (Array, O
 pub fn state_arrays(set: &TrainingSet, shape: &Shape, weights: &[f64]) -> Arrays {
     let mut arrays = Arrays::default();
     for (layer, number) in shape.layers().iter().zip(1..) {
-        insert_layer(
-            &mut arrays,
-            number,
-            layer_arrays(layer, &[], std::iter::once(&weights[layer.weights.clone()])),
-        );
+        let row = std::iter::once(&weights[layer.weights.clone()]);
+        insert_layer(&mut arrays, layer, number, &[], row);
     }
     described(set, arrays)
 }
@@ -78,19 +68,12 @@ pub fn trajectory_arrays(
     arrays.insert("logits", Array::new(&[times.len(), samples, units], logits));
     if !first_weights.is_empty() {
         let rows = first_weights.iter().map(Vec::as_slice);
-        insert_layer(&mut arrays, 1, layer_arrays(shape.first(), &[times.len()], rows));
+        insert_layer(&mut arrays, shape.first(), 1, &[times.len()], rows);
     }
     for (layer, number) in shape.layers().iter().zip(1..).skip(1) {
         let start = samples * units + layer.weights.start - shape.first().weights.end;
-        insert_layer(
-            &mut arrays,
-            number,
-            layer_arrays(
-                layer,
-                &[times.len()],
-                states.iter().map(|state| &state[start..][..layer.weights.len()]),
-            ),
-        );
+        let rows = states.iter().map(|state| &state[start..][..layer.weights.len()]);
+        insert_layer(&mut arrays, layer, number, &[times.len()], rows);
     }
     described(set, arrays)
 }

@@ -1,0 +1,90 @@
+//! A trajectory as a table of text: a column of times, and one for each entry of the state.
+
+use super::options::TrajectoryOptions;
+use crate::base::error::{Result, error, require};
+use crate::base::words::folded;
+use crate::dynamics::{Digits, Recording, RecordingNote};
+use crate::io::Array;
+use crate::io::table::{Float, Numbers, Table};
+
+/// Short times such as 0.5 are exact. Those that were cut off show at least so many digits.
+const CUT_OFF_DIGITS: i32 = 5;
+
+/// The digits of numbers that were read from text.
+#[derive(Default)]
+pub struct Printed {
+    pub states: Option<Digits>,
+    pub times: Option<Digits>,
+}
+
+pub struct Contents {
+    /// Unless the options give them.
+    pub times: Option<Array>,
+    pub rows: usize,
+    pub recording: Recording,
+    pub printed: Printed,
+}
+
+#[derive(Default)]
+struct Floats {
+    values: Vec<f64>,
+    digits: Digits,
+}
+
+impl Floats {
+    fn push(&mut self, float: Float) {
+        self.values.push(float.value);
+        self.digits.include(float.digits);
+    }
+}
+
+pub fn read(text: &str, options: &TrajectoryOptions) -> Result<Contents> {
+    let table = Table::open(text, &options.table)?;
+    let columns: Vec<usize> =
+        (0..table.width()).filter(|column| !table.dialect.left_out.contains(column)).collect();
+    let time_column = time_column(&table, &columns, options)?;
+    let mut numbers = Numbers::new(&table);
+    let mut states = Floats::default();
+    let mut times = Floats::default();
+    let mut notes = table.for_each_row(|record| {
+        for (place, cell) in table.cells(record) {
+            let floats = if Some(place.column) == time_column { &mut times } else { &mut states };
+            floats.push(numbers.float(cell, place)?);
+        }
+        Ok(())
+    })?;
+    notes.extend(numbers.finish()?);
+    let width = columns.len() - usize::from(time_column.is_some());
+    if width == 0 {
+        let error = error!(Format, "a trajectory needs a column for each sample beside the time");
+        return Err(error.at(1, 2, None));
+    }
+    let rows = states.values.len() / width;
+    let mut recording =
+        Recording::of_layer(options.form, Array::new(&[rows, 1, width], states.values));
+    recording.notes = notes.into_iter().map(RecordingNote::Table).collect();
+    let printed = Printed {
+        states: Some(states.digits),
+        times: (times.digits.significant >= CUT_OFF_DIGITS).then_some(times.digits),
+    };
+    let times = time_column.map(|_| Array::new(&[rows], times.values));
+    Ok(Contents { times, rows, recording, printed })
+}
+
+/// The one that is named so, or else the first, unless the options give the times.
+fn time_column(
+    table: &Table,
+    columns: &[usize],
+    options: &TrajectoryOptions,
+) -> Result<Option<usize>> {
+    let is_time =
+        |&&column: &&usize| ["t", "time"].contains(&folded(&table.dialect.names[column]).as_str());
+    let named = columns.iter().find(is_time);
+    require!(
+        named.is_none() || options.times.is_none(),
+        Setting,
+        "has its own column of times; leave out {Dt} and {Times}";
+        Dt, Times
+    );
+    Ok(named.or(columns.first()).copied().filter(|_| options.times.is_none()))
+}

@@ -1,0 +1,70 @@
+//! A trajectory from each kind of file.
+
+use super::options::TrajectoryOptions;
+use super::padding::padded_rows;
+use super::table::{self, Printed};
+use super::{axes, layers, times};
+use crate::base::error::{Result, error, in_file, refuse};
+use crate::dynamics::{Precision, Recording, RecordingNote, Trajectory};
+use crate::io::{Array, Arrays, source};
+use std::path::Path;
+
+impl Trajectory {
+    /// Reads an `.npz`, `.json`, `.npy` or a table of text.
+    pub fn read(path: impl AsRef<Path>, options: &TrajectoryOptions) -> Result<Self> {
+        let path = path.as_ref();
+        in_file(path, || match source::format(path).as_str() {
+            "npz" | "json" => Self::from_arrays(Arrays::read(path)?, options),
+            "npy" => from_bare(Array::read(path)?, options),
+            _ => source::parse_text(path, |text| Self::parse(text, options)),
+        })
+    }
+
+    /// The trajectory in these named arrays.
+    pub fn from_arrays(mut arrays: Arrays, options: &TrajectoryOptions) -> Result<Self> {
+        let own = arrays.remove("t");
+        if own.is_some() && options.times.is_some() {
+            let error =
+                error!(Setting, "has its own times t; leave out {Dt} and {Times}"; Dt, Times);
+            return Err(error.naming_array("t"));
+        }
+        let listed = own.or(times::listed(options)?);
+        let rows = listed.as_ref().map(|times| times.shape().iter().product::<usize>());
+        let recording = layers::recording(arrays, |name, array| {
+            axes::time_first(name, array, rows, options.layout)
+        })?;
+        let rows = recording.arrays().next().map_or(0, |array| array.shape()[0]);
+        assemble(&times::or_even(listed, rows, options)?, recording, Printed::default())
+    }
+
+    /// Reads a table from text: the time, unless `options` gives it, then a column for each sample.
+    pub fn parse(text: &str, options: &TrajectoryOptions) -> Result<Self> {
+        let contents = table::read(text, options)?;
+        let listed = contents.times.or(times::listed(options)?);
+        let times = times::or_even(listed, contents.rows, options)?;
+        assemble(&times, contents.recording, contents.printed)
+    }
+}
+
+fn from_bare(array: Array, options: &TrajectoryOptions) -> Result<Trajectory> {
+    let listed = times::listed(options)?;
+    let array = axes::by_time_and_unit(array, listed.as_ref(), options)?;
+    let times = times::or_even(listed, array.shape()[0], options)?;
+    assemble(&times, Recording::of_layer(options.form, array), Printed::default())
+}
+
+fn assemble(times: &Array, mut recording: Recording, printed: Printed) -> Result<Trajectory> {
+    let precision = Precision::of(recording.arrays(), printed.states);
+    let time_precision = Precision::of([times], printed.times);
+    let mut times: Vec<f64> = times.numbers().collect();
+    let rows = times.len();
+    if let Some(array) = recording.arrays().find(|array| array.shape()[0] != rows) {
+        refuse!(Mismatch, "has {} states for {rows} times", array.shape()[0]);
+    }
+    let padding = padded_rows(&times, &recording);
+    if padding > 0 {
+        times.truncate(rows - padding);
+        recording.notes.push(RecordingNote::Padding(padding));
+    }
+    Trajectory::new(times, time_precision, recording, precision)
+}

@@ -5,17 +5,14 @@ use super::options::ReadOptions;
 use super::roles::{Role, Roles, dropped_note};
 use super::targets::Outputs;
 use crate::base::error::Result;
-use crate::base::words::folded;
 use crate::base::{limits, memory};
 use crate::io::table::cell::{self, Unreadable};
-use crate::io::table::{Numbers, Place, Record, Table};
+use crate::io::table::{Numbers, Place, Record, Table, guess};
 use crate::model::{Column, ColumnBuilder, DataNote, Notation};
 use rayon::prelude::*;
 
 /// The least that the allocator takes for a string.
 const TEXT_BYTES: u64 = 32;
-/// What columns that only number the rows are called.
-const INDEX_NAMES: [&str; 7] = ["id", "index", "no", "no.", "nr", "nr.", "row"];
 
 pub fn read(text: &str, options: &ReadOptions) -> Result<Contents> {
     let table = Table::open(text, &options.table)?;
@@ -42,7 +39,7 @@ pub fn read(text: &str, options: &ReadOptions) -> Result<Contents> {
         .filter(|(column, _)| roles.is_feature(*column))
         .map(|(_, name)| name.clone())
         .collect();
-    let index = headings.iter().find(|name| INDEX_NAMES.contains(&folded(name).as_str())).cloned();
+    let index = headings.iter().find(|name| guess::is_index_heading(name)).cloned();
     let are_named = headings.iter().all(|name| !name.is_empty());
     let mut notes = Vec::from_iter(are_named.then_some(DataNote::Features(headings)));
     notes.extend(table_notes.into_iter().map(DataNote::Table));
@@ -123,9 +120,7 @@ fn target_numbers(
     if let Some(cell) = cells.iter().find(|cell| cell::is_missing(&cell.text)) {
         return Err(numbers.unreadable(&cell.text, place(cell), Unreadable::NotANumber));
     }
-    // Half are enough: one damaged number must not turn a column of measurements into labels.
-    let is_numeric = |text| cell::is_number(text) || cell::is_decorated_number(text);
-    if 2 * cells.iter().filter(|cell| is_numeric(&cell.text)).count() < cells.len() {
+    if !guess::holds_numbers(cells.iter().map(|cell| cell.text.as_str())) {
         return Ok(None);
     }
     memory::claim(ColumnBuilder::CELL_BYTES * cells.len() as u64, "the targets")?;

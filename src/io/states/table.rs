@@ -2,10 +2,9 @@
 
 use super::options::TrajectoryOptions;
 use crate::base::error::{Result, error, require};
-use crate::base::words::folded;
 use crate::dynamics::{Digits, Recording, RecordingNote};
 use crate::io::Array;
-use crate::io::table::{Float, Numbers, Table};
+use crate::io::table::{Float, Numbers, Table, guess};
 
 /// Short times such as 0.5 are exact. Those that were cut off show at least so many digits.
 const CUT_OFF_DIGITS: i32 = 5;
@@ -77,9 +76,8 @@ fn time_column(
     columns: &[usize],
     options: &TrajectoryOptions,
 ) -> Result<Option<usize>> {
-    let is_time =
-        |&&column: &&usize| ["t", "time"].contains(&folded(&table.dialect.names[column]).as_str());
-    let named = columns.iter().find(is_time);
+    let named =
+        columns.iter().find(|&&column| guess::is_time_heading(&table.dialect.names[column]));
     require!(
         named.is_none() || options.times.is_none(),
         Setting,

@@ -169,11 +169,6 @@ pub fn is_float(cell: &str) -> bool {
     is_number(cell) || cell.parse::<f64>().is_ok()
 }
 
-/// Whether a cell is a number dressed in groups of thousands, a currency or a percent sign.
-pub fn is_decorated_number(cell: &str) -> bool {
-    is_number(&cell.replace([',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '%', '$', '€', '£'], ""))
-}
-
 /// The cell as a whole number, if it is written as one.
 pub fn whole(cell: &str) -> Option<i64> {
     cell.parse().ok()

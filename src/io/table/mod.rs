@@ -1,7 +1,7 @@
 //! Tables of text.
 
 pub mod cell;
-mod guess;
+pub mod guess;
 mod numbers;
 mod options;
 mod records;

@@ -1,22 +1,15 @@
-//! What a table means: its separator, its decimal mark, and which lines are titles, header and data.
-//!
-//! [`dialect`] is the only way in. Where a file is ambiguous it asks for a setting.
+//! Which lines of a table are titles, header and data, and which columns hold no data.
 
-mod marks;
-mod pattern;
-mod sample;
-mod separator;
-
-pub use marks::{Marks, ungrouped};
-
-use super::options::{Separator, TableOptions};
-use super::records::{after_lines, line_at};
+use super::marks::Marks;
+use super::pattern::Pattern;
+use super::sample::{Line, Sample};
+use super::separator;
 use crate::base::error::{Error, Result, error};
 use crate::base::memory;
 use crate::base::setting::Setting;
+use crate::io::table::options::{Separator, TableOptions};
+use crate::io::table::records::{after_lines, line_at};
 use crate::model::TableNote;
-use pattern::Pattern;
-use sample::{Line, Sample};
 use std::borrow::Cow;
 
 /// What pandas calls an index without a name, once it has read it back.

@@ -1,6 +1,7 @@
 //! Dual numbers: a value carried with its derivative in one direction.
 
-use super::{Field, Ring, Sigmoid, ring_operators};
+use super::operators::ring_operators;
+use super::{Field, Ring, Sigmoid};
 use num_rational::BigRational;
 
 /// `value + rate · ε`, where ε² = 0.

@@ -1,10 +1,11 @@
-//! `f64`, MPFR and the rationals as numbers of the field.
+//! Floating-point numbers: `f64` and MPFR.
 
-use super::{Field, Real, Ring, Sigmoid, decimal, plain_product};
+use super::traits::plain_product;
+use super::{Field, Real, Ring, Sigmoid, decimal};
 use crate::math::matrix::{Part, View, ViewMut, Write};
 use crate::math::simd::{self, Arch};
 use num_rational::BigRational;
-use num_traits::{ToPrimitive, Zero};
+use num_traits::ToPrimitive;
 use rug::{Assign, Float};
 
 /// Below this length a loop is done before the call into SIMD code would have started.
@@ -86,11 +87,12 @@ impl Sigmoid for f64 {
             return simd::activate(simd::level(), logits, outputs, slopes);
         }
         let half = logits.len() / 2;
-        let outputs = outputs.split_at_mut(half);
-        let slopes = slopes.split_at_mut(half);
+        let (logits, later_logits) = logits.split_at(half);
+        let (outputs, later_outputs) = outputs.split_at_mut(half);
+        let (slopes, later_slopes) = slopes.split_at_mut(half);
         rayon::join(
-            || Self::activate(&logits[..half], outputs.0, slopes.0),
-            || Self::activate(&logits[half..], outputs.1, slopes.1),
+            || Self::activate(logits, outputs, slopes),
+            || Self::activate(later_logits, later_outputs, later_slopes),
         );
     }
 
@@ -191,28 +193,5 @@ impl Real for Float {
 
     fn is_positive(&self) -> bool {
         *self > 0
-    }
-}
-
-impl Ring for BigRational {
-    type Context = ();
-    const COST: usize = 50_000;
-
-    fn from_ratio(value: &BigRational, (): &()) -> Self {
-        value.clone()
-    }
-
-    fn clear(&mut self) {
-        self.set_zero();
-    }
-}
-
-impl Field for BigRational {
-    fn inverse(&self) -> Option<Self> {
-        (!self.is_zero()).then(|| self.recip())
-    }
-
-    fn pivot_merit(&self) -> f64 {
-        f64::from(!self.is_zero())
     }
 }

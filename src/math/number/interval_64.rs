@@ -3,7 +3,8 @@
 //! The processor rounds to nearest, and each result is then pushed outward by at least one unit in
 //! the last place. An overflow or an undefined result leaves NaN, which fails every comparison.
 
-use super::{Enclosure, Field, IntervalMp, Real, Ring, Sigmoid, ring_operators};
+use super::operators::ring_operators;
+use super::{Enclosure, Field, IntervalMp, Real, Ring, Sigmoid};
 use crate::math::simd::{SIGMOID_ERROR, UNDERFLOW};
 use num_rational::BigRational;
 

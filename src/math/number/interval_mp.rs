@@ -4,7 +4,8 @@
 //! lies between the ends. Each end is rounded outward. Where nothing can be said the interval is the
 //! whole line, so an end is never NaN. Tightness is not promised.
 
-use super::{Enclosure, Field, Real, Ring, Sigmoid, decimal, ring_operators};
+use super::operators::ring_operators;
+use super::{Enclosure, Field, Real, Ring, Sigmoid, decimal};
 use num_rational::BigRational;
 use rug::float::Round::{self, Down, Up};
 use rug::float::Special;

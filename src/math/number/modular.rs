@@ -2,7 +2,8 @@
 //!
 //! A polynomial of degree d that is not zero vanishes at a random point with chance d / 2^61 at most.
 
-use super::{Field, Ring, Sigmoid, ring_operators};
+use super::operators::ring_operators;
+use super::{Field, Ring, Sigmoid};
 use crate::base::random::Random;
 use num_bigint::BigInt;
 use num_integer::Integer;

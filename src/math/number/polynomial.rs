@@ -1,6 +1,7 @@
 //! Sparse polynomials with rational coefficients, in which σ and logit make new symbols.
 
-use super::{Field, Ring, Sigmoid, decimal, ring_operators};
+use super::operators::ring_operators;
+use super::{Field, Ring, Sigmoid, decimal};
 use num_rational::BigRational;
 use rug::Rational;
 use std::collections::BTreeMap;

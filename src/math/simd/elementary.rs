@@ -1,5 +1,6 @@
 //! The sigmoid, its inverse and the exponential, over slices.
 
+use super::dispatch::dispatch;
 use super::lanes::Lanes;
 use pulp::{Arch, Simd, WithSimd};
 use std::f64::consts::{LOG2_E, SQRT_2};
@@ -117,15 +118,15 @@ impl<F: Elementwise<RESULTS>, const RESULTS: usize> WithSimd for Map<'_, F, RESU
 
 /// σ(z) and σ'(z) of each logit.
 pub fn activate(arch: Arch, logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
-    super::dispatch(arch, logits.len(), Map(Sigmoid, logits, [outputs, slopes]));
+    dispatch(arch, logits.len(), Map(Sigmoid, logits, [outputs, slopes]));
 }
 
 /// ln(M / (1 - M)) of each output; NaN outside (0, 1).
 pub fn logits(arch: Arch, outputs: &[f64], logits: &mut [f64]) {
-    super::dispatch(arch, outputs.len(), Map(Logit, outputs, [logits]));
+    dispatch(arch, outputs.len(), Map(Logit, outputs, [logits]));
 }
 
 /// e^x of each exponent, which must not exceed 709.
 pub fn exponentiate(arch: Arch, exponents: &[f64], powers: &mut [f64]) {
-    super::dispatch(arch, exponents.len(), Map(Exponential, exponents, [powers]));
+    dispatch(arch, exponents.len(), Map(Exponential, exponents, [powers]));
 }

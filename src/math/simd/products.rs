@@ -5,6 +5,7 @@
 //!
 //! A test build has many code units, and inlining would compile these kernels again in each.
 
+use super::dispatch::dispatch;
 use super::lanes::Lanes;
 use crate::math::matrix::{Part, View, ViewMut, Write};
 use pulp::{Arch, Simd, WithSimd};
@@ -23,7 +24,7 @@ struct Product<'a> {
 #[cfg_attr(debug_assertions, inline(never))]
 #[cfg_attr(not(debug_assertions), inline)]
 pub fn combine(arch: Arch, out: ViewMut<f64>, left: View<f64>, right: View<f64>, write: Write) {
-    super::dispatch(arch, right.cols, Combine(&mut Product { out, left, right, write }));
+    dispatch(arch, right.cols, Combine(&mut Product { out, left, right, write }));
 }
 
 /// `out` = `left` · `right`ᵀ.
@@ -37,7 +38,7 @@ pub fn inner(
     write: Write,
     part: Part,
 ) {
-    super::dispatch(arch, right.cols, Inner(&mut Product { out, left, right, write }, part));
+    dispatch(arch, right.cols, Inner(&mut Product { out, left, right, write }, part));
 }
 
 struct Combine<'a, 'b>(&'b mut Product<'a>);
@@ -53,7 +54,8 @@ impl WithSimd for Combine<'_, '_> {
         let right = product.right;
         for block in 0..left.cols.div_ceil(DEPTH).max(1) {
             let depth = block * DEPTH..left.cols.min((block + 1) * DEPTH);
-            (product.left, product.right) = (left.columns(depth.clone()), right.rows(depth));
+            product.left = left.columns(depth.clone());
+            product.right = right.rows(depth);
             let mut col = 0;
             while col < right.cols {
                 // A register that overlaps the one before must be in the same block as that one.

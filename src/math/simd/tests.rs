@@ -1,13 +1,10 @@
 //! Each kernel against its plain form, on every SIMD level that this processor has.
 
+use super::dispatch::FORCED;
 use super::*;
 use crate::base::random::Random;
 use crate::math::matrix::{Matrix, Part, Write};
 use rug::Float;
-
-thread_local! {
-    pub static FORCED: std::cell::Cell<Option<Arch>> = const { std::cell::Cell::new(None) };
-}
 
 /// Runs `test` with all the crate's kernels on each level in turn, in one thread.
 pub fn on_each_level(test: impl Fn() + Sync) {

@@ -1,11 +1,20 @@
-//! Step control for the Dormand-Prince pair.
+//! Step control for the Dormand-Prince pair: the elementary controller, in the maximum norm.
 
 use super::tableau::ERROR_WEIGHTS;
 use super::{Breakdown, Method, Stepper, System};
 use crate::math::linalg::slices;
 
 /// A run that keeps striking the edge of its domain has reached it, whatever the step.
-const BREAKDOWNS: u32 = 100;
+const MOST_BREAKDOWNS: u32 = 100;
+/// The first step tried changes no entry by more than this share of its scale, to first order.
+const FIRST_CHANGE: f64 = 0.1;
+/// The error estimate is that of the fourth-order solution, so it goes as the fifth power of the step.
+const ERROR_ORDER: f64 = 5.0;
+/// Aims below the step that would just meet the tolerance, since a rejection wastes a whole step.
+const SAFETY: f64 = 0.9;
+/// The power law holds only near the step that was tried, so no step differs from it by more than these.
+const LEAST_FACTOR: f64 = 0.2;
+const MOST_FACTOR: f64 = 5.0;
 
 /// Takes steps whose estimated error stays within a tolerance in every entry.
 #[derive(Clone, Debug)]
@@ -18,6 +27,7 @@ pub struct Adaptive {
     attempts: u64,
     breakdowns: u32,
     trial: Vec<f64>,
+    /// The velocity at `trial`, which is also the first stage of the next step.
     last_stage: Vec<f64>,
     error: Vec<f64>,
 }
@@ -25,18 +35,16 @@ pub struct Adaptive {
 impl Adaptive {
     /// An integrator for `dimension` numbers that gives a run `budget` attempts at a step.
     pub fn new(dimension: usize, tolerance: f64, budget: u64) -> Self {
-        let [trial, last_stage, error] = [(); 3].map(|()| vec![0.0; dimension]);
-        let stepper = Stepper::new(Method::Adaptive, dimension, &());
         Self {
-            stepper,
+            stepper: Stepper::new(Method::Adaptive, dimension, &()),
             tolerance,
             budget,
             next: None,
             attempts: 0,
             breakdowns: 0,
-            trial,
-            last_stage,
-            error,
+            trial: vec![0.0; dimension],
+            last_stage: vec![0.0; dimension],
+            error: vec![0.0; dimension],
         }
     }
 
@@ -64,7 +72,7 @@ impl Adaptive {
             Some(step) => step,
             None => {
                 system.velocity(&time, state, self.stepper.stages.row_mut(0))?;
-                0.1 / relative(system, state, self.stepper.stages.row(0))
+                FIRST_CHANGE / relative(system, state, self.stepper.stages.row(0))
             }
         };
         loop {
@@ -75,14 +83,13 @@ impl Adaptive {
             self.attempts += 1;
             let excess = match self.attempt(system, time, step, state) {
                 Ok(error) => error / self.tolerance,
-                Err(breakdown) if self.breakdowns == BREAKDOWNS => return Err(breakdown),
+                Err(breakdown) if self.breakdowns == MOST_BREAKDOWNS => return Err(breakdown),
                 Err(_) => {
                     self.breakdowns += 1;
                     f64::INFINITY
                 }
             };
-            let factor =
-                if excess.is_nan() { 0.2 } else { (0.9 * excess.powf(-0.2)).clamp(0.2, 5.0) };
+            let factor = step_factor(excess);
             if excess <= 1.0 {
                 // A step that was cut short to land on `until` says nothing against a longer one.
                 self.next =
@@ -108,13 +115,23 @@ impl Adaptive {
         system.velocity(&(time + step), &self.trial, &mut self.last_stage)?;
         self.error.fill(0.0);
         let stages = self.stepper.stages.values().chunks(state.len()).chain([&self.last_stage[..]]);
-        for (stage, &(above, below)) in stages.zip(ERROR_WEIGHTS) {
-            slices::add_scaled(&mut self.error, &(step * above as f64 / below as f64), stage);
+        for (stage, &(numerator, denominator)) in stages.zip(ERROR_WEIGHTS) {
+            let weight = step * numerator as f64 / denominator as f64;
+            slices::add_scaled(&mut self.error, &weight, stage);
         }
         Ok(relative(system, &self.trial, &self.error))
     }
 }
 
+/// What to multiply a step by, if its error was `excess` times the tolerance.
+fn step_factor(excess: f64) -> f64 {
+    if excess.is_nan() {
+        return LEAST_FACTOR;
+    }
+    (SAFETY * excess.powf(-1.0 / ERROR_ORDER)).clamp(LEAST_FACTOR, MOST_FACTOR)
+}
+
+/// The largest entry of `change`, each over its scale at `state`.
 fn relative(system: &impl System<f64>, state: &[f64], change: &[f64]) -> f64 {
     slices::largest(
         state

@@ -1,15 +1,51 @@
 //! One step of a tableau.
 
+use super::tableau::Row;
 use super::{Breakdown, Method, System};
 use crate::math::linalg::slices;
 use crate::math::matrix::Matrix;
 use crate::math::number::{Real, ratio};
+use num_traits::Zero;
+
+/// A weight of the tableau that is not zero.
+#[derive(Clone, Debug)]
+struct Term<T> {
+    stage: usize,
+    weight: T,
+}
+
+/// One row of the tableau, in the numbers of a run.
+#[derive(Clone, Debug)]
+struct Combination<T> {
+    /// The sum of the weights: the share of the step at which the row's state lies.
+    node: T,
+    terms: Vec<Term<T>>,
+}
+
+impl<T: Real> Combination<T> {
+    fn new(row: Row, context: &T::Context) -> Self {
+        let weights = || row.iter().map(|&(numerator, denominator)| ratio(numerator, denominator));
+        let terms = (weights().enumerate())
+            .filter(|(_, weight)| !weight.is_zero())
+            .map(|(stage, weight)| Term { stage, weight: T::from_ratio(&weight, context) });
+        Self { node: T::from_ratio(&weights().sum(), context), terms: terms.collect() }
+    }
+
+    /// y += h Σ aⱼ kⱼ.
+    #[inline]
+    fn add_to(&self, state: &mut [T], step: &T, stages: &Matrix<T>) {
+        for Term { stage, weight } in &self.terms {
+            slices::add_scaled(state, &(weight.clone() * step), stages.row(*stage));
+        }
+    }
+}
 
 /// Takes steps of one method, without allocating.
 #[derive(Clone, Debug)]
 pub struct Stepper<T> {
-    /// For each row of the tableau: its sum, and its weights that are not zero, by stage.
-    rows: Vec<(T, Vec<(usize, T)>)>,
+    /// Those that make each stage after the first, and last the one that makes the step.
+    rows: Vec<Combination<T>>,
+    /// The velocity k at each stage.
     pub(super) stages: Matrix<T>,
     trial: Vec<T>,
 }
@@ -17,17 +53,9 @@ pub struct Stepper<T> {
 impl<T: Real> Stepper<T> {
     /// A stepper for states of `dimension` numbers. [`Method::Adaptive`] runs without its step control.
     pub fn new(method: Method, dimension: usize, context: &T::Context) -> Self {
-        let convert = |row: &super::tableau::Row| {
-            let weights = || row.iter().map(|&(above, below)| ratio(above, below));
-            let used = weights().enumerate().filter(|(stage, _)| row[*stage].0 != 0);
-            (
-                T::from_ratio(&weights().sum(), context),
-                used.map(|(stage, weight)| (stage, T::from_ratio(&weight, context))).collect(),
-            )
-        };
         let zero = T::from_integer(0, context);
         Self {
-            rows: method.rows().iter().map(convert).collect(),
+            rows: method.rows().iter().map(|row| Combination::new(row, context)).collect(),
             stages: Matrix::filled(method.stages(), dimension, zero.clone()),
             trial: vec![zero; dimension],
         }
@@ -55,22 +83,14 @@ impl<T: Real> Stepper<T> {
         step: &T,
         state: &mut [T],
     ) -> Result<(), Breakdown> {
-        let add = |target: &mut [T], weights: &[(usize, T)], stages: &Matrix<T>| {
-            for (stage, weight) in weights {
-                slices::add_scaled(target, &(weight.clone() * step), stages.row(*stage));
-            }
-        };
         let (last, inner) = self.rows.split_last().expect("a tableau has a row");
-        for (index, (node, weights)) in inner.iter().enumerate() {
+        for (index, row) in inner.iter().enumerate() {
             self.trial.clone_from_slice(state);
-            add(&mut self.trial, weights, &self.stages);
-            system.velocity(
-                &(node.clone() * step + time),
-                &self.trial,
-                self.stages.row_mut(index + 1),
-            )?;
+            row.add_to(&mut self.trial, step, &self.stages);
+            let stage_time = row.node.clone() * step + time;
+            system.velocity(&stage_time, &self.trial, self.stages.row_mut(index + 1))?;
         }
-        add(state, &last.1, &self.stages);
+        last.add_to(state, step, &self.stages);
         system.admit(state)
     }
 }

@@ -30,6 +30,7 @@ pub enum Method {
     Adaptive,
 }
 
+/// Weights by stage, each as its numerator and denominator.
 pub(super) type Row = &'static [(i64, i64)];
 
 /// The difference of Dormand and Prince's two weightings; the seventh stage is at the new state.

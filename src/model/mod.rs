@@ -9,6 +9,7 @@ mod layout;
 mod loss;
 mod network;
 mod origin;
+mod samples;
 mod shape;
 mod weights;
 
@@ -20,8 +21,9 @@ pub use dataset::{RoundedScaling, Scaling, TrainingSet};
 pub use definition::Model;
 pub use layout::{Layout, Place, Tensor};
 pub use loss::Loss;
-pub use network::{First, Network, Samples, Signal};
+pub use network::{First, Network, Signal};
 pub use origin::{Coding, DataNote, Split, TableNote};
 pub(crate) use origin::{Notation, Origin};
+pub use samples::Samples;
 pub use shape::{Layer, Shape};
 pub use weights::{LayerWeights, Weights};

@@ -2,47 +2,17 @@
 //!
 //! Activations are stored with a row for each unit and a column for each sample.
 
-use super::{Column, TrainingSet};
-use super::{Layer, Loss, Model, Shape};
-use crate::math::linalg::{Tiled, slices, tiled};
+use super::{Layer, Loss, Model, Samples, Shape};
+use crate::math::linalg::{slices, tiled};
 use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
-use crate::math::number::{Ring, Sigmoid};
-use rayon::prelude::*;
+use crate::math::number::{Sigmoid, ratio};
 use std::ops::Range;
 use std::sync::Arc;
 
 /// The samples are split by their number alone, so sums do not depend on how many threads run.
 const SHARDS: usize = 8;
-
-/// A training set as numbers of one kind.
-#[derive(Debug)]
-pub struct Samples<T> {
-    /// D, n x N.
-    pub features: Tiled<T>,
-    /// p, with a row for each output.
-    pub targets: Tiled<T>,
-}
-
-impl<T: Ring> Samples<T> {
-    /// Converts a training set.
-    pub fn of(set: &TrainingSet, context: &T::Context) -> Self {
-        Self::of_columns(set.features(), set.targets(), |column| column.to_numbers(context))
-    }
-
-    pub(crate) fn of_columns(
-        features: &[Column],
-        targets: &[Column],
-        convert: impl Fn(&Column) -> Vec<T> + Sync,
-    ) -> Self {
-        let tiled = |columns: &[Column]| {
-            let rows: Vec<Vec<T>> = columns.par_iter().with_min_len(4).map(&convert).collect();
-            Tiled::from_fn(rows.len(), targets[0].integers().len(), |row, sample| {
-                rows[row][sample].clone()
-            })
-        };
-        Self { features: tiled(features), targets: tiled(targets) }
-    }
-}
+/// The time of one sigmoid, in `f64` multiplications.
+const SIGMOID_COST: usize = 30;
 
 /// How the first layer is given.
 #[derive(Debug)]
@@ -73,17 +43,27 @@ pub struct Network<T> {
     half: T,
 }
 
+/// Samples that pass through all layers together, so that they stay in cache.
+#[derive(Clone, Debug)]
+struct Tile<T> {
+    span: Range<usize>,
+    /// The outputs of each layer; then a row of ones if the next has biases.
+    outputs: Vec<Matrix<T>>,
+}
+
+/// The tiles that one thread works through, and its share of the sums.
 #[derive(Clone, Debug)]
 struct Shard<T> {
-    /// For each tile of samples, the outputs of each layer; then a row of ones if the next has biases.
-    tiles: Vec<(Range<usize>, Vec<Matrix<T>>)>,
+    tiles: Vec<Tile<T>>,
     /// For each layer, the slopes of the current tile, which the backward pass turns into T of (4.16).
     deltas: Vec<Matrix<T>>,
     scratch: Matrix<T>,
     descent: Vec<T>,
+    /// Σ (p - y)².
     squares: T,
 }
 
+/// What all shards read in one evaluation.
 struct Pass<'a, T> {
     model: &'a Model,
     layers: &'a [Layer],
@@ -102,13 +82,14 @@ impl<T: Sigmoid> Network<T> {
         let layers = shape.layers();
         let spans: Vec<_> = tiled::spans(samples.targets.samples()).collect();
         let parallel = Self::work(shape, &samples) >= tiled::PARALLEL_WORK;
-        let outputs = |span: &Range<usize>| {
+        let tile = |span: &Range<usize>| {
             let rows = layers[1..].iter().map(|above| above.inputs).chain([shape.outputs()]);
-            (span.clone(), rows.map(|rows| Matrix::filled(rows, span.len(), one.clone())).collect())
+            let outputs = rows.map(|rows| Matrix::filled(rows, span.len(), one.clone()));
+            Tile { span: span.clone(), outputs: outputs.collect() }
         };
         let buffer = |units: usize| Matrix::filled(units, spans[0].len(), zero.clone());
         let shard = |spans: &[Range<usize>]| Shard {
-            tiles: spans.iter().map(outputs).collect(),
+            tiles: spans.iter().map(tile).collect(),
             deltas: layers.iter().map(|layer| buffer(layer.units)).collect(),
             scratch: buffer(layers.iter().map(|layer| layer.units).max().unwrap_or(0)),
             descent: vec![zero.clone(); shape.weights()],
@@ -118,18 +99,13 @@ impl<T: Sigmoid> Network<T> {
             .chunks(spans.len().div_ceil(if parallel { SHARDS } else { 1 }))
             .map(shard)
             .collect();
-        Self {
-            model: model.clone(),
-            samples,
-            shards,
-            half: T::from_ratio(&crate::math::number::ratio(1, 2), context),
-        }
+        Self { model: model.clone(), samples, shards, half: T::from_ratio(&ratio(1, 2), context) }
     }
 
-    /// The cost of both passes in `f64` multiplications; a sigmoid counts as 30.
+    /// The cost of both passes in `f64` multiplications.
     fn work(shape: &Shape, samples: &Samples<T>) -> usize {
         let units: usize = shape.layers().iter().map(|layer| layer.units).sum();
-        T::COST * samples.targets.samples() * (2 * shape.weights() + 30 * units)
+        T::COST * samples.targets.samples() * (2 * shape.weights() + SIGMOID_COST * units)
     }
 
     /// The model.
@@ -181,14 +157,14 @@ impl<T: Sigmoid> Network<T> {
         self.shards
             .iter()
             .flat_map(|shard| &shard.tiles)
-            .map(move |(span, outputs)| (span.clone(), &outputs[layer]))
+            .map(move |tile| (tile.span.clone(), &tile.outputs[layer]))
     }
 
     /// The outputs of a layer in the last pass, with a row for each unit.
     pub fn activations(&self, layer: usize) -> Matrix<T> {
         let units = self.shape().layers()[layer].units;
-        let values =
-            (0..units).flat_map(|unit| self.tiles(layer).flat_map(move |tile| tile.1.row(unit)));
+        let values = (0..units)
+            .flat_map(|unit| self.tiles(layer).flat_map(move |(_, outputs)| outputs.row(unit)));
         Matrix::new(units, self.samples.targets.samples(), values.cloned().collect())
     }
 
@@ -241,7 +217,7 @@ impl<T: Sigmoid> Shard<T> {
     /// Fills the tile's outputs and slopes, and leaves p - y in the scratch space.
     #[inline(always)]
     fn forward(&mut self, pass: &Pass<T>, tile: usize) {
-        let (span, outputs) = &mut self.tiles[tile];
+        let Tile { span, outputs } = &mut self.tiles[tile];
         let width = span.len();
         let samples = pass.samples.targets.samples();
         for (index, (layer, slopes)) in pass.layers.iter().zip(&mut self.deltas).enumerate() {
@@ -285,7 +261,7 @@ impl<T: Sigmoid> Shard<T> {
     /// Polynomial in the outputs and slopes, so it is exact over exact numbers.
     #[inline(always)]
     fn backward(&mut self, pass: &Pass<T>, signal: &Signal<T>, tile: usize) {
-        let (span, outputs) = &self.tiles[tile];
+        let Tile { span, outputs } = &self.tiles[tile];
         let width = span.len();
         let top = pass.layers.len() - 1;
         let scratch = self.scratch.values_mut();

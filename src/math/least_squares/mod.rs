@@ -1,9 +1,18 @@
-//! The weighted least-squares fit inside the dissipation term: c = argmin |W (z - Qᵀc)|.
+//! Weighted linear least squares: c = argmin |W (z - Qᵀc)|, the fit inside the dissipation term.
+//!
+//! | Solver | Method |
+//! |---|---|
+//! | [`NormalEquations`] | The normal equations, by an LDLᵀ factorisation |
+//! | [`Staircase`] | Householder QR with column pivoting, for weights of very different sizes |
+//! | [`Guarded`] | Iterative refinement on an earlier factorisation, or else the cheaper of those two that is accurate |
 
 mod fit;
 mod guarded;
+mod normal;
+mod refinement;
 mod staircase;
 
-pub use fit::{Fit, NormalEquations, Unit, Unweighted};
+pub use fit::{Fit, Unit, Unweighted};
 pub use guarded::Guarded;
+pub use normal::NormalEquations;
 pub use staircase::Staircase;

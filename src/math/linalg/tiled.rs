@@ -7,6 +7,8 @@ use std::ops::Range;
 
 /// Samples in a tile: whole SIMD blocks, and no power of two, so that rows do not share cache sets.
 const TILE: usize = 288;
+/// The doubles in a cache line.
+const LINE_ENTRIES: usize = 8;
 
 /// Work, in `f64` multiplications, from which a second thread repays being woken (about 25 µs).
 pub(crate) const PARALLEL_WORK: usize = 1_000_000;
@@ -42,7 +44,11 @@ impl<T: Ring> Tiled<T> {
         for_each(&mut tiles, 100 * T::COST * rows * samples, |(span, tile)| {
             let mut padded = Matrix::new(0, span.len(), Vec::new());
             if rows > 0 {
-                padded = Matrix::filled(rows, span.len().next_multiple_of(8), entry(0, span.start));
+                padded = Matrix::filled(
+                    rows,
+                    span.len().next_multiple_of(LINE_ENTRIES),
+                    entry(0, span.start),
+                );
             }
             for row in 0..rows {
                 padded
@@ -83,6 +89,11 @@ impl<T: Ring> Tiled<T> {
             self.samples,
             (0..self.rows).flat_map(|row| self.row(row)).cloned().collect(),
         )
+    }
+
+    /// The columns of a buffer that holds any one tile.
+    pub(crate) fn buffer_width(&self) -> usize {
+        TILE.min(self.samples).next_multiple_of(LINE_ENTRIES)
     }
 
     /// The tile that holds `sample`.

@@ -73,7 +73,7 @@ fn our_own_runs_replay_in_every_scheme_and_no_other() {
             folder.json(&format!("audit {data} run.npz --max-drift 1 {declared}"), status)
         };
         says(check(&audit(&format!("--method {method} --step 0.01"), 0), "dynamics"), chart);
-        assert_eq!(check(&audit("--step 0.01", 0), "dynamics")["verdict"], "passed");
+        says(check(&audit("--step 0.01", 3), "dynamics"), "nothing is wrong to the resolution");
         let other = if method == "euler" { "heun" } else { "euler" };
         says(
             check(&audit(&format!("--method {other} --chart {chart} --step 0.01"), 1), "dynamics"),

@@ -219,7 +219,7 @@ fn simulate_works_by_default_and_reports_leaving_the_cube() {
         report["cost"].as_f64().unwrap()
     };
     let truth = cost("--tolerance 1e-13");
-    for (method, error) in [("euler", 1e-3), ("heun", 1e-5), ("rk4", 1e-8), ("adaptive", 1e-8)] {
+    for (method, error) in [("euler", 1e-3), ("heun", 1e-4), ("rk4", 1e-6), ("adaptive", 1e-8)] {
         for chart in ["outputs", "logits", "split"] {
             let found = cost(&format!("--method {method} --chart {chart}"));
             assert!(

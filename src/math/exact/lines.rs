@@ -1,7 +1,7 @@
 //! The matrix D, read by features or by samples. Its rank can be proved on either side.
 
+use super::integers::Integers;
 use super::primes::Prime;
-use crate::model::Integers;
 
 /// The features as lines with a place for each sample, or the samples with a place for each feature.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ impl<'a> Lines<'a> {
     pub fn select(self, lines: &[usize], places: &[usize]) -> Vec<Integers> {
         let line = |&line: &usize| match self.by_sample {
             false => self.rows[line].select(places),
-            true => places.iter().map(|&row| self.rows[row].get(line)).collect::<Vec<_>>().into(),
+            true => places.iter().map(|&row| self.rows[row].get(line)).collect(),
         };
         lines.iter().map(line).collect()
     }

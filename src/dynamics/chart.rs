@@ -2,7 +2,7 @@
 
 use super::{Position, VectorField};
 use crate::math::linalg::slices;
-use crate::math::number::Real;
+use crate::math::number::{Real, Sigmoid};
 use crate::math::ode::{self, Breakdown, System};
 
 /// The variables that an integrator steps.
@@ -37,7 +37,7 @@ impl Chart {
 /// A [`VectorField`] in a [`Chart`].
 ///
 /// A [`Position`] enters and leaves it, and time starts at 0 on entry.
-pub struct Flow<T: Real = f64> {
+pub struct Flow<T: Real + Sigmoid = f64> {
     field: VectorField<T>,
     chart: Chart,
     one: T,
@@ -50,7 +50,7 @@ pub struct Flow<T: Real = f64> {
     weight_scales: Vec<f64>,
 }
 
-impl<T: Real> Flow<T> {
+impl<T: Real + Sigmoid> Flow<T> {
     /// The field in this chart.
     pub fn new(mut field: VectorField<T>, chart: Chart, context: &T::Context) -> Self {
         let split = chart == Chart::Split;
@@ -138,7 +138,7 @@ impl<T: Real> Flow<T> {
     }
 }
 
-impl<T: Real> System<T> for Flow<T> {
+impl<T: Real + Sigmoid> System<T> for Flow<T> {
     #[inline]
     fn velocity(&mut self, time: &T, state: &[T], out: &mut [T]) -> Result<(), Breakdown> {
         match self.chart {

@@ -8,7 +8,7 @@ use crate::base::memory;
 use crate::base::random::Random;
 use crate::math::exact::{Reduction, Relation};
 use crate::math::least_squares::{Fit, Guarded, NormalEquations};
-use crate::math::number::{Real, Ring};
+use crate::math::number::{Real, Ring, Sigmoid};
 use crate::model::{Column, Layout, Model, Network, Samples, Shape, TrainingSet};
 use num_traits::Zero;
 use std::sync::{Arc, OnceLock};
@@ -161,10 +161,7 @@ impl Problem {
     }
 
     /// The network over other numbers.
-    pub fn network_over<T: crate::math::number::Sigmoid>(
-        &self,
-        context: &T::Context,
-    ) -> Network<T> {
+    pub fn network_over<T: Sigmoid>(&self, context: &T::Context) -> Network<T> {
         Network::new(&self.model, Arc::new(Samples::of(&self.set, context)), context)
     }
 
@@ -185,7 +182,12 @@ impl Problem {
     }
 
     /// The same flow over other numbers, such as MPFR's or intervals.
-    pub fn flow_over<T: Real>(&self, chart: Chart, k: Option<T>, context: &T::Context) -> Flow<T> {
+    pub fn flow_over<T: Real + Sigmoid>(
+        &self,
+        chart: Chart,
+        k: Option<T>,
+        context: &T::Context,
+    ) -> Flow<T> {
         let mut field = VectorField::new(self.network_over(context), context);
         if k.is_some() && self.integrals() > 0 {
             let subspace = Subspace::conditioned(self.set.features(), &self.reduction, context);

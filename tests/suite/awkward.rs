@@ -73,7 +73,8 @@ fn systems_agree(problem: &Problem, seed: u64) -> Outcomes {
     let gap = distance(&end(&gradient), &end(&generalised))
         .max(distance(&end(&gradient), &end(&observer)));
     let saved = StateFile::from_arrays(generalised.to_arrays(problem)).unwrap();
-    let weights = problem.weights(&problem.start(saved.state, saved.first_weights).unwrap()).unwrap();
+    let weights =
+        problem.weights(&problem.start(saved.state, saved.first_weights).unwrap()).unwrap();
     let cost = gradient.last().cost;
     let cost_gap = (problem.network().cost_at(&weights) - cost).abs() / (1.0 + cost);
     vec![

@@ -118,7 +118,7 @@ impl Bench<'_> {
         )
     }
 
-    fn steps<T: Real>(
+    fn steps<T: Real + Sigmoid>(
         &self,
         count: u64,
         context: &T::Context,

@@ -117,7 +117,7 @@ fn outputs_at<T: Sigmoid>(problem: &Problem, x: &T, context: &T::Context) -> Vec
 }
 
 /// The paper's three runs: backpropagation from 3, and overfly from Φ(3) and from the printed start.
-fn three_runs<T: Real>(
+fn three_runs<T: Real + Sigmoid>(
     problem: &Problem,
     context: &T::Context,
 ) -> Result<(Vec<T>, [Flight<T>; 2])> {

@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::base::error::error;
 use crate::dynamics::{Chart, Problem};
 use crate::math::linalg::slices;
-use crate::math::number::{Real, ratio};
+use crate::math::number::{Real, Sigmoid, ratio};
 use crate::math::ode::{self, Adaptive, Breakdown, Method, Stepper};
 use num_rational::BigRational;
 use rayon::prelude::*;
@@ -16,7 +16,7 @@ const RATES: [i64; 10] = [1, 2, 5, 10, 20, 40, 70, 100, 300, 1000];
 const PATH_POINTS: usize = 300;
 
 /// x at each step of (2.9).
-pub fn backpropagation<T: Real>(
+pub fn backpropagation<T: Real + Sigmoid>(
     problem: &Problem,
     start: T,
     steps: usize,
@@ -41,7 +41,7 @@ pub struct Flight<T> {
 }
 
 /// Euler's method on the observer (2.19), from these outputs each raised by `lift`.
-pub fn overfly<T: Real>(
+pub fn overfly<T: Real + Sigmoid>(
     problem: &Problem,
     start: Vec<T>,
     lift: &BigRational,

@@ -225,7 +225,7 @@ mod tests {
     /// Every operation of both interval types holds the 400-bit result at a point inside.
     #[test]
     fn intervals_hold_the_exact_result() {
-        fn all<T: Real>(a: &T, b: &T) -> Vec<Option<T>> {
+        fn all<T: Real + Sigmoid>(a: &T, b: &T) -> Vec<Option<T>> {
             let (output, slope) = a.sigmoid();
             let rational = [a.clone() + b, a.clone() - b, a.clone() * b, -a.clone(), a.slope()];
             let rest = [output, slope, b.sigmoid().0.logit(), b.exp()];

@@ -10,6 +10,7 @@
 
 pub mod decimal;
 mod dual;
+mod enclosure;
 mod float;
 mod interval_64;
 mod interval_mp;
@@ -21,10 +22,11 @@ mod sigmoid;
 mod traits;
 
 pub use dual::Dual;
+pub use enclosure::Enclosure;
 pub use interval_64::Interval64;
 pub use interval_mp::IntervalMp;
 pub use modular::{Modular, Modulus};
 pub use polynomial::{Polynomial, Symbols};
 pub use rational::ratio;
 pub use sigmoid::Sigmoid;
-pub use traits::{Enclosure, Field, Real, Ring};
+pub use traits::{Field, Real, Ring};

@@ -89,7 +89,7 @@ pub trait Field: Ring {
 }
 
 /// Numbers that stand for reals, so that a flow can be integrated over them.
-pub trait Real: Field + super::Sigmoid {
+pub trait Real: Field {
     /// The number that an `f64` denotes.
     fn from_f64(value: f64, context: &Self::Context) -> Self;
 
@@ -104,42 +104,4 @@ pub trait Real: Field + super::Sigmoid {
 
     /// Whether this is certainly above zero.
     fn is_positive(&self) -> bool;
-}
-
-/// Intervals: every operation returns a set that holds the exact result for all its arguments.
-pub trait Enclosure: Real {
-    /// The lower end, as a point.
-    fn lower(&self) -> Self;
-
-    /// The upper end, as a point.
-    fn upper(&self) -> Self;
-
-    /// A point near the middle.
-    fn middle(&self) -> Self;
-
-    /// The least interval that holds both.
-    fn hull(&self, other: &Self) -> Self;
-
-    /// The common part of two enclosures of the same quantity.
-    fn meet(&self, other: &Self) -> Self;
-
-    /// The set of absolute values.
-    fn abs(&self) -> Self;
-
-    /// The set of squares, which is tighter than the product with itself.
-    fn square(&self) -> Self {
-        let size = self.abs();
-        size.clone() * &size
-    }
-
-    /// Whether every member is below every member of `other`.
-    fn is_below(&self, other: &Self) -> bool {
-        (other.clone() - self).is_positive()
-    }
-
-    /// The sign shared by every member, if there is one: `true` for positive.
-    fn sign(&self) -> Option<bool> {
-        let positive = self.is_positive();
-        (positive || (-self.clone()).is_positive()).then_some(positive)
-    }
 }

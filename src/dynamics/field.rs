@@ -179,7 +179,7 @@ impl<T: Sigmoid> VectorField<T> {
     pub fn cost(&mut self, state: &[T]) -> T {
         let (logits, upper) = state.split_at(self.layer_size());
         self.activation.apply(logits, &mut self.outputs, &mut self.slopes);
-        self.network.cost(First::Outputs(&self.outputs, &self.slopes), upper)
+        self.network.cost(First::Outputs { outputs: &self.outputs, slopes: &self.slopes }, upper)
     }
 
     /// (M', Z') at (M, Z): the paper's (2.11), (2.19), (3.6), (3.8), (4.12) and (4.17).
@@ -237,7 +237,8 @@ impl<T: Sigmoid> VectorField<T> {
     #[inline]
     fn descend(&mut self, outputs: Option<&[T]>, upper: &[T], out: &mut [T]) {
         let signal = if self.cross_entropy { Signal::CrossEntropy } else { Signal::Loss };
-        let first = First::Outputs(outputs.unwrap_or(&self.outputs), &self.slopes);
+        let first =
+            First::Outputs { outputs: outputs.unwrap_or(&self.outputs), slopes: &self.slopes };
         self.cost = self.network.pull_back(first, upper, signal, &mut self.descent);
         if !upper.is_empty() {
             let start = out.len() - upper.len();

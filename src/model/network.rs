@@ -19,8 +19,13 @@ const SIGMOID_COST: usize = 30;
 pub enum First<'a, T> {
     /// By its weights Y.
     Weights(&'a [T]),
-    /// By its outputs Ω of (4.9), free of any weights, and their slopes.
-    Outputs(&'a [T], &'a [T]),
+    /// By its outputs, free of any weights.
+    Outputs {
+        /// Ω of (4.9), unit after unit.
+        outputs: &'a [T],
+        /// The slope that belongs to each.
+        slopes: &'a [T],
+    },
 }
 
 /// What the backward pass starts from, at the logits of the output layer.
@@ -230,7 +235,7 @@ impl<T: Sigmoid> Shard<T> {
                     View::new(layer.units, layer.inputs, weights),
                     pass.samples.features.tile(span.start),
                 ),
-                (None, First::Outputs(given, given_slopes)) => {
+                (None, First::Outputs { outputs: given, slopes: given_slopes }) => {
                     for unit in 0..layer.units {
                         own[unit * width..][..width]
                             .clone_from_slice(&given[unit * samples..][span.clone()]);

@@ -3,7 +3,7 @@
 use crate::common::*;
 use overfly::Random;
 use overfly::audit::{Settings, audit, audit_stepper};
-use overfly::flow::{Chart, Problem, Unweighted};
+use overfly::flow::{Chart, Problem};
 use overfly::ode::{Method, System};
 use overfly::report::{Report, Verdict};
 use overfly::state::{Form, State, Trajectory};
@@ -146,11 +146,11 @@ fn wrong_fields_fail_with_their_cause() {
         field.in_logits(z, &mut out).map(|()| out).unwrap()
     };
     let cross_entropy = |problem: &Problem, z: &[f64], _| {
-        let d = problem.samples().features.to_matrix();
+        let d = &problem.samples().features;
         let p = problem.set().targets()[0].to_f64();
         let descent =
-            |f| (0..12).map(|i| d[(f, i)] * (p[i] - 1.0 / (1.0 + f64::exp(-z[i])))).sum::<f64>();
-        (0..12).map(|i| (0..3).map(|f| d[(f, i)] * descent(f)).sum()).collect()
+            |f| (0..12).map(|i| d.at(f, i) * (p[i] - 1.0 / (1.0 + f64::exp(-z[i])))).sum::<f64>();
+        (0..12).map(|i| (0..3).map(|f| d.at(f, i) * descent(f)).sum()).collect()
     };
     let corrupted = |problem: &Problem, z: &[f64], step| {
         let mut velocity = right(problem, z, 0.0, 1.0);

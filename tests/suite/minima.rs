@@ -225,9 +225,9 @@ fn a_point_of_a_deep_network_is_proved_or_explained() {
         Problem::new(random_set(&mut random, 25, 1, 1).with_bias(), &[2, 1]).unwrap().network();
     let weights = [3.0, 1.0, -2.0, 2.0, 3.0, 2.5, -3.0, 4.0, -2.0];
     teacher.cost_at(&weights);
-    let x = teacher.samples().features.to_matrix();
+    let x = &teacher.samples().features;
     let y = teacher.activations(2);
-    let text: String = (0..25).map(|i| format!("{:.2},{:.12}\n", x[(0, i)], y[(0, i)])).collect();
+    let text: String = (0..25).map(|i| format!("{:.2},{:.12}\n", x.at(0, i), y[(0, i)])).collect();
     let problem = Problem::new(set(&text).with_bias(), &[2, 1]).unwrap();
     assert_eq!(
         checked(&problem, near(&problem, &weights, &Settings::default()).unwrap()).points[0].kind,

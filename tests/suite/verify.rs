@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use overfly::Random;
-use overfly::flow::{Fit, Guarded, Problem, Unit, Unweighted, VectorField};
+use overfly::flow::{Fit, Guarded, Problem, Unit, VectorField};
 use overfly::math::linalg::Tiled;
 use overfly::number::{Ring, Sigmoid};
 use overfly::ode::Breakdown;

@@ -4,8 +4,9 @@ use super::row::{Activated, Row};
 use super::{Case, Scheme};
 use crate::dynamics::Form;
 use crate::dynamics::{Chart, Flow, VectorField};
-use crate::math::least_squares::{Fit, Guarded, Unit, Unweighted};
+use crate::math::least_squares::{Fit, Guarded, Unit};
 use crate::math::linalg::{Tiled, slices};
+use crate::math::matrix::View;
 use crate::math::ode::{self, Adaptive, Breakdown, Fixed, Method, Stepper, System};
 use std::collections::HashMap;
 
@@ -48,6 +49,21 @@ pub struct Hypothesis {
 impl Hypothesis {
     pub fn declared(case: &Case) -> Self {
         Self { mistake: None, k: case.rate(), speed: 1.0, frozen: Vec::new() }
+    }
+}
+
+/// The orthogonal projection on the basis. It keeps the decay law, but it is not (2.23).
+struct Unweighted;
+
+impl Fit<f64> for Unweighted {
+    fn solve(
+        &mut self,
+        basis: &Tiled<f64>,
+        unit: &Unit<f64>,
+        coordinates: &mut [f64],
+    ) -> Option<()> {
+        basis.inner(View::of_row(unit.values), coordinates);
+        Some(())
     }
 }
 

@@ -72,8 +72,10 @@ fn upper_weights<'a>(case: &Case, row: &'a Row, layer: usize) -> &'a [f64] {
 fn forward(case: &Case, row: &Row, activated: &Activated) -> Vec<Forward> {
     let size = case.problem.layer_size();
     let mut network = case.problem.network();
-    network
-        .cost(First::Outputs(&activated.outputs[..size], &activated.slopes), &row.logits[size..]);
+    network.cost(
+        First::Outputs { outputs: &activated.outputs[..size], slopes: &activated.slopes },
+        &row.logits[size..],
+    );
     let roundoff = case.roundoff();
     let mut passed: Vec<Forward> = Vec::new();
     for (index, layer) in case.problem.shape().layers().iter().enumerate() {

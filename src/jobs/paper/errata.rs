@@ -81,7 +81,7 @@ fn cost_above_one() -> Evidence {
     let outputs = enclosed(&vec![ratio(99, 100); 3]);
     let cost = small("1,0.01\n1,0.01\n1,0.01")?
         .network_over::<IntervalMp>(&BITS)
-        .cost(First::Outputs(&outputs, &outputs), &[]);
+        .cost(First::Outputs { outputs: &outputs, slopes: &outputs }, &[]);
     Ok((
         IntervalMp::from_integer(1, &BITS).is_below(&cost),
         format!("three samples with p = 0.01 and M = 0.99 give {}", significant(cost.to_f64(), 6)),

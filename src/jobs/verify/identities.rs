@@ -186,7 +186,8 @@ impl<T: Sigmoid + Field + PartialEq> Identities<T> {
             .collect();
         let (outputs, upper) = moving.split_at(self.field.layer_size());
         // The forward pass only copies the first layer's slopes, so any will do.
-        let mut sum = self.moving_cost.cost(First::Outputs(outputs, outputs), upper).rate;
+        let mut sum =
+            self.moving_cost.cost(First::Outputs { outputs, slopes: outputs }, upper).rate;
         slices::add_dot(&mut sum, self.field.last_descent(), self.field.last_descent());
         sum == self.zero
     }

@@ -1,7 +1,6 @@
 //! What a solver of c = argmin |W (z - Qᵀc)| is given, and what it must do.
 
 use crate::math::linalg::Tiled;
-use crate::math::matrix::View;
 use crate::math::number::Ring;
 use std::ops::Range;
 
@@ -56,22 +55,5 @@ impl<T> Unit<'_, T> {
             slopes: &self.slopes[own.clone()],
             values: &self.values[own],
         }
-    }
-}
-
-/// The orthogonal projection on an orthonormal basis. It keeps the decay law, but it is not (2.23):
-/// audits use it to recognise that mistake.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Unweighted;
-
-impl Fit<f64> for Unweighted {
-    fn solve(
-        &mut self,
-        basis: &Tiled<f64>,
-        unit: &Unit<f64>,
-        coordinates: &mut [f64],
-    ) -> Option<()> {
-        basis.inner(View::of_row(unit.values), coordinates);
-        Some(())
     }
 }

@@ -12,7 +12,7 @@ mod normal;
 mod refinement;
 mod staircase;
 
-pub use fit::{Fit, Unit, Unweighted};
+pub use fit::{Fit, Unit};
 pub use guarded::Guarded;
 pub use normal::NormalEquations;
 pub use staircase::Staircase;

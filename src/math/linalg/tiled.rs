@@ -82,15 +82,6 @@ impl<T: Ring> Tiled<T> {
         self.tiles().flat_map(move |(_, tile)| tile.row(row))
     }
 
-    /// The same entries in one block.
-    pub fn to_matrix(&self) -> Matrix<T> {
-        Matrix::new(
-            self.rows,
-            self.samples,
-            (0..self.rows).flat_map(|row| self.row(row)).cloned().collect(),
-        )
-    }
-
     /// The columns of a buffer that holds any one tile.
     pub(crate) fn buffer_width(&self) -> usize {
         TILE.min(self.samples).next_multiple_of(LINE_ENTRIES)

@@ -1,7 +1,7 @@
 //! Where the minima of E are, with a guarantee. `proofs/enclosures.md` derives the bounds.
 
 mod bound;
-mod census;
+mod enumeration;
 mod curve;
 mod distance;
 mod global;
@@ -131,7 +131,7 @@ pub fn minima(problem: &Problem, settings: &Settings) -> Result<Minima> {
     problem.require_floats()?;
     let mut found = global::minimise(problem, settings);
     if settings.all {
-        census::list(problem, settings, &mut found);
+        enumeration::list(problem, settings, &mut found);
     }
     Ok(found)
 }

@@ -69,7 +69,10 @@ fn main() -> Result<()> {
         }
         ("minimum", []) => serde_json::to_writer(
             answer,
-            &timed(|| minima(&Problem::new(set.clone(), &[])?, &Default::default()))?.global,
+            &timed(|| minima(&Problem::new(set.clone(), &[])?, &Default::default()))?
+                .global
+                .as_ref()
+                .map(overfly::certificate::Global::from),
         )?,
         (_, [state, steps, step, k @ ..]) => {
             let saved = StateFile::read(state)?;

@@ -12,4 +12,7 @@
 //!
 //! `proofs/enclosures.md` derives the bounds.
 
-pub use crate::jobs::minima::*;
+pub use crate::jobs::minima::{
+    BoxSearch, CriticalPoint, End, Ends, Enumeration, Extent, Finding, Global, Isolation, Kind,
+    LineSearch, Minima, NearPoint, Settings, Shortfall, Undecided, Unproved, Witness, minima, near,
+};

@@ -2,6 +2,7 @@
 
 mod arrays;
 pub(crate) mod baseline;
+pub(crate) mod certificate;
 mod npy;
 mod read;
 mod run;

@@ -99,7 +99,7 @@ pub struct Relation {
 /// What a critical point is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum PointKind {
     /// A strict local minimum.
     Minimum,
     /// A strict local maximum.
@@ -119,7 +119,7 @@ pub struct CriticalPoint {
     /// The bounds of E in the box.
     pub cost: Ends,
     /// What the point is.
-    pub kind: Kind,
+    pub kind: PointKind,
 }
 
 /// The infimum of E.
@@ -155,7 +155,7 @@ pub struct Piece {
     /// Its right end, or `inf`.
     pub to: String,
     /// What E does on it.
-    pub shape: Course,
+    pub shape: PieceShape,
     /// The precision that shows it.
     pub bits: u32,
 }
@@ -163,7 +163,7 @@ pub struct Piece {
 /// What E does on a piece of the line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Course {
+pub enum PieceShape {
     /// E' > 0.
     Rises,
     /// E' < 0.

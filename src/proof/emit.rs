@@ -1,18 +1,22 @@
-//! Making certificates, and reporting on their check.
+//! Making certificates: the one place where proved numbers become their strings.
 
-use crate::base::error::error;
-use crate::base::error::{Result, in_file, require};
+use super::certificate::{
+    self, BoxMinimum, BoxPoints, Certificate, Claim, Cover, Data, FORMAT, Kernel, Line, Node,
+    Piece, PieceShape, Point, PointKind, VERSION, Values,
+};
+use super::check;
+use crate::base::error::{Result, error, require};
 use crate::base::limits;
-use crate::base::words::{counted, listed};
 use crate::dynamics::Problem;
-use crate::io::source;
+use crate::jobs::minima::witness::{self, PointProof, Proof};
+use crate::jobs::minima::{CriticalPoint, End, Ends, Global, Kind, Witness};
 use crate::math::exact;
+use crate::math::matrix::Matrix;
+use crate::math::number::decimal;
 use crate::model::{Column, TrainingSet};
-use crate::proof::certificate::{self, Certificate, Claim, Data, FORMAT, Kernel, VERSION, Values};
-use crate::proof::check;
-use crate::proof::check::{Answer, Finding, Question};
-use crate::report::{Check, Report, Verdict};
-use std::path::Path;
+
+/// A longer certificate is not for reading, and is written without indentation.
+const READABLE_BYTES: usize = 1 << 20;
 
 /// Refuses a set whose certificate would pass the limit, before any work is spent on it.
 pub fn require_room(problem: &Problem) -> Result<()> {
@@ -46,11 +50,6 @@ pub fn kernel_claim(problem: &Problem) -> Kernel {
     rank_claim(problem, if problem.integrals() == 0 { &[] } else { problem.relations() })
 }
 
-/// The same with every relation, which a search on the independent features rests on.
-pub(crate) fn reduction_claim(problem: &Problem) -> Kernel {
-    rank_claim(problem, problem.relations())
-}
-
 fn rank_claim(problem: &Problem, relations: &[exact::Relation]) -> Kernel {
     let reduction = problem.reduction();
     let (adjugate, denominator) = exact::adjugate(&reduction.block(&problem.set().rows()));
@@ -74,6 +73,117 @@ fn rank_claim(problem: &Problem, relations: &[exact::Relation]) -> Kernel {
             .collect(),
         relations: relations.iter().map(relation).collect(),
     }
+}
+
+fn end_text(end: &End) -> String {
+    match end {
+        End::NegativeInfinity => "-inf".into(),
+        End::Finite(value) => decimal::text(value),
+        End::PositiveInfinity => "inf".into(),
+    }
+}
+
+/// Both ends, as certificates and reports write them.
+pub(crate) fn ends_text(ends: &Ends) -> certificate::Ends {
+    [end_text(&ends.low), end_text(&ends.high)]
+}
+
+impl From<&CriticalPoint> for certificate::CriticalPoint {
+    fn from(point: &CriticalPoint) -> Self {
+        let kind = match point.kind {
+            Kind::Minimum => PointKind::Minimum,
+            Kind::Maximum => PointKind::Maximum,
+            Kind::Saddle => PointKind::Saddle,
+            Kind::Undecided => PointKind::Undecided,
+        };
+        Self { x: point.x.iter().map(ends_text).collect(), cost: ends_text(&point.cost), kind }
+    }
+}
+
+impl From<&Global> for certificate::Global {
+    fn from(global: &Global) -> Self {
+        Self { cost: ends_text(&global.cost), attained: global.attained, point: global.point }
+    }
+}
+
+fn piece(piece: &witness::Piece) -> Piece {
+    let shape = match piece.shape {
+        witness::PieceShape::Rises => PieceShape::Rises,
+        witness::PieceShape::Falls => PieceShape::Falls,
+        witness::PieceShape::Convex => PieceShape::Convex,
+        witness::PieceShape::Concave => PieceShape::Concave,
+        witness::PieceShape::Undecided => PieceShape::Undecided,
+    };
+    Piece { to: end_text(&piece.to), shape, bits: piece.bits }
+}
+
+fn cover(problem: &Problem, cover: &witness::Cover) -> Cover {
+    let digits = problem.set().samples().div_ceil(4);
+    let node = |node: &witness::Node| match node {
+        witness::Node::Cut { axis, at } => Node::Cut(*axis, *at),
+        witness::Node::Bound { flat, multipliers } => Node::Bound {
+            flat: flat
+                .nibbles()
+                .take(digits)
+                .filter_map(|four| char::from_digit(four.into(), 16))
+                .collect(),
+            shift: multipliers.clone(),
+        },
+        witness::Node::Slope(direction) => Node::Slope(direction.clone()),
+        witness::Node::Tail { sample, direction } => {
+            Node::Tail { sample: *sample, direction: direction.clone() }
+        }
+        witness::Node::Near(point) => Node::Near(*point),
+        witness::Node::Open => Node::Open,
+    };
+    Cover {
+        radius: decimal::text(&cover.radius),
+        // A search on the independent features rests on every relation.
+        reduction: cover.is_reduced.then(|| rank_claim(problem, problem.relations())),
+        sides: cover.sides.clone(),
+        tree: cover.tree.iter().map(node).collect(),
+    }
+}
+
+fn point(proof: &PointProof) -> Point {
+    let rows =
+        |matrix: &Matrix<f64>| (0..matrix.rows()).map(|row| matrix.row(row).to_vec()).collect();
+    let layers = proof.shape.layers().iter().enumerate();
+    Point {
+        features: proof.features.clone(),
+        layers: layers.map(|(depth, layer)| (layer.units, layer.bias && depth > 0)).collect(),
+        point: (&proof.point).into(),
+        margin: proof.margin,
+        scales: proof.scales.clone(),
+        inverse: rows(&proof.inverse),
+        frame: rows(&proof.frame),
+        bits: proof.bits,
+    }
+}
+
+/// The claims that these proofs about the problem establish.
+pub fn claims(problem: &Problem, witnesses: &[Witness]) -> Vec<Claim> {
+    let claim = |Witness(proof): &Witness| match proof {
+        Proof::Line(line) => Claim::Line(Line {
+            critical_points: line.points.iter().map(Into::into).collect(),
+            global: (&line.global).into(),
+            bits: line.bits,
+            pieces: line.pieces.iter().map(piece).collect(),
+        }),
+        Proof::BoxMinimum(minimum) => Claim::BoxMinimum(BoxMinimum {
+            cost: ends_text(&minimum.cost),
+            gap: minimum.gap.as_ref().map(decimal::text),
+            best: minimum.best.iter().map(decimal::text).collect(),
+            cover: cover(problem, &minimum.cover),
+        }),
+        Proof::BoxPoints(all) => Claim::BoxPoints(BoxPoints {
+            points: all.points.iter().map(point).collect(),
+            complete: all.complete,
+            cover: cover(problem, &all.cover),
+        }),
+        Proof::Point(proof) => Claim::Point(point(proof)),
+    };
+    witnesses.iter().map(claim).collect()
 }
 
 /// A certificate of these claims about this set.
@@ -100,84 +210,10 @@ pub fn to_json(certificate: &Certificate) -> Result<String> {
         compact.len().div_ceil(1 << 20),
         limits::JSON_BYTES >> 20
     );
-    check::admit(certificate, check::WORK).map_err(|cause| error!(Format, "{cause}"))?;
-    Ok(if compact.len() < 1 << 20 {
+    check::admit(certificate, check::WORK)?;
+    Ok(if compact.len() < READABLE_BYTES {
         serde_json::to_string_pretty(certificate).map_err(|cause| error!(Format, "{cause}"))?
     } else {
         compact
     } + "\n")
-}
-
-/// The check that a report gains when the proof file `id` was asked for and could not be written.
-pub fn not_written(id: &str, cause: impl std::fmt::Display) -> Check {
-    Check::new(id, Verdict::Inconclusive, format!("the file was not written: {cause}"))
-}
-
-/// Reads a certificate file.
-pub fn read(path: impl AsRef<Path>) -> Result<Certificate> {
-    in_file(path.as_ref(), || {
-        source::versioned(&source::bytes(path.as_ref(), limits::JSON_BYTES)?, FORMAT, VERSION)
-    })
-}
-
-/// The report of `check`. With `expected`, also whether the claims are about that set.
-pub fn report(certificate: &Certificate, expected: Option<&TrainingSet>) -> Result<Report> {
-    report_within(certificate, expected, check::WORK)
-}
-
-fn check_of(finding: Finding) -> Check {
-    let id = match finding.question {
-        Question::Kernel => "kernel",
-        Question::CriticalPoints => "critical-points",
-        Question::Global => "global",
-        Question::Point => "point",
-    };
-    match finding.answer {
-        Answer::Settled(statement) => Check::new(id, Verdict::Proved, statement),
-        Answer::Open(statement) => Check::new(id, Verdict::Inconclusive, statement),
-        Answer::Rejected(reason) => Check::new(id, Verdict::Failed, reason),
-    }
-}
-
-/// The same report, refused past so many operations.
-pub fn report_within(
-    certificate: &Certificate,
-    expected: Option<&TrainingSet>,
-    work: f64,
-) -> Result<Report> {
-    let findings =
-        check::check_within(certificate, work).map_err(|cause| error!(Format, "{cause}"))?;
-    let mut report = Report::new("check");
-    let columns = check::columns(&certificate.data).map_err(|cause| error!(Format, "{cause}"))?;
-    let [features, targets] = columns.map(|columns| {
-        columns
-            .into_iter()
-            .map(|column| Column::of_parts(column.unit, column.integers.into()))
-            .collect()
-    });
-    let set = TrainingSet::new(features, targets)?;
-    let digest = set.digest();
-    let sizes = [set.samples(), set.features().len(), set.targets().len()];
-    let described =
-        sizes.iter().zip(["sample", "feature", "output"]).map(|(size, noun)| counted(size, noun));
-    report.notes.push(format!("The certificate's data: {}.", listed(described)));
-    report.notes.push(format!("Its digest: {digest}"));
-    let mut data =
-        serde_json::json!({"samples": sizes[0], "features": sizes[1], "outputs": sizes[2]});
-    for finding in findings {
-        if let (Claim::Kernel(kernel), Answer::Settled(_)) =
-            (&certificate.claims[finding.claim], &finding.answer)
-        {
-            data["rank"] = kernel.rank.into();
-            data["integrals"] = kernel.integrals.into();
-        }
-        report.checks.push(check_of(finding));
-    }
-    report.checks.extend(expected.map(|expected| match expected.digest() {
-        same if same == digest => Check::new("data", Verdict::Proved, format!("the claims are about {}", expected.name())),
-        other => Check::new("data", Verdict::Failed, format!("{} is other data, with the digest {other}; was it read with the same --bias, --standardize and --target?", expected.name())),
-    }));
-    report.set("data", data);
-    report.set("digest", digest);
-    Ok(report)
 }

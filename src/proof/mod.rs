@@ -4,3 +4,4 @@ pub mod certificate;
 pub mod check;
 pub mod coq;
 pub mod emit;
+pub mod recheck;

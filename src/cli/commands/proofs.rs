@@ -3,11 +3,14 @@
 use crate::cli::Job;
 use crate::cli::files::Destination;
 use crate::cli::inputs::{Data, Reading, positive, weights};
+use crate::cli::spelling::FLAGS;
 use anyhow::{Context, Result};
 use num_rational::BigRational;
 use overfly::certificate::Claim;
 use overfly::data::parse_number;
 use overfly::flow::Problem;
+use overfly::minima::Witness;
+use overfly::network::Weights;
 use overfly::report::Report;
 use overfly::{certify, coq, minima};
 use std::path::PathBuf;
@@ -44,31 +47,33 @@ impl Proofs {
         Ok(self.coq.iter().try_for_each(|_| coq::require_small(problem))?)
     }
 
-    /// Writes the kernel's claim and these further ones. A file that cannot be written is an
+    /// Writes the kernel's claim and those of these witnesses. A file that cannot be written is an
     /// inconclusive check of `report`, which is worth delivering without it.
-    pub fn deliver(self, problem: &Problem, claims: &[Claim], job: &Job, report: &mut Report) {
-        if let Some(Err(cause)) = self.coq.map(|file| write_coq(&file, problem, claims)) {
+    pub fn deliver(self, problem: &Problem, witnesses: &[Witness], job: &Job, report: &mut Report) {
+        if let Some(Err(cause)) = self.coq.map(|file| write_coq(&file, problem, witnesses)) {
             report.checks.push(certify::not_written("coq", format_args!("{cause:#}")));
         }
-        let written = self.certificate.map(|file| write_certificate(&file, problem, claims, job));
+        let written =
+            self.certificate.map(|file| write_certificate(&file, problem, witnesses, job));
         if let Some(Err(cause)) = written {
             report.checks.push(certify::not_written("certificate", format_args!("{cause:#}")));
         }
     }
 }
 
-fn write_coq(file: &Destination, problem: &Problem, claims: &[Claim]) -> Result<()> {
-    file.write_text(&coq::script(problem, claims)?)
+fn write_coq(file: &Destination, problem: &Problem, witnesses: &[Witness]) -> Result<()> {
+    file.write_text(&coq::script(problem, witnesses)?)
 }
 
 fn write_certificate(
     file: &Destination,
     problem: &Problem,
-    claims: &[Claim],
+    witnesses: &[Witness],
     job: &Job,
 ) -> Result<()> {
     job.progress.begin("write", 0);
-    let claims = [&[Claim::Kernel(certify::kernel_claim(problem))], claims].concat();
+    let mut claims = vec![Claim::Kernel(certify::kernel_claim(problem))];
+    claims.extend(certify::claims(problem, witnesses));
     file.write_text(&certify::to_json(&certify::certificate(problem.set(), claims))?)
 }
 
@@ -118,11 +123,15 @@ impl Minima {
             progress,
         };
         let found = match start {
-            Some(start) => minima::near(&problem, &weights(&problem, &start, job)?, &settings)?,
+            Some(start) => {
+                let weights =
+                    Weights::from_flat(problem.shape(), &weights(&problem, &start, job)?)?;
+                minima::near(&problem, &weights, &settings)?
+            }
             None => minima::minima(&problem, &settings)?,
         };
-        let mut report = found.report(&problem);
-        proofs.deliver(&problem, &found.claims, job, &mut report);
+        let mut report = found.report(&problem, FLAGS);
+        proofs.deliver(&problem, &found.witnesses, job, &mut report);
         Ok(report)
     }
 }
@@ -150,8 +159,9 @@ impl Check {
             .as_ref()
             .map(|path| self.reading.prepare(self.reading.read(path, job)?, None, job))
             .transpose()?;
-        job.progress.begin("check", 0);
-        certify::report_within(&certificate, expected.as_ref(), self.work)
-            .with_context(|| self.certificate.display().to_string())
+        let settings = certify::Settings { work: self.work, progress: job.progress.clone() };
+        let checked = certify::recheck(&certificate, expected.as_ref(), &settings)
+            .with_context(|| self.certificate.display().to_string())?;
+        Ok(checked.report(FLAGS))
     }
 }

@@ -5,335 +5,227 @@
 //! box's sides bound that from below. The sums over samples run in plain `f64`; the most that their
 //! rounding can amount to is taken off beforehand.
 
+use super::minorant::{Minorant, Span, Spread, is_blurred, minorant};
+use super::multipliers::Multipliers;
 use super::perceptron::Perceptron;
 use super::search::Cell;
+use super::witness::{Node, SampleSet};
 use crate::math::linalg::linear::factor_symmetric;
-use crate::math::linalg::slices;
 use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
 use crate::math::number::{Enclosure, Interval64, Real, Ring, Sigmoid};
 
-/// σ'' is monotone but for its extremes of ±0.0962250… at z = ∓1.3169578….
-const MOST_BEND: f64 = 0.096226;
-const BEND_PLACE: [f64; 2] = [1.3169, 1.317];
-const SWEEPS: usize = 12;
-/// A logit's rounding error up to this is charged to its output as a share, far below a usual gap.
-const SLIGHT_ERROR: f64 = 1e-9;
-/// A logit this far out, or a reach this long, leaves a parabola no better than a constant.
-const FLAT_LOGIT: f64 = 40.0;
-
-/// Whether a sample gets a constant only, and its logit's error widens its range and not its outputs.
-#[inline(always)]
-fn is_blurred(logit: f64, reach: f64, error: f64) -> bool {
-    (error > SLIGHT_ERROR) & (logit.abs() + reach + error > FLAT_LOGIT) | (error > 1.0)
+/// A sum of m products of rounded data errs by less than (m + 8) ε times that of their sizes.
+pub fn summation_error(terms: usize) -> f64 {
+    (terms as f64 + 8.0) * f64::EPSILON
 }
 
+/// |D| and D², entry by entry.
+pub struct Magnitudes {
+    absolute: Matrix<f64>,
+    squared: Matrix<f64>,
+}
+
+impl Magnitudes {
+    pub fn of(perceptron: &Perceptron) -> Self {
+        let features = &perceptron.features;
+        Self { absolute: features.map(|a| a.abs()), squared: features.map(|a| a * a) }
+    }
+}
+
+/// What is known of E on a cell.
+pub struct Bound {
+    pub lower: f64,
+    /// About E at the centre.
+    pub centre: f64,
+}
+
+/// A cell, with an entry for each weight.
+struct Extents {
+    /// The radii and then the sizes of the centre, which are both multiplied by |D|.
+    sizes: Vec<f64>,
+    squared_radii: Vec<f64>,
+    centre: Vec<f64>,
+}
+
+impl Extents {
+    fn set(&mut self, cell: &Cell) {
+        let [radii, sizes] = rows_mut(&mut self.sizes, self.centre.len());
+        for (j, (centre, radius)) in cell.centred().enumerate() {
+            radii[j] = radius;
+            sizes[j] = centre.abs();
+            self.squared_radii[j] = radius * radius;
+            self.centre[j] = centre;
+        }
+    }
+
+    fn radii(&self) -> &[f64] {
+        &self.sizes[..self.centre.len()]
+    }
+}
+
+/// The scratch space of the bounds, and what the last one rests on.
 pub struct Bounder<'a> {
     perceptron: &'a Perceptron,
-    absolute: &'a Absolute,
-    /// Of each sample: the logit at the centre less its reach, at the centre, and plus its reach.
+    magnitudes: &'a Magnitudes,
+    extents: Extents,
+    /// These three hold a row of samples for each field of a [`Span`].
     logits: Vec<f64>,
     outputs: Vec<f64>,
     slopes: Vec<f64>,
-    /// Of each sample: its reach, the scale of its logit's rounding, and its logit's variance over the corners.
+    /// A row for each field of a [`Spread`].
     spreads: Matrix<f64>,
-    /// Of each sample: v, s and q of v + s d + ½ q d², its cost at the centre, and its least cost.
+    /// A row for each field of a [`Minorant`].
     minorants: Matrix<f64>,
-    vectors: Matrix<f64>,
-    packed: Vec<f64>,
+    pairs: Vec<f64>,
     /// [H | g].
     quadratic: Matrix<f64>,
-    inverse: Matrix<f64>,
-    enclosed: (Matrix<Interval64>, Vec<Interval64>),
+    multipliers: Multipliers,
+    /// [H + diag μ | g] as it is factored, and the inverses of its pivots.
+    system: Matrix<Interval64>,
+    inverse_pivots: Vec<Interval64>,
     /// Whether the last bound took a constant for every sample.
     all_flat: bool,
-    /// The multipliers of the last bound.
-    pub shift: Vec<f64>,
-}
-
-/// |D|, and D² entry by entry.
-pub struct Absolute(Matrix<f64>, Matrix<f64>);
-
-impl Absolute {
-    pub fn of(perceptron: &Perceptron) -> Self {
-        Self(perceptron.features.map(|a| a.abs()), perceptron.features.map(|a| a * a))
-    }
-}
-
-/// v, s and q for one sample, its cost at the centre, and its least cost.
-#[inline(always)]
-fn minorant(
-    z: [f64; 3],
-    outputs: [f64; 3],
-    slopes: [f64; 3],
-    [reach, error, variance]: [f64; 3],
-    target: Interval64,
-    summing: f64,
-) -> [f64; 5] {
-    let radius = Interval64::point(reach);
-    let point = Interval64::point;
-    let blurred = is_blurred(z[1], reach, error);
-    let error = if blurred { 0.0 } else { error };
-    let enclosed =
-        |place: usize| Interval64::around_activation(outputs[place], slopes[place], error);
-    let (y_low, s_low) = enclosed(0);
-    let (y, s) = enclosed(1);
-    let (y_high, s_high) = enclosed(2);
-    let residual = y - &target;
-    let cost = residual.square() * &point(0.5);
-    let slope = residual * &s;
-    let rise = (y - &y_low).hull(&(y_high - &y)).low;
-    // The quotient is rounded once, and the factor takes that back.
-    let secant = rise / reach * (1.0 - 2.0 * f64::EPSILON);
-    let gentlest = point(secant.max(s_low.hull(&s_high).low).max(0.0));
-    let mut bend = (s_low * &(point(1.0) - &(y_low + &y_low)))
-        .hull(&(s_high * &(point(1.0) - &(y_high + &y_high))));
-    let from = z[0] - error;
-    let to = z[2] + error;
-    bend.high =
-        if (from <= -BEND_PLACE[0]) & (to >= -BEND_PLACE[1]) { MOST_BEND } else { bend.high };
-    bend.low = if (from <= BEND_PLACE[1]) & (to >= BEND_PLACE[0]) { -MOST_BEND } else { bend.low };
-    let curvature = (residual * &bend + &(gentlest * &gentlest)).low;
-    let value = (cost - &((slope - &slope.lower()) * &radius)).low;
-    let level = ((y_low.hull(&y_high) - &target).square() * &point(0.5)).low;
-    // Whichever lies higher on average over the box's corners.
-    let [value, slope, curvature] = if blurred | (level >= value + 0.5 * curvature * variance) {
-        [level, 0.0, 0.0]
-    } else {
-        [value, slope.low, curvature]
-    };
-    let rounding = summing * (value.abs() + reach * (slope.abs() + reach * curvature.abs()));
-    [
-        (point(value) - &point(rounding)).low,
-        slope,
-        curvature,
-        cost.high,
-        (point(level) * &point(1.0 - summing)).low,
-    ]
 }
 
 impl<'a> Bounder<'a> {
-    pub fn new(perceptron: &'a Perceptron, absolute: &'a Absolute) -> Self {
+    pub fn new(perceptron: &'a Perceptron, magnitudes: &'a Magnitudes) -> Self {
         let size = perceptron.size();
         let samples = perceptron.targets.len();
-        let [logits, outputs, slopes] = [(); 3].map(|()| vec![0.0; 3 * samples]);
-        let [spreads, minorants, vectors, quadratic, inverse] =
-            [(3, samples), (5, samples), (4, size), (size, size + 1), (size + 1, size + 1)]
-                .map(|(rows, cols)| Matrix::filled(rows, cols, 0.0));
-        let enclosed = (
-            Matrix::filled(size, size + 1, Interval64::default()),
-            vec![Interval64::default(); size],
-        );
-        let packed = vec![0.0; perceptron.pairs.rows()];
-        let shift = vec![0.0; size];
         Self {
             perceptron,
-            absolute,
-            logits,
-            outputs,
-            slopes,
-            spreads,
-            minorants,
-            vectors,
-            packed,
-            quadratic,
-            inverse,
-            enclosed,
+            magnitudes,
+            extents: Extents {
+                sizes: vec![0.0; 2 * size],
+                squared_radii: vec![0.0; size],
+                centre: vec![0.0; size],
+            },
+            logits: vec![0.0; 3 * samples],
+            outputs: vec![0.0; 3 * samples],
+            slopes: vec![0.0; 3 * samples],
+            spreads: Matrix::filled(3, samples, 0.0),
+            minorants: Matrix::filled(5, samples, 0.0),
+            pairs: perceptron.pairs.scratch(),
+            quadratic: Matrix::filled(size, size + 1, 0.0),
+            multipliers: Multipliers::new(size),
+            system: Matrix::filled(size, size + 1, Interval64::default()),
+            inverse_pivots: vec![Interval64::default(); size],
             all_flat: false,
-            shift,
         }
     }
 
-    /// Whether each sample's minorant in the last bound was a constant.
-    pub fn flat(&self) -> impl Iterator<Item = bool> {
-        self.minorants
-            .row(1)
-            .iter()
-            .zip(self.minorants.row(2))
-            .map(|(slope, curvature)| self.all_flat || *slope == 0.0 && *curvature == 0.0)
-    }
-
-    /// A lower bound of E on the cell, and about E at its centre. Less is spent once `enough` is decided.
-    pub fn bound(&mut self, cell: &Cell, enough: f64) -> (f64, f64) {
-        let size = self.perceptron.size();
-        let samples = self.perceptron.targets.len();
-        for (j, (centre, radius)) in cell.centred().enumerate() {
-            (0..4)
-                .zip([radius, centre.abs(), radius * radius, centre])
-                .for_each(|(row, value)| self.vectors[(row, j)] = value);
-        }
-        let (spreads, variances) = self.spreads.values_mut().split_at_mut(2 * samples);
-        f64::combine(
-            ViewMut::new(2, samples, spreads),
-            View::new(2, size, self.vectors.values()),
-            self.absolute.0.view(),
-            Write::Set,
-        );
-        f64::combine(
-            ViewMut::of_row(variances),
-            View::of_row(self.vectors.row(2)),
-            self.absolute.1.view(),
-            Write::Set,
-        );
-        f64::combine(
-            ViewMut::of_row(&mut self.logits[samples..2 * samples]),
-            View::of_row(self.vectors.row(3)),
-            self.perceptron.features.view(),
-            Write::Set,
-        );
+    /// Bounds E on the cell. Less is spent once it is decided whether the bound reaches `enough`.
+    pub fn bound(&mut self, cell: &Cell, enough: f64) -> Bound {
+        self.extents.set(cell);
+        self.fill_logits();
         f64::vectorized(
-            samples,
+            self.perceptron.targets.len(),
             #[inline(always)]
             || self.fill_minorants(),
         );
-        let [value, centre, level] =
-            [0, 3, 4].map(|row| self.minorants.row(row).iter().sum::<f64>());
+        let minorants = minorant_rows(&self.minorants);
+        let value: f64 = minorants.value.iter().sum();
+        let centre: f64 = minorants.cost.iter().sum();
+        let level: f64 = minorants.level.iter().sum();
         let coupled = if level < enough { self.coupled(value, enough) } else { f64::NEG_INFINITY };
         self.all_flat = level > coupled;
         if self.all_flat {
-            // Any positive multipliers will do, and these cost nothing however wide the cell.
-            for (shift, radius) in self.shift.iter_mut().zip(self.vectors.row(0)) {
-                *shift = 1e-100 / (radius * radius).max(1.0);
-            }
+            self.multipliers.choose_negligible(self.extents.radii());
         }
-        (if self.all_flat { level } else { coupled }, centre)
+        Bound { lower: if self.all_flat { level } else { coupled }, centre }
     }
 
-    /// The bound from the sum of the minorants, whose constant is `value`.
-    fn coupled(&mut self, value: f64, enough: f64) -> f64 {
-        let size = self.perceptron.size();
-        self.perceptron.weighted_gram(self.minorants.row(2), &mut self.packed, &mut self.quadratic);
-        let mut quadratic = self.quadratic.view_mut();
-        f64::inner(
-            quadratic.columns(size..size + 1),
-            self.perceptron.features.view(),
-            View::of_row(self.minorants.row(1)),
-            Write::Set,
-            Part::Whole,
+    /// What shows the last bound.
+    pub fn witness(&self) -> Node {
+        // Multipliers that overflowed gave no bound.
+        if !self.multipliers.values.iter().all(|value| value.is_finite()) {
+            return Node::Open;
+        }
+        let Minorant { slope, curvature, .. } = minorant_rows(&self.minorants);
+        let is_flat = |i: usize| self.all_flat || slope[i] == 0.0 && curvature[i] == 0.0;
+        let flat = SampleSet::of(&(0..slope.len()).map(is_flat).collect::<Vec<_>>());
+        Node::Bound { flat, multipliers: self.multipliers.values.clone() }
+    }
+
+    /// Each sample's logit at the centre and its spread, before the allowances for rounding.
+    fn fill_logits(&mut self) {
+        let samples = self.perceptron.targets.len();
+        let Extents { sizes, squared_radii, centre } = &self.extents;
+        let Magnitudes { absolute, squared } = self.magnitudes;
+        let (reaches_and_errors, variances) = self.spreads.values_mut().split_at_mut(2 * samples);
+        let [_, logits, _] = rows_mut(&mut self.logits, samples);
+        let write =
+            |out, left, right: &Matrix<f64>| f64::combine(out, left, right.view(), Write::Set);
+        write(
+            ViewMut::new(2, samples, reaches_and_errors),
+            View::new(2, centre.len(), sizes),
+            absolute,
         );
-        self.choose_shift(enough - value);
-        self.least(value).filter(|least| least.is_finite()).unwrap_or(f64::NEG_INFINITY)
+        write(ViewMut::of_row(variances), View::of_row(squared_radii), squared);
+        write(ViewMut::of_row(logits), View::of_row(centre), &self.perceptron.features);
     }
 
     #[inline(always)]
     fn fill_minorants(&mut self) {
-        let size = self.perceptron.size() as f64;
         let samples = self.perceptron.targets.len();
-        // A sum of m products of rounded data errs by less than (m + 8) ε times that of their sizes.
-        let short = (size + 8.0) * f64::EPSILON;
-        let long = (samples as f64 + 8.0) * f64::EPSILON;
-        let [below, at, above] = rows(&mut self.logits, samples);
-        let [reach, error, variance] = rows(self.spreads.values_mut(), samples);
+        let over_weights = summation_error(self.perceptron.size());
+        let over_samples = summation_error(samples);
+        let [below, at, above] = rows_mut(&mut self.logits, samples);
+        let [reach, error, variance] = rows_mut(self.spreads.values_mut(), samples);
         for i in 0..samples {
-            reach[i] = reach[i] * (1.0 + short) + f64::MIN_POSITIVE;
-            error[i] = short * (error[i] + reach[i]);
+            reach[i] = reach[i] * (1.0 + over_weights) + f64::MIN_POSITIVE;
+            error[i] = over_weights * (error[i] + reach[i]);
             // Twice the error also covers the rounding of these sums.
             let blur = if is_blurred(at[i], reach[i], error[i]) { 2.0 * error[i] } else { 0.0 };
             below[i] = at[i] - (reach[i] + blur);
             above[i] = at[i] + (reach[i] + blur);
         }
         f64::activate(&self.logits, &mut self.outputs, &mut self.slopes);
-        let [z, y, s] = [
-            rows::<3>(&mut self.logits, samples),
-            rows(&mut self.outputs, samples),
-            rows(&mut self.slopes, samples),
-        ];
-        let [values, slopes, curvatures, costs, levels] =
-            rows(self.minorants.values_mut(), samples);
+        let z = span_rows(&self.logits, samples);
+        let y = span_rows(&self.outputs, samples);
+        let s = span_rows(&self.slopes, samples);
+        let [value, slope, curvature, cost, level] = rows_mut(self.minorants.values_mut(), samples);
         let targets = &self.perceptron.targets[..samples];
         for i in 0..samples {
-            let three = |rows: &[&mut [f64]; 3]| [rows[0][i], rows[1][i], rows[2][i]];
-            [values[i], slopes[i], curvatures[i], costs[i], levels[i]] = minorant(
-                three(&z),
-                three(&y),
-                three(&s),
-                [reach[i], error[i], variance[i]],
-                targets[i],
-                long,
-            );
+            let spread = Spread { reach: reach[i], error: error[i], variance: variance[i] };
+            let found = minorant(z.at(i), y.at(i), s.at(i), spread, targets[i], over_samples);
+            value[i] = found.value;
+            slope[i] = found.slope;
+            curvature[i] = found.curvature;
+            cost[i] = found.cost;
+            level[i] = found.level;
         }
     }
 
-    /// Raises -½ gᵀ(H + diag μ)⁻¹g - ½ Σ μ r² one μ at a time, with a shrinking barrier that keeps
-    /// the matrix positive. This only chooses μ; the bound is then computed from it in intervals.
-    fn choose_shift(&mut self, enough: f64) {
+    /// The bound from the sum of the minorants, whose constant is `value`.
+    fn coupled(&mut self, value: f64, enough: f64) -> f64 {
         let size = self.perceptron.size();
-        let radii = self.vectors.row(0);
-        let quadratic = &self.quadratic;
-        let inverse = &mut self.inverse;
-        // On the unit cube, and bordered by g.
-        let scaled =
-            |j: usize, k: usize| quadratic[(j, k)] * radii[j] * radii.get(k).unwrap_or(&1.0);
-        for j in 0..size {
-            let others: f64 = (0..=size).filter(|&k| k != j).map(|k| scaled(j, k).abs()).sum();
-            self.shift[j] =
-                (1.01 * others - scaled(j, j)).max(0.0) + 1e-3 * scaled(j, j).abs() + 1e-40;
-            (0..=size)
-                .for_each(|k| (inverse[(j, k)], inverse[(k, j)]) = (scaled(j, k), scaled(j, k)));
-            inverse[(j, j)] += self.shift[j];
-        }
-        inverse[(size, size)] = 0.0;
-        // Sweeping turns [A g; gᵀ 0] into [-A⁻¹ A⁻¹g; · -gᵀA⁻¹g].
-        let column = &mut self.packed;
-        column.resize(column.len().max(size + 1), 0.0);
-        let mut update = |inverse: &mut Matrix<f64>, j: usize, factor: f64| {
-            column[..=size].copy_from_slice(inverse.row(j));
-            (0..=size).for_each(|k| {
-                slices::add_scaled(inverse.row_mut(k), &(factor * column[k]), &column[..=size])
-            });
-        };
-        for j in 0..size {
-            let pivot = inverse[(j, j)].recip();
-            let before: [f64; super::BOX_WEIGHTS + 1] =
-                std::array::from_fn(|k| if k <= size { inverse[(j, k)] } else { 0.0 });
-            update(inverse, j, -pivot);
-            (0..=size).for_each(|k| {
-                (inverse[(j, k)], inverse[(k, j)]) = (before[k] * pivot, before[k] * pivot)
-            });
-            inverse[(j, j)] = -pivot;
-        }
-        let mut barrier = 0.3 * self.shift.iter().sum::<f64>() / size as f64;
-        for _ in 0..SWEEPS {
-            let reached = 0.5 * (inverse[(size, size)] - self.shift.iter().sum::<f64>());
-            if reached > enough
-                || reached + 8.0 * size as f64 * barrier < enough - 0.1 * enough.abs()
-            {
-                break;
-            }
-            for j in 0..size {
-                let own = -inverse[(j, j)];
-                let step = inverse[(j, size)];
-                let growth =
-                    0.5 * (barrier * own + ((barrier * own).powi(2) + 4.0 * step * step).sqrt());
-                let change = ((growth - 1.0) / own).max(-self.shift[j]);
-                update(inverse, j, change / (1.0 + change * own));
-                self.shift[j] += change;
-            }
-            barrier *= 0.3;
-        }
-        self.shift
-            .iter_mut()
-            .zip(radii)
-            .for_each(|(shift, radius)| *shift = shift.max(0.0) / (radius * radius));
-        self.packed.truncate(self.perceptron.pairs.rows());
+        let Minorant { slope, curvature, .. } = minorant_rows(&self.minorants);
+        self.perceptron.pairs.write_hessian(curvature, &mut self.pairs, &mut self.quadratic);
+        let mut quadratic = self.quadratic.view_mut();
+        let gradient = quadratic.columns(size..size + 1);
+        let features = self.perceptron.features.view();
+        f64::inner(gradient, features, View::of_row(slope), Write::Set, Part::Whole);
+        self.multipliers.choose(&self.quadratic, self.extents.radii(), enough - value);
+        self.least(value).filter(|least| least.is_finite()).unwrap_or(f64::NEG_INFINITY)
     }
 
     /// value - ½ gᵀ(H + diag μ)⁻¹g - ½ Σ μ r², if the matrix is positive definite.
     fn least(&mut self, value: f64) -> Option<f64> {
         let size = self.perceptron.size();
-        let (system, inverses) = &mut self.enclosed;
+        let Self { system, inverse_pivots, .. } = self;
+        let multipliers = &self.multipliers.values;
+        let radii = self.extents.radii();
         let point = Interval64::point;
-        system
-            .values_mut()
-            .iter_mut()
-            .zip(self.quadratic.values())
-            .for_each(|(entry, &value)| *entry = point(value));
-        (0..size).for_each(|j| system[(j, j)] = system[(j, j)] + &point(self.shift[j]));
-        factor_symmetric(system, inverses)?;
+        for (entry, &value) in system.values_mut().iter_mut().zip(self.quadratic.values()) {
+            *entry = point(value);
+        }
+        (0..size).for_each(|j| system[(j, j)] = system[(j, j)] + &point(multipliers[j]));
+        factor_symmetric(system, inverse_pivots)?;
         let lost = |j: usize| {
-            system[(j, size)].square() * &inverses[j]
-                + &(point(self.vectors[(0, j)]).square() * &point(self.shift[j]))
+            system[(j, size)].square() * &inverse_pivots[j]
+                + &(point(radii[j]).square() * &point(multipliers[j]))
         };
-        inverses
+        inverse_pivots
             .iter()
             .all(Real::is_positive)
             .then(|| (0..size).fold(point(value), |least, j| least - &(lost(j) * &point(0.5))).low)
@@ -341,15 +233,30 @@ impl<'a> Bounder<'a> {
 }
 
 #[inline(always)]
-fn rows<const COUNT: usize>(values: &mut [f64], length: usize) -> [&mut [f64]; COUNT] {
+fn rows_mut<const COUNT: usize>(values: &mut [f64], length: usize) -> [&mut [f64]; COUNT] {
     let mut rows = values.chunks_exact_mut(length);
     std::array::from_fn(|_| &mut rows.next().expect("a row for each")[..length])
+}
+
+#[inline(always)]
+fn span_rows(values: &[f64], samples: usize) -> Span<&[f64]> {
+    let (below, rest) = values.split_at(samples);
+    let (centre, rest) = rest.split_at(samples);
+    Span { below, centre, above: &rest[..samples] }
+}
+
+#[inline(always)]
+fn minorant_rows(minorants: &Matrix<f64>) -> Minorant<&[f64]> {
+    let [value, slope, curvature, cost, level] = std::array::from_fn(|row| minorants.row(row));
+    Minorant { value, slope, curvature, cost, level }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::base::random::Random;
+    use crate::dynamics::Problem;
+    use crate::jobs::minima::SigmoidPerceptron;
     use crate::model::TrainingSet;
 
     #[test]
@@ -358,13 +265,13 @@ mod tests {
             let mut random = Random::new(0, 0);
             let [features, targets] =
                 [3, 1].map(|cols| nalgebra::DMatrix::from_fn(21, cols, |_, _| random.normal()));
-            let perceptron = Perceptron::new(
-                &TrainingSet::from_matrices(&features, &targets).unwrap(),
-                vec![0, 1, 2],
-            );
-            let absolute = Absolute::of(&perceptron);
+            let set = TrainingSet::from_matrices(&features, &targets).unwrap();
+            let problem = Problem::new(set, &[]).unwrap();
+            let perceptron =
+                Perceptron::new(SigmoidPerceptron::of(&problem).unwrap(), vec![0, 1, 2]);
+            let magnitudes = Magnitudes::of(&perceptron);
             let mut network = perceptron.problem.network();
-            let mut bounder = Bounder::new(&perceptron, &absolute);
+            let mut bounder = Bounder::new(&perceptron, &magnitudes);
             for radius in [3.0, 0.5, 0.1, 1e-3].repeat(50) {
                 let cell = Cell::new(
                     (0..3)
@@ -379,7 +286,7 @@ mod tests {
                 let least = (0..500)
                     .map(|_| network.cost_at(&cell.sides.iter().map(&mut draw).collect::<Vec<_>>()))
                     .fold(f64::INFINITY, f64::min);
-                let (bound, _) = bounder.bound(&cell, least);
+                let bound = bounder.bound(&cell, least).lower;
                 assert!(
                     bound <= least && (radius > 1e-3 || bound > least - 1e-3),
                     "{bound} against {least}"

@@ -1,40 +1,26 @@
 //! The cost of a one-weight perceptron, and enclosures of its derivatives.
 
-use crate::math::number::{Enclosure, IntervalMp, Real, Ring, decimal, ratio};
-use crate::model::TrainingSet;
+use super::derivatives::sample_derivatives;
+use super::sigmoid::SigmoidPerceptron;
+use crate::math::number::{Enclosure, Field, IntervalMp, Real, Ring, decimal, ratio};
 use num_rational::BigRational;
 use num_traits::{Signed, Zero};
 use rayon::prelude::*;
 use rug::Rational;
 use std::collections::BTreeMap;
 
-/// ½ (σ(z) - p)² and its first four derivatives in z.
-#[inline(always)]
-pub fn sample_derivatives<T: Enclosure>(z: &T, p: &T, context: &T::Context) -> [T; 5] {
-    let number = |value: f64| T::from_f64(value, context);
-    let (y, s) = z.sigmoid();
-    let opposite = (-z.clone()).sigmoid().0;
-    // The second form keeps its digits where σ(z) is near a target of 1.
-    let r = (y.clone() - p).meet(&((number(1.0) - p) * &y - &(opposite * p)));
-    let t = number(1.0) - &y - &y;
-    let rs = r.clone() * &s;
-    let ss = s.square();
-    let rst = rs.clone() * &t;
-    let less = |from: f64, times: f64| number(from) - &(number(times) * &s);
-    let third = ss.clone() * &t * &number(3.0) + &(less(1.0, 6.0) * &rs);
-    let fourth = less(7.0, 36.0) * &ss + &(less(1.0, 12.0) * &rst);
-    [r.square() * &number(0.5), rs, ss + &rst, third, fourth]
-}
+/// Rounds of cancellation in a tail, besides two for each term. The checker makes as many.
+const CANCELLATIONS: usize = 63;
 
 /// `count` samples with the feature `a` > 0 and the mean target `p`.
-struct Term {
-    a: Rational,
-    p: Rational,
-    count: u64,
+struct Term<T = Rational, Count = u64> {
+    a: T,
+    p: T,
+    count: Count,
 }
 
 /// One term of the slope far out: e^(-rate x) (c₀ + c₁u + c₂u²) / (1 + u)³ at u = e^(-a x).
-struct Fading {
+struct TailTerm {
     rate: Rational,
     a: Rational,
     c: [Rational; 3],
@@ -49,34 +35,37 @@ pub struct Curve {
 /// The curve over one kind of interval.
 pub struct Evaluator<T: Enclosure> {
     constant: T,
-    terms: Vec<[T; 3]>,
+    terms: Vec<Term<T, T>>,
     context: T::Context,
 }
 
 impl Curve {
-    pub fn of(set: &TrainingSet) -> Self {
+    pub fn of(perceptron: SigmoidPerceptron) -> Self {
+        let set = perceptron.set();
         let feature = &set.features()[0];
         let target = &set.targets()[0];
-        let units = [feature, target].map(|column| decimal::to_gmp(column.unit()));
+        let feature_unit = decimal::to_gmp(feature.unit());
+        let target_unit = decimal::to_gmp(target.unit());
         let mut groups = BTreeMap::<_, (u64, Rational)>::new();
         let mut squares = Rational::new();
         let mut terms = Vec::new();
         for (a, p) in feature.integers().iter().zip(target.integers().iter()) {
             // σ(-z) - p = -(σ(z) - (1 - p)).
-            let p = decimal::integer_to_gmp(&p) * units[1].clone();
+            let p = decimal::integer_to_gmp(&p) * target_unit.clone();
             let p = if a.is_negative() { 1 - p } else { p };
             if a.is_zero() {
                 squares += (p - Rational::from((1, 2))).square();
             } else {
                 squares += p.clone().square();
-                let group = groups.entry(a.abs()).or_default();
-                *group = (group.0 + 1, p + &group.1);
+                let (count, total) = groups.entry(a.abs()).or_default();
+                *count += 1;
+                *total += p;
             }
         }
         for (a, (count, total)) in groups {
             squares -= total.clone().square() / count;
             terms.push(Term {
-                a: decimal::integer_to_gmp(&a) * units[0].clone(),
+                a: decimal::integer_to_gmp(&a) * feature_unit.clone(),
                 p: total / count,
                 count,
             });
@@ -100,8 +89,10 @@ impl Curve {
         let terms = self
             .terms
             .iter()
-            .map(|term| {
-                [convert(&term.a), convert(&term.p), T::from_integer(term.count as i64, context)]
+            .map(|term| Term {
+                a: convert(&term.a),
+                p: convert(&term.p),
+                count: T::from_integer(term.count as i64, context),
             })
             .collect();
         Evaluator { constant: convert(&self.constant), terms, context: context.clone() }
@@ -112,26 +103,26 @@ impl Curve {
         let start = |Term { a, p, count }: &Term| {
             let p = if right { p.clone() } else { 1 - p.clone() };
             let factor = a.clone() * *count;
-            Fading {
+            TailTerm {
                 rate: a.clone(),
                 a: a.clone(),
                 c: [(1 - p.clone()) * &factor, -p * factor, Rational::new()],
             }
         };
-        let mut by_rate: BTreeMap<Rational, Vec<Fading>> =
+        let mut by_rate: BTreeMap<Rational, Vec<TailTerm>> =
             self.terms.iter().map(|term| (term.a.clone(), vec![start(term)])).collect();
-        for _ in 0..63 + 2 * self.terms.len() {
+        for _ in 0..CANCELLATIONS + 2 * self.terms.len() {
             let leading =
-                |terms: &Vec<Fading>| terms.iter().map(|term| &term.c[0]).sum::<Rational>();
+                |terms: &Vec<TailTerm>| terms.iter().map(|term| &term.c[0]).sum::<Rational>();
             let Some(slowest) = by_rate.first_entry().filter(|entry| leading(entry.get()) == 0)
             else {
                 break;
             };
             // The leading coefficients cancel exactly, so they are taken out of their terms.
-            for Fading { rate, a, c: [c0, c1, c2] } in slowest.remove() {
+            for TailTerm { rate, a, c: [c0, c1, c2] } in slowest.remove() {
                 let rate = rate + &a;
                 let thrice = c0.clone() * 3u8;
-                by_rate.entry(rate.clone()).or_default().push(Fading {
+                by_rate.entry(rate.clone()).or_default().push(TailTerm {
                     rate,
                     a,
                     c: [c1 - &thrice, c2 - thrice, -c0],
@@ -150,10 +141,10 @@ pub enum Derivative {
 }
 
 /// The terms of the slope on one side, the slowest first.
-pub struct Tail(Vec<Fading>);
+pub struct Tail(Vec<TailTerm>);
 
 impl Tail {
-    /// How much faster than the slowest terms the next ones fade, if there are any.
+    /// How much faster than the slowest terms the next ones decay, if there are any.
     pub fn separation(&self) -> Option<BigRational> {
         let slowest = &self.0.first()?.rate;
         let next = self.0.iter().find(|term| term.rate != *slowest)?;
@@ -164,12 +155,12 @@ impl Tail {
     pub fn sign(&self, x: &IntervalMp, derivative: Derivative) -> Option<bool> {
         let slowest = &self.0.first()?.rate;
         let number = |value| IntervalMp::from_integer(value, &x.bits());
-        let value = |Fading { rate, a, c }: &Fading| {
+        let value = |TailTerm { rate, a, c }: &TailTerm| {
             let [excess, rate, a, c0, c1, c2] =
                 [&(slowest.clone() - rate), rate, a, &c[0], &c[1], &c[2]]
                     .map(|value| IntervalMp::from_ratio(&decimal::from_gmp(value), &x.bits()));
             let u = (-a.clone() * x).exp();
-            let below = crate::math::number::Field::inverse(&(u.clone() + &number(1)))?;
+            let below = (u.clone() + &number(1)).inverse()?;
             let above = (c2.clone() * &u + &c1) * &u + &c0;
             let above = match derivative {
                 Derivative::First => above,
@@ -191,9 +182,9 @@ impl<T: Enclosure> Evaluator<T> {
     /// E and its first four derivatives over `x`, as they stand.
     pub fn derivatives(&self, x: &T) -> [T; 5] {
         let zeros = || std::array::from_fn(|_| T::from_integer(0, &self.context));
-        let of_terms = |terms: &[[T; 3]]| {
+        let of_terms = |terms: &[Term<T, T>]| {
             let mut sums: [T; 5] = zeros();
-            for [a, p, count] in terms {
+            for Term { a, p, count } in terms {
                 let mut factor = count.clone();
                 for (sum, derivative) in
                     sums.iter_mut().zip(sample_derivatives(&(a.clone() * x), p, &self.context))

@@ -1,8 +1,8 @@
 //! How far a proved point is from weights that a report shows.
 
-use super::end_value;
+use super::found::NearPoint;
+use super::point::CriticalPoint;
 use crate::math::number::{Ring, decimal};
-use crate::proof::certificate::CriticalPoint;
 use num_rational::BigRational;
 
 /// The significant digits of a distance, which are those that `brief` shows.
@@ -16,12 +16,16 @@ pub fn readings(weights: &[f64]) -> [Vec<BigRational>; 2] {
         .map(|read| weights.iter().map(|&weight| read(weight).expect("a finite weight")).collect())
 }
 
-/// A bound on the distance in each weight from either reading to the whole enclosure, rounded up.
-pub fn bound(point: &CriticalPoint, readings: &[Vec<BigRational>; 2]) -> f64 {
+/// The point with a bound on the distance in each weight from either reading to the whole enclosure, rounded up.
+pub fn measure(point: &CriticalPoint, readings: &[Vec<BigRational>; 2]) -> NearPoint {
     let farthest = readings
         .iter()
         .flat_map(|weights| weights.iter().zip(&point.x))
-        .flat_map(|(weight, [low, high])| [weight - end_value(low), end_value(high) - weight])
+        .flat_map(|(weight, ends)| {
+            let (low, high) = ends.finite().expect("a proved point is bounded");
+            [weight - low, high - weight]
+        })
         .fold(decimal::power_of_ten(LEAST_EXPONENT), Ord::max);
-    f64::from_ratio(&decimal::ceiling_significant(&farthest, DIGITS), &())
+    let distance = f64::from_ratio(&decimal::ceiling_significant(&farthest, DIGITS), &());
+    NearPoint { kind: point.kind, distance }
 }

@@ -1,169 +1,120 @@
 //! Several weights: every critical point in a box.
 
-use super::curve::sample_derivatives;
+use super::ends::Ends;
+use super::exclusion::{EnclosedCost, Exclusion};
+use super::found::{Enumeration, Extent, Undecided};
+use super::hessian::{FeaturePairs, inertia};
 use super::local::Prover;
+use super::newton::Iterate;
 use super::perceptron::Perceptron;
-use super::saturated::Saturated;
+use super::point::{CriticalPoint, Kind};
 use super::search::{Cell, Examined, Search, Space};
-use super::{Minima, Settings, cost_ends, dot, lies_within};
-use crate::base::words::counted;
-use crate::dynamics::Problem;
+use super::settings::Settings;
+use super::witness::{EnumerationProof, Node, PointProof};
+use crate::base::error::Result;
 use crate::math::linalg::slices;
 use crate::math::matrix::Matrix;
-use crate::math::number::{Enclosure, Interval64, Ring, decimal};
+use crate::math::number::{Enclosure, Interval64};
 use crate::model::Network;
-use crate::proof::certificate::{BoxPoints, Claim, CriticalPoint, Kind, Node, Point};
-use crate::report::{Check, Verdict};
-use nalgebra::DVector;
 use num_rational::BigRational;
+use std::ops::ControlFlow::{Break, Continue};
 
 /// Points closer than this, relative to their size, are taken for one when looking for new ones.
 const SAME: f64 = 1e-7;
+/// Newton's method has converged once its step is this much shorter still.
+const CONVERGED: f64 = 1e-3 * SAME;
+/// From inside a cell that holds a simple root, quadratic convergence takes no more steps.
+const NEWTON_STEPS: usize = 8;
+/// The first margin tried around a point. Over so wide a logit, σ'' changes its sign.
+const WIDEST_MARGIN: f64 = 4.0;
+/// The last, relative to the point's size: the search cannot cut cells much smaller.
+const NARROWEST_MARGIN: f64 = 1e-12;
+/// The share of a margin that is claimed, so that the checker's other enclosure of the Hessian succeeds.
+const CLAIMED_SHARE: f64 = 0.5;
+/// The share that settles cells, which leaves room for the rounding of the point's middle.
+const USED_SHARE: f64 = 0.49;
+/// The fewest decimals of a point, so that its box is far narrower than any margin.
+const LEAST_DIGITS: u32 = 20;
+/// The decimals of an undecided region, and bits that hold any double.
+const UNDECIDED_PLACES: i32 = 12;
+const UNDECIDED_BITS: u32 = 64;
+/// The time to examine a cell for each sample, and for each of its features.
+const SAMPLE_NANOSECONDS: f64 = 300.0;
+const FEATURE_NANOSECONDS: f64 = 30.0;
 
-struct Census<'a> {
-    perceptron: &'a Perceptron,
-    /// The features with a row for each sample.
-    samples: Matrix<Interval64>,
+/// The critical points that are known so far.
+struct Enumerator<'a> {
+    cost: EnclosedCost<'a>,
     /// For each weight, a power of two up to 1 at which it moves the logits by about 1.
     scales: Vec<f64>,
-    points: Vec<Point>,
+    points: Vec<PointProof>,
     /// Around each point, a box in which it is the only one.
     regions: Vec<Vec<Interval64>>,
     /// Where Newton's method has led, proved or not.
     tried: Vec<Vec<f64>>,
 }
 
-impl Census<'_> {
-    /// E and its derivatives in each sample's logit, over these weights.
-    fn derivatives(
+impl<'a> Enumerator<'a> {
+    fn new(perceptron: &'a Perceptron) -> Self {
+        let sizes = perceptron.problem.feature_sizes();
+        Self {
+            cost: EnclosedCost::of(perceptron),
+            scales: sizes.iter().map(|size| 0.5f64.powi(size.max(1.0).log2() as i32)).collect(),
+            points: Vec::new(),
+            regions: Vec::new(),
+            tried: Vec::new(),
+        }
+    }
+
+    fn examine(
         &self,
-        centre: &[Interval64],
-        steps: &[Interval64],
-    ) -> impl Iterator<Item = (&[Interval64], [Interval64; 5])> {
-        self.perceptron.targets.iter().enumerate().map(move |(sample, p)| {
-            let a = self.samples.row(sample);
-            (a, sample_derivatives(&(dot(a, centre) + &dot(a, steps)), p, &()))
-        })
-    }
-
-    fn hessian(&self, sides: &[Interval64]) -> Matrix<Interval64> {
-        let mut hessian = Matrix::filled(sides.len(), sides.len(), Interval64::default());
-        for (a, derivatives) in self.derivatives(sides, &[]) {
-            (0..a.len())
-                .for_each(|j| slices::add_scaled(hessian.row_mut(j), &(derivatives[2] * &a[j]), a));
-        }
-        hessian
-    }
-
-    fn examine(&self, network: &mut Network<f64>, cell: &Cell, witnesses: bool) -> Examined {
-        let settled = |node: Node| Examined {
-            settled: true,
-            witness: witnesses.then_some(node),
-            priority: 0.0,
-            lead: None,
-        };
+        network: &mut Network<f64>,
+        cell: &Cell,
+        witnesses: bool,
+    ) -> Examined<Vec<f64>> {
         let holds = |region: &Vec<Interval64>| {
-            region
-                .iter()
-                .zip(&cell.sides)
-                .all(|(outer, side)| outer.low <= side.low && side.high <= outer.high)
+            let mut sides = region.iter().zip(&cell.sides);
+            sides.all(|(outer, side)| outer.low <= side.low && side.high <= outer.high)
         };
-        if let Some(index) = self.regions.iter().position(holds) {
-            return settled(Node::Near(index));
-        }
-        let (centre, radii): (Vec<f64>, Vec<f64>) = cell.centred().unzip();
-        let (middle, steps): (Vec<Interval64>, Vec<Interval64>) = cell
-            .centred()
-            .map(|(centre, radius)| {
-                (Interval64::point(centre), Interval64 { low: -radius, high: radius })
-            })
-            .unzip();
-        let terms: Vec<_> = self
-            .derivatives(&middle, &steps)
-            .zip(self.derivatives(&middle, &[]))
-            .map(|((a, over), (_, at))| (a, [over[1], at[1], over[2]]))
-            .collect();
-        // The derivative along a direction, as it stands and by the mean value form.
-        let slopes = |direction: &Vec<f64>| {
-            let direction: Vec<Interval64> =
-                direction.iter().map(|&x| Interval64::point(x)).collect();
-            let mut sums = vec![Interval64::default(); centre.len() + 2];
-            for (a, [over, at, bend]) in &terms {
-                let along = dot(a, &direction);
-                slices::add_scaled(&mut sums[..2], &along, &[*over, *at]);
-                slices::add_scaled(&mut sums[2..], &(along * bend), a);
-            }
-            sums[0].sign().or((sums[1] + &dot(&sums[2..], &steps)).sign()).is_some()
+        let exclusion = match self.regions.iter().position(holds) {
+            Some(index) => Exclusion::Excluded(Node::Near(index)),
+            None => self.cost.exclude(network, cell),
         };
-        let mut descent = centre.clone();
-        network.descend(&centre, &mut descent);
-        // The gradient in the cell's own proportions; then the rows of Newton's step, the longest first.
-        let mut directions = vec![
-            descent
-                .iter()
-                .zip(&radii)
-                .map(|(slope, radius)| slope * radius * radius)
-                .collect::<Vec<f64>>(),
-        ];
-        let mut lead = None;
-        let mut reach = f64::INFINITY;
-        if let Some(inverse) = self.perceptron.hessian(&centre).try_inverse() {
-            let step = &inverse * DVector::from_row_slice(&descent);
-            let mut axes: Vec<(f64, usize)> =
-                (0..centre.len()).map(|j| (step[j].abs() / radii[j], j)).collect();
-            axes.sort_by(|a, b| b.0.total_cmp(&a.0));
-            directions.extend(
-                axes.iter()
-                    .filter(|axis| axis.0 > 1.0)
-                    .map(|axis| inverse.row(axis.1).iter().copied().collect()),
-            );
-            (lead, reach) = (Some(slices::difference(&centre, (-step).as_slice())), axes[0].0);
-        }
-        for direction in &mut directions {
-            let size = slices::max_norm(direction);
-            slices::scale(direction, size.recip());
-        }
-        let saturated =
-            || Saturated::new(&self.samples, &self.perceptron.targets, &cell.sides).witness();
-        match directions.into_iter().find(slopes).map(Node::Slope).or_else(saturated) {
-            Some(witness) => settled(witness),
-            None => Examined {
+        match exclusion {
+            Exclusion::Excluded(node) => Examined {
+                settled: true,
+                witness: witnesses.then_some(node),
+                priority: 0.0,
+                lead: None,
+            },
+            Exclusion::Open(lead) => Examined {
                 settled: false,
                 witness: None,
                 priority: cell.priority + 1.0,
-                lead: lead
-                    .filter(|_| reach <= 1.0)
-                    .and_then(|lead| self.follow(network, lead, &radii)),
+                lead: lead.and_then(|lead| self.follow(network, &lead, cell)),
             },
         }
     }
 
-    /// Where Newton's method goes from `start`, if that is near and new.
-    fn follow(
-        &self,
-        network: &mut Network<f64>,
-        start: Vec<f64>,
-        radii: &[f64],
-    ) -> Option<Vec<f64>> {
-        let mut weights = start.clone();
-        let mut descent = start.clone();
-        for _ in 0..8 {
-            network.descend(&weights, &mut descent);
-            let step =
-                self.perceptron.hessian(&weights).lu().solve(&DVector::from_row_slice(&descent))?;
-            slices::add_scaled(&mut weights, &1.0, step.as_slice());
-            let is_near = weights
-                .iter()
-                .zip(&start)
-                .zip(radii)
-                .all(|((weight, start), radius)| (weight - start).abs() <= 2.0 * radius);
-            if !is_near || self.is_tried(&weights) {
-                return None;
-            } else if self.size(step.as_slice()) <= 1e-3 * SAME * (1.0 + self.size(&weights)) {
-                return Some(weights);
+    /// Where Newton's method goes from `start`, if that is new and within the cell's width of it.
+    fn follow(&self, network: &mut Network<f64>, start: &[f64], cell: &Cell) -> Option<Vec<f64>> {
+        Iterate::at(network, start.to_vec()).run(network, NEWTON_STEPS, |_, at| {
+            let Some(step) = self.cost.perceptron.hessian(&at.weights).lu().solve(&at.descent)
+            else {
+                return Break(None);
+            };
+            let mut moved = at.weights.clone();
+            slices::add_scaled(&mut moved, &1.0, step.as_slice());
+            let mut axes = moved.iter().zip(start).zip(cell.centred());
+            let is_near = axes.all(|((x, start), (_, radius))| (x - start).abs() <= 2.0 * radius);
+            if !is_near || self.is_tried(&moved) {
+                Break(None)
+            } else if self.size(step.as_slice()) <= CONVERGED * (1.0 + self.size(&moved)) {
+                Break(Some(moved))
+            } else {
+                Continue(moved)
             }
-        }
-        None
+        })?
     }
 
     /// The largest entry, in the units of the weights' scales.
@@ -177,40 +128,64 @@ impl Census<'_> {
         })
     }
 
+    fn around(&self, centre: &[f64], margin: f64) -> Vec<Interval64> {
+        let side = |(x, scale): (&f64, &f64)| Interval64 {
+            low: x - margin * scale,
+            high: x + margin * scale,
+        };
+        centre.iter().zip(&self.scales).map(side).collect()
+    }
+
+    /// The widest margin tried within which every Hessian is invertible, so that the point is alone.
+    fn margin(&self, centre: &[f64], frame: &Matrix<f64>) -> Option<f64> {
+        let pairs = FeaturePairs::of(self.cost.samples.view().transposed());
+        let is_regular = |margin: &f64| {
+            let sides = self.around(centre, *margin);
+            let curvatures = self.cost.derivatives(&sides, &[]).map(|[_, _, second, ..]| second);
+            inertia(&pairs.hessian(&curvatures.collect::<Vec<_>>()), frame).is_some()
+        };
+        std::iter::successors(Some(WIDEST_MARGIN), |margin| Some(margin / 2.0))
+            .take_while(|margin| *margin > NARROWEST_MARGIN * (1.0 + self.size(centre)))
+            .find(is_regular)
+    }
+
     /// Proves a point near `lead`, and widens the region in which it is alone as far as that holds.
-    fn learn(&mut self, prover: &mut Prover, lead: Vec<f64>) {
+    fn learn(&mut self, prover: &mut Prover, lead: Vec<f64>) -> Result<()> {
         if self.is_tried(&lead) {
-            return;
+            return Ok(());
         }
-        self.tried.push(lead.clone());
-        let Ok(mut point) = prover.near(&lead) else { return };
-        let centre = super::report::middles(&point.point);
-        let around = |margin: f64| {
-            let side = |(x, scale): (&f64, &f64)| Interval64 {
-                low: x - margin * scale,
-                high: x + margin * scale,
-            };
-            centre.iter().zip(&self.scales).map(side).collect::<Vec<_>>()
-        };
-        let frame = Matrix::new(centre.len(), centre.len(), point.frame.concat());
-        let margins = std::iter::successors(Some(4.0), |margin| Some(margin / 2.0))
-            .take_while(|margin| *margin > 1e-12 * (1.0 + self.size(&centre)));
-        // The claim takes half, so that the checker's other way of enclosing the Hessian also succeeds.
-        let Some(margin) = { margins }.find(|&margin| {
-            super::local::inertia(&self.hessian(&around(margin)), &frame).is_some()
-        }) else {
-            return;
-        };
+        let proof = prover.near(&lead)?;
+        self.tried.push(lead);
+        let Ok(mut proof) = proof else { return Ok(()) };
+        let centre = proof.point.middle();
         let is_known = |region: &Vec<Interval64>| {
             region.iter().zip(&centre).all(|(side, x)| (side.low..=side.high).contains(x))
         };
-        if !self.regions.iter().any(is_known) {
-            point.margin = 0.5 * margin;
+        if !self.regions.iter().any(is_known)
+            && let Some(margin) = self.margin(&centre, &proof.frame)
+        {
+            proof.margin = CLAIMED_SHARE * margin;
             if self.scales.iter().any(|scale| *scale != 1.0) {
-                point.scales = self.scales.clone();
+                proof.scales = self.scales.clone();
             }
-            self.regions.push(around(0.49 * margin));
-            self.points.push(point);
+            self.regions.push(self.around(&centre, USED_SHARE * margin));
+            self.points.push(proof);
+        }
+        Ok(())
+    }
+
+    /// One box around all these cells, with the cost in it.
+    fn undecided(&self, cells: &[&Cell]) -> CriticalPoint {
+        let sides: Vec<Interval64> = (0..cells[0].sides.len())
+            .map(|j| cells.iter().fold(cells[0].sides[j], |hull, cell| hull.hull(&cell.sides[j])))
+            .collect();
+        let costs = self.cost.derivatives(&sides, &[]);
+        let cost = costs.fold(Interval64::default(), |sum, [cost, ..]| sum + &cost);
+        let ends = |side: &Interval64| Ends::new(exact(side.low), exact(side.high));
+        CriticalPoint {
+            x: sides.iter().map(|side| ends(side).rounded(UNDECIDED_PLACES)).collect(),
+            cost: Ends::of_cost(&cost.to_interval(UNDECIDED_BITS), UNDECIDED_PLACES),
+            kind: Kind::Undecided,
         }
     }
 }
@@ -219,108 +194,54 @@ fn exact(value: f64) -> BigRational {
     BigRational::from_float(value).unwrap_or_default()
 }
 
-/// One box around all these cells, with the cost in it.
-fn undecided(census: &Census, cells: &[&Cell]) -> CriticalPoint {
-    let sides: Vec<Interval64> = (0..cells[0].sides.len())
-        .map(|j| cells.iter().fold(cells[0].sides[j], |hull, cell| hull.hull(&cell.sides[j])))
-        .collect();
-    let cost = census
-        .derivatives(&sides, &[])
-        .fold(Interval64::default(), |sum, sample| sum + &sample.1[0]);
-
-    let x = sides
-        .iter()
-        .map(|side| {
-            [decimal::floor(&exact(side.low), 12), decimal::ceiling(&exact(side.high), 12)]
-                .each_ref()
-                .map(decimal::text)
-        })
-        .collect();
-    CriticalPoint { x, cost: cost_ends(&cost.to_interval(64), 12), kind: Kind::Undecided }
+/// What the enumeration of a box gives.
+pub struct Listing {
+    /// On all features: the lowest first, and last any undecided region.
+    pub points: Vec<CriticalPoint>,
+    pub summary: Enumeration,
+    pub proof: Option<EnumerationProof>,
 }
 
-pub fn list(problem: &Problem, settings: &Settings, found: &mut Minima) {
-    let space = Space::reduced(problem, &settings.radius);
-    let size = problem.shape().weights();
-    let perceptron = &space.perceptron;
-    let columns = perceptron.problem.set().features();
-    let samples = Matrix::from_fn(problem.set().samples(), columns.len(), |sample, feature| {
-        Interval64::from_ratio(&columns[feature].value(sample), &())
-    });
-    let sizes = perceptron.problem.feature_sizes();
-    let scales = sizes.iter().map(|size| 0.5f64.powi(size.max(1.0).log2() as i32)).collect();
-    let mut census = Census {
-        perceptron,
-        samples,
-        scales,
-        points: Vec::new(),
-        regions: Vec::new(),
-        tried: Vec::new(),
-    };
-    let mut prover =
-        Prover::new(&perceptron.problem, perceptron.chosen.clone(), settings.digits.max(20));
-    let mut search = Search::new(&space, settings, 300.0 + 30.0 * size as f64);
+pub fn list(space: &Space, settings: &Settings) -> Result<Listing> {
+    let Perceptron { problem, chosen, .. } = &space.perceptron;
+    let digits = settings.digits.max(LEAST_DIGITS);
+    let mut prover = Prover::new(problem, chosen.clone(), digits, &settings.progress);
+    let mut known = Enumerator::new(&space.perceptron);
+    let features = space.size as f64;
+    let mut search =
+        Search::new(space, settings, SAMPLE_NANOSECONDS + FEATURE_NANOSECONDS * features);
     while let Some(results) = search.advance(
-        || perceptron.problem.network(),
-        |network, cell| census.examine(network, cell, settings.witnesses),
-    ) {
-        results
-            .into_iter()
-            .filter_map(|result| result.lead)
-            .for_each(|lead| census.learn(&mut prover, lead));
+        || problem.network(),
+        |network, cell| known.examine(network, cell, settings.witnesses),
+    )? {
+        let mut leads = results.into_iter().filter_map(|result| result.lead);
+        leads.try_for_each(|lead| known.learn(&mut prover, lead))?;
     }
     let sides = if space.is_reduced() {
         space.sides.iter().map(|&side| exact(side)).collect()
     } else {
-        vec![settings.radius.clone(); size]
+        vec![settings.radius.clone(); chosen.len()]
     };
-    let mut listed: Vec<&Point> = census
-        .points
-        .iter()
-        .filter(|point| lies_within(&point.point, &sides) != Some(false))
-        .collect();
-    listed.sort_by(|a, b| {
-        super::report::middle(&a.point.cost).total_cmp(&super::report::middle(&b.point.cost))
-    });
-    listed.iter().for_each(|point| found.list(&space, size, &point.point));
+    let proved = known.points.iter().map(|proof| &proof.point);
+    let mut listed: Vec<_> =
+        proved.filter(|point| point.lies_within(&sides) != Some(false)).collect();
+    listed.sort_by(|a, b| a.cost.middle().total_cmp(&b.cost.middle()));
+    let mut points: Vec<_> = listed.iter().map(|point| space.embedded(point)).collect();
     let open: Vec<&Cell> = search.unexamined().iter().chain(&search.stuck).collect();
-    let count = counted(listed.len(), "critical point");
     let complete = open.is_empty();
-    let check = if complete {
-        let claim = if space.is_reduced() {
-            format!(
-                "each critical point in the box lies in the flat family of one of the {} listed, which need not all reach into it",
-                listed.len()
-            )
-        } else if listed.iter().all(|point| lies_within(&point.point, &sides).is_some()) {
-            format!("the box holds exactly {count}")
-        } else {
-            format!("the box holds at most the {count} listed; an enclosure straddles its edge")
-        };
-        Check::new(
-            "critical-points",
-            Verdict::Proved,
-            format!("{claim}, after {}", counted(search.examined, "box")),
-        )
+    let extent = if !complete {
+        points.push(space.embedded(&known.undecided(&open)));
+        let reason =
+            if search.unexamined().is_empty() { Undecided::Precision } else { Undecided::Budget };
+        Extent::Incomplete { boxes: open.len(), reason }
+    } else if space.is_reduced() {
+        Extent::Families
+    } else if listed.iter().all(|point| point.lies_within(&sides).is_some()) {
+        Extent::Exact
     } else {
-        let reason = match search.unexamined().len() {
-            0 => "doubles can neither isolate a critical point there nor rule one out",
-            _ => "the search used up its --budget",
-        };
-        found.reason = Some(reason);
-        found.list(&space, size, &undecided(&census, &open));
-        Check::new(
-            "critical-points",
-            Verdict::Inconclusive,
-            format!("{count} proved, and {} undecided: {reason}", counted(open.len(), "box")),
-        )
+        Extent::AtMost
     };
-    found.checks.push(check);
-    if settings.witnesses {
-        found.claims.push(Claim::BoxPoints(BoxPoints {
-            points: census.points,
-            complete,
-            cover: search.into_cover(),
-        }));
-    }
+    let summary = Enumeration { points: listed.len(), examined: search.examined, extent };
+    let proof = || EnumerationProof { points: known.points, complete, cover: search.into_cover() };
+    Ok(Listing { points, summary, proof: settings.witnesses.then(proof) })
 }

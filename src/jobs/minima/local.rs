@@ -1,286 +1,233 @@
 //! One critical point of any network: found by Newton's method, proved by Krawczyk's test.
 
-use super::{bits_for, cost_ends};
-use crate::base::words::brief;
+use super::ends::{Ends, bits_for};
+use super::found::Unproved;
+use super::hessian::{self, inertia};
+use super::newton::Iterate;
+use super::point::CriticalPoint;
+use super::witness::PointProof;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
 use crate::dynamics::Problem;
 use crate::math::linalg::{linear, slices};
-use crate::math::matrix::Matrix;
+use crate::math::matrix::{Matrix, View};
 use crate::math::number::decimal::{self, power_of_ten};
-use crate::math::number::{Dual, Enclosure, Field, Interval64, IntervalMp, Real, Ring, Sigmoid};
+use crate::math::number::{Dual, Enclosure, Interval64, IntervalMp, Real, Ring};
 use crate::model::Network;
-use crate::proof::certificate::{CriticalPoint, Kind, Point};
 use nalgebra::{DMatrix, DVector};
 use num_rational::BigRational;
+use std::ops::ControlFlow::{Break, Continue};
 
 /// Newton's method may move the weights by this share of their size; further is not "near".
 const NEAR: f64 = 0.25;
+/// One step takes at most this share of that reach, so that it does not leap over the point.
+const LONGEST_STEP: f64 = 0.25;
+/// Enough for the damped steps across the reach, and then for slow convergence to a flat minimum.
+const NEWTON_STEPS: usize = 60;
+/// A step below this share of the reach is rounding.
+const ROUNDING_STEP: f64 = 1e-14;
+/// Below this share, the root of the above, so is a step that is not half of the one before.
+const STALLED_STEP: f64 = 1e-7;
 /// Eigenvalues below this share of the largest cannot be told from zero in doubles.
 const SINGULAR: f64 = 1e-13;
+/// A row is scaled by at least this share of its largest entry, since a saddle's diagonal may be zero.
+const LEAST_DIAGONAL: f64 = 1e-8;
+/// And by at least this, which keeps a row of zeros finite.
+const LEAST_ROW: f64 = 1e-200;
+/// Far more iterations than the eigenvalues of a finite matrix take.
+const EIGEN_ITERATIONS: usize = 10_000;
+/// A box of fewer decimals would be too wide for Krawczyk's test on flat minima.
+const LEAST_DIGITS: u32 = 16;
+/// Bits for the condition of the Hessian, which is below 1 / `SINGULAR`.
+const CONDITION_BITS: u32 = 64;
+/// Rounds of refinement, besides one for each decimal.
+const SPARE_ROUNDS: i32 = 20;
+/// The centre is refined until Newton's step is below this share of the box's radius.
+const CENTRED: f64 = 0.1;
+/// Krawczyk's test needs a contraction below 1. The rest is left for the checker's own rounding.
+const CONTRACTION: f64 = 0.9;
 
-/// The Hessian of E, by running the backward pass over dual numbers.
-pub(crate) fn hessian<T: Sigmoid + Field>(
-    network: &mut Network<Dual<T>>,
-    weights: &[T],
-    context: &T::Context,
-) -> Matrix<T> {
-    let mut entries = Vec::new();
-    for moved in 0..weights.len() {
-        let dual = |(index, weight): (usize, &T)| {
-            Dual::new(weight.clone(), T::from_integer((index == moved).into(), context))
-        };
-        let along: Vec<Dual<T>> = weights.iter().enumerate().map(dual).collect();
-        let mut descent = along.clone();
-        network.descend(&along, &mut descent);
-        entries.extend(descent.into_iter().map(|slope| -slope.rate));
-    }
-    Matrix::new(weights.len(), weights.len(), entries)
-}
-
-/// The kind of every Hessian in the enclosure, if F H Fᵀ is dominated by its diagonal.
-pub fn inertia(hessian: &Matrix<Interval64>, frame: &Matrix<f64>) -> Option<Kind> {
-    let frame = frame.map(|&x| Interval64::point(x));
-    let half = linear::product(frame.view(), hessian.view(), &());
-    let sign = |j: usize| {
-        let mut row = vec![Interval64::default(); frame.rows()];
-        row.iter_mut()
-            .enumerate()
-            .for_each(|(k, entry)| slices::add_dot(entry, half.row(j), frame.row(k)));
-        row.iter()
-            .enumerate()
-            .fold(Interval64::default(), |sum, (k, entry)| {
-                sum + &if j == k { *entry } else { entry.hull(&-*entry) }
-            })
-            .sign()
-    };
-    let signs: Vec<bool> = (0..frame.rows()).map(sign).collect::<Option<_>>()?;
-    Some(match (signs.contains(&true), signs.contains(&false)) {
-        (true, true) => Kind::Saddle,
-        (true, false) => Kind::Minimum,
-        (false, _) => Kind::Maximum,
-    })
-}
-
-/// Why no critical point was proved near some weights.
-pub enum Unproved {
-    /// The Hessian is singular everywhere, since the features are dependent.
-    Dependent,
-    /// The Hessian is singular here, as far as doubles can tell.
-    Singular,
-    /// Newton's method left this reach, from a gradient of this size.
-    Far { gradient: f64, reach: f64 },
-    /// Krawczyk's test failed.
-    Contraction,
-}
-
-impl std::fmt::Display for Unproved {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::Dependent => out.write_str(
-                "the features are dependent, so no critical point is isolated; `kernel` lists those to --drop",
-            ),
-            Self::Singular => out.write_str(
-                "the Hessian is singular here as far as doubles can tell, as it is when units are redundant or saturated",
-            ),
-            Self::Far { gradient, reach } => write!(
-                out,
-                "the gradient is {} here, and Newton's method finds no critical point within {}",
-                brief(*gradient),
-                brief(*reach)
-            ),
-            Self::Contraction => {
-                out.write_str("the Hessian is too nearly singular for the interval test")
-            }
-        }
-    }
-}
+/// A result, or why there is none.
+type Attempt<T> = std::result::Result<T, Unproved>;
 
 pub struct Prover<'a> {
     problem: &'a Problem,
-    /// Which features of the certificate's data the problem has.
+    /// Which features of the whole set the problem has.
     features: Vec<usize>,
+    /// The box's radius is 10 to minus this.
     places: i32,
+    progress: &'a Progress,
     plain: Network<f64>,
     moving: Network<Dual<f64>>,
     enclosing: Network<Dual<Interval64>>,
 }
 
 /// The inverse of a Hessian, and directions in which it is ±1.
-struct Local {
+struct Factored {
     inverse: DMatrix<f64>,
     frame: DMatrix<f64>,
 }
 
+impl Factored {
+    /// `None` if it is singular.
+    fn of(hessian: &DMatrix<f64>) -> Option<Self> {
+        // Scaled to a unit diagonal, so that features of different sizes do not pass for singularity.
+        let row_size = |j: usize| {
+            hessian[(j, j)].abs().max(LEAST_DIAGONAL * hessian.row(j).amax()).max(LEAST_ROW)
+        };
+        let scales = DVector::from_fn(hessian.nrows(), |j, _| row_size(j).sqrt().recip());
+        let scale = DMatrix::from_diagonal(&scales);
+        let eigen = (&scale * hessian * &scale)
+            .try_symmetric_eigen(f64::EPSILON, EIGEN_ITERATIONS)
+            .filter(|eigen| eigen.eigenvalues.amin() > SINGULAR * eigen.eigenvalues.amax())?;
+        let lengths = eigen.eigenvalues.map(|value| value.abs().sqrt().recip());
+        let signs = DMatrix::from_diagonal(&eigen.eigenvalues.map(f64::signum));
+        let frame = (scale * eigen.eigenvectors * DMatrix::from_diagonal(&lengths)).transpose();
+        Some(Self { inverse: frame.transpose() * signs * &frame, frame })
+    }
+}
+
+/// The centre c of the box, with E and -∇E there.
+struct Centre {
+    weights: Vec<BigRational>,
+    cost: IntervalMp,
+    descent: Vec<IntervalMp>,
+    /// Newton's step -C ∇E(c), in units of the radius.
+    step: Vec<Interval64>,
+}
+
+impl Centre {
+    /// Krawczyk's test in units of the radius: |C ∇E(c)| + Σ |I - C H| < 1 in every row.
+    fn contracts(&self, inverse: &Matrix<f64>, hessian: &Matrix<Interval64>) -> bool {
+        let inverse = inverse.map(|&x| Interval64::point(x));
+        let product = linear::product(inverse.view(), hessian.view(), &());
+        self.step.iter().enumerate().all(|(j, step)| {
+            let rest = |k| (Interval64::point(f64::from(j == k)) - &product[(j, k)]).abs();
+            (0..self.step.len()).fold(step.abs(), |sum, k| sum + &rest(k)).high < CONTRACTION
+        })
+    }
+
+    /// E over the box, by Taylor's formula.
+    fn cost_within(&self, radius: &BigRational, hessian: &Matrix<Interval64>) -> IntervalMp {
+        let bits = self.cost.bits();
+        let step = IntervalMp::between(Some(&-radius), Some(radius), bits);
+        let curvature =
+            hessian.values().iter().fold(Interval64::default(), |sum, entry| sum + &entry.abs());
+        let even = self.cost.clone() + &(curvature.to_interval(bits) * &step * &step);
+        self.descent.iter().fold(even, |cost, slope| cost + &(slope.clone() * &step))
+    }
+}
+
 impl<'a> Prover<'a> {
-    pub fn new(problem: &'a Problem, features: Vec<usize>, digits: u32) -> Self {
-        // A box of fewer than 16 decimals would be too wide for Krawczyk's test on flat minima.
-        let places = digits.max(16) as i32
-            + 1
-            + slices::max_norm(&problem.feature_sizes()).log10().max(0.0) as i32;
+    pub fn new(
+        problem: &'a Problem,
+        features: Vec<usize>,
+        digits: u32,
+        progress: &'a Progress,
+    ) -> Self {
+        let feature_digits = slices::max_norm(&problem.feature_sizes()).log10().max(0.0) as i32;
         Self {
             problem,
             features,
-            places,
+            places: digits.max(LEAST_DIGITS) as i32 + 1 + feature_digits,
+            progress,
             plain: problem.network(),
             moving: problem.network_over(&()),
             enclosing: problem.network_over(&()),
         }
     }
 
-    fn local(&mut self, weights: &[f64]) -> Result<Local, Unproved> {
-        let hessian = DMatrix::from(&hessian(&mut self.moving, weights, &()));
-        // Scaled to a unit diagonal, so that features of different sizes do not pass for singularity.
-        let row_size =
-            |j: usize| hessian[(j, j)].abs().max(1e-8 * hessian.row(j).amax()).max(1e-200);
-        let scale = DMatrix::from_diagonal(&DVector::from_fn(weights.len(), |j, _| {
-            row_size(j).sqrt().recip()
-        }));
-        let eigen = (&scale * &hessian * &scale)
-            .try_symmetric_eigen(f64::EPSILON, 10_000)
-            .filter(|eigen| eigen.eigenvalues.amin() > SINGULAR * eigen.eigenvalues.amax());
-        let Some(eigen) = eigen else {
-            return Err(Unproved::Singular);
-        };
-        let frame = (scale
-            * eigen.eigenvectors
-            * DMatrix::from_diagonal(&eigen.eigenvalues.map(|value| value.abs().sqrt().recip())))
-        .transpose();
-        Ok(Local {
-            inverse: frame.transpose()
-                * DMatrix::from_diagonal(&eigen.eigenvalues.map(f64::signum))
-                * &frame,
-            frame,
-        })
+    /// The proof of a critical point near `start`, or why there is none. An error if it is interrupted.
+    pub fn near(&mut self, start: &[f64]) -> Result<Attempt<PointProof>> {
+        if self.problem.reduction().rank() < self.problem.set().features().len() {
+            return Ok(Err(Unproved::Dependent));
+        }
+        let proof = self.approach(start).and_then(|(weights, factored)| {
+            self.prove(&weights, &factored).ok_or(Unproved::Contraction)
+        });
+        // The loops give up once they are interrupted, and that is no finding.
+        self.progress.proceed()?;
+        Ok(proof)
     }
 
     /// Newton's method in doubles, until its steps stop shrinking.
-    fn approach(&mut self, start: &[f64]) -> Result<(Vec<f64>, Local), Unproved> {
-        let mut weights = start.to_vec();
-        let mut descent = start.to_vec();
+    fn approach(&mut self, start: &[f64]) -> Attempt<(Vec<f64>, Factored)> {
         let reach = NEAR * (1.0 + slices::max_norm(start));
-        self.plain.descend(start, &mut descent);
-        let far = Unproved::Far { gradient: slices::norm(&descent), reach };
+        let mut iterate = Iterate::at(&mut self.plain, start.to_vec());
+        let far = Unproved::Far { gradient: slices::norm(iterate.descent.as_slice()), reach };
         let mut previous = f64::INFINITY;
-        for _ in 0..60 {
-            let local = self.local(&weights)?;
-            let step = &local.inverse * DVector::from_row_slice(&descent);
+        let outcome = iterate.run(&mut self.plain, NEWTON_STEPS, |_, at| {
+            if slices::max_distance(&at.weights, start) > reach || self.progress.interrupted() {
+                return Break(Err(far));
+            }
+            let hessian = hessian::of_network(&mut self.moving, &at.weights, &());
+            let Some(factored) = Factored::of(&DMatrix::from(&hessian)) else {
+                return Break(Err(Unproved::Singular));
+            };
+            let step = &factored.inverse * &at.descent;
             let length = step.amax();
-            if length <= 1e-7 * reach && length >= 0.5 * previous || length <= 1e-14 * reach {
-                return Ok((weights, local));
+            let has_stalled = length <= STALLED_STEP * reach && length >= 0.5 * previous;
+            if has_stalled || length <= ROUNDING_STEP * reach {
+                return Break(Ok(factored));
             }
-            slices::add_scaled(&mut weights, &(0.25 * reach / length).min(1.0), step.as_slice());
-            self.plain.descend(&weights, &mut descent);
             previous = length;
-            if slices::max_distance(&weights, start) > reach {
-                break;
-            }
-        }
-        Err(far)
+            let mut moved = at.weights.clone();
+            let share = (LONGEST_STEP * reach / length).min(1.0);
+            slices::add_scaled(&mut moved, &share, step.as_slice());
+            Continue(moved)
+        });
+        Ok((iterate.weights, outcome.unwrap_or(Err(far))?))
     }
 
-    /// The proof of a critical point near `start`.
-    pub fn near(&mut self, start: &[f64]) -> Result<Point, Unproved> {
-        if self.problem.reduction().rank() < self.problem.set().features().len() {
-            return Err(Unproved::Dependent);
-        }
-        let unproved = || Unproved::Contraction;
-        let (weights, Local { inverse, frame }) = self.approach(start)?;
-        let bits = bits_for(self.places + slices::max_norm(&weights).log10().max(0.0) as i32) + 64;
-        let size = weights.len();
-        let inverse = Matrix::from(&inverse);
-        let frame = Matrix::from(&frame);
+    /// With the inverse held fixed, each round gains the digits that doubles have left over.
+    fn refine(&self, start: &[f64], inverse: &Matrix<f64>, bits: u32) -> Option<Centre> {
         let mut network = self.problem.network_over::<IntervalMp>(&bits);
-        let precise = inverse.map(|&x| IntervalMp::from_f64(x, &bits));
-        let radius = power_of_ten(-self.places);
-        let mut centre: Vec<BigRational> = weights
-            .iter()
-            .map(|&x| BigRational::from_float(x))
-            .collect::<Option<_>>()
-            .ok_or_else(unproved)?;
-        // With the inverse held fixed, each round gains the digits that doubles have left over.
-        let mut rounds = 0..self.places + 20;
-        let (cost, descent, steps) = loop {
-            centre = centre.iter().map(|x| decimal::floor(x, self.places + 2)).collect();
-            let at: Vec<IntervalMp> =
-                centre.iter().map(|x| IntervalMp::from_ratio(x, &bits)).collect();
+        let inverse = inverse.map(|&x| IntervalMp::from_f64(x, &bits));
+        let per_radius = IntervalMp::from_ratio(&power_of_ten(self.places), &bits);
+        let mut weights: Vec<BigRational> =
+            start.iter().map(|&x| BigRational::from_float(x)).collect::<Option<_>>()?;
+        for _ in (0..=self.places + SPARE_ROUNDS).take_while(|_| !self.progress.interrupted()) {
+            weights = weights.iter().map(|x| decimal::floor(x, self.places + 2)).collect();
+            let at: Vec<_> = weights.iter().map(|x| IntervalMp::from_ratio(x, &bits)).collect();
             let mut descent = at.clone();
             let cost = network.descend(&at, &mut descent);
-            let steps = linear::product(
-                precise.view(),
-                crate::math::matrix::View::new(size, 1, &descent),
-                &bits,
-            )
-            .into_values();
-            let relative: Vec<Interval64> = steps
+            let column = View::new(descent.len(), 1, &descent);
+            let moves = linear::product(inverse.view(), column, &bits).into_values();
+            let step: Vec<Interval64> = moves
                 .iter()
-                .map(|step| {
-                    Interval64::around(
-                        &(step.clone() * &IntervalMp::from_ratio(&radius.recip(), &bits)),
-                    )
-                })
+                .map(|step| Interval64::around(&(step.clone() * &per_radius)))
                 .collect();
-            if relative.iter().all(|step| step.magnitude() < 0.1) {
-                break (cost, descent, relative);
+            if step.iter().all(|step| step.magnitude() < CENTRED) {
+                return Some(Centre { weights, cost, descent, step });
             }
-            rounds.next().ok_or_else(unproved)?;
-            centre = centre
-                .iter()
-                .zip(&steps)
-                .map(|(x, step)| Some(x + step.middle().low()?))
-                .collect::<Option<_>>()
-                .ok_or_else(unproved)?;
-        };
-        let sides: Vec<Interval64> = centre
-            .iter()
-            .map(|x| {
-                Interval64::around(&IntervalMp::between(
-                    Some(&(x - &radius)),
-                    Some(&(x + &radius)),
-                    bits,
-                ))
-            })
-            .collect();
-        let hessian = hessian(&mut self.enclosing, &sides, &());
-        // In units of the radius: |C ∇E(c)| + Σ |I - C H| < 1 in every row.
-        let mixed =
-            linear::product(inverse.map(|&x| Interval64::point(x)).view(), hessian.view(), &());
-        let contracts = |j: usize| {
-            (0..size)
-                .fold(steps[j].abs(), |sum, k| {
-                    sum + &(Interval64::point(f64::from(j == k)) - &mixed[(j, k)]).abs()
-                })
-                .high
-                < 0.9
-        };
-        let kind =
-            inertia(&hessian, &frame).filter(|_| (0..size).all(contracts)).ok_or_else(unproved)?;
-        let step = IntervalMp::between(Some(&-&radius), Some(&radius), bits);
-        let bends = hessian
-            .values()
-            .iter()
-            .fold(Interval64::default(), |sum, entry| sum + &entry.abs())
-            .to_interval(bits);
-        let cost = descent
-            .iter()
-            .fold(cost + &(bends * &step * &step), |cost, slope| cost + &(slope.clone() * &step));
-        let x = centre
-            .iter()
-            .map(|x| [x - &radius, x + &radius].each_ref().map(decimal::text))
-            .collect();
-        let rows = |matrix: &Matrix<f64>| (0..size).map(|row| matrix.row(row).to_vec()).collect();
-        Ok(Point {
+            let moved = weights.iter().zip(&moves).map(|(x, step)| Some(x + step.middle().low()?));
+            weights = moved.collect::<Option<_>>()?;
+        }
+        None
+    }
+
+    /// `None` if the interval tests fail.
+    fn prove(&mut self, weights: &[f64], factored: &Factored) -> Option<PointProof> {
+        let whole_digits = slices::max_norm(weights).log10().max(0.0) as i32;
+        let bits = bits_for(self.places + whole_digits) + CONDITION_BITS;
+        let inverse = Matrix::from(&factored.inverse);
+        let frame = Matrix::from(&factored.frame);
+        let centre = self.refine(weights, &inverse, bits)?;
+        let radius = power_of_ten(-self.places);
+        let x: Vec<Ends> =
+            centre.weights.iter().map(|x| Ends::new(x - &radius, x + &radius)).collect();
+        let sides: Vec<_> = x.iter().map(|x| Interval64::around(&x.to_interval(bits))).collect();
+        let hessian = hessian::of_network(&mut self.enclosing, &sides, &());
+        let kind = inertia(&hessian, &frame).filter(|_| centre.contracts(&inverse, &hessian))?;
+        let cost = Ends::of_cost(&centre.cost_within(&radius, &hessian), self.places);
+        Some(PointProof {
             features: self.features.clone(),
-            layers: self
-                .problem
-                .shape()
-                .layers()
-                .iter()
-                .map(|layer| (layer.units, layer.bias && layer.weights.start > 0))
-                .collect(),
-            point: CriticalPoint { x, cost: cost_ends(&cost, self.places), kind },
+            shape: self.problem.shape().clone(),
+            point: CriticalPoint { x, cost, kind },
             margin: 0.0,
             scales: Vec::new(),
-            inverse: rows(&inverse),
-            frame: rows(&frame),
+            inverse,
+            frame,
             bits,
         })
     }

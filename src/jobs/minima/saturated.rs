@@ -3,11 +3,11 @@
 //! A sample's cost has f' = (σ(z) - p) σ(±z)² e^(∓z), and f' = ∓σ(±z)³ e^(∓2z) if σ(±∞) = p. Dividing
 //! the sum by one sample's exponential keeps its sign, and leaves exponents that are linear in the weights.
 
-use super::dot;
+use super::derivatives::dot;
+use super::witness::Node;
 use crate::math::linalg::slices;
 use crate::math::matrix::Matrix;
 use crate::math::number::{Enclosure, Field, Interval64, Real, Sigmoid};
-use crate::proof::certificate::Node;
 use nalgebra::{DMatrix, DVector};
 
 /// Within this logit, σ(z) - p keeps some digits and the plain enclosures do as well.
@@ -119,20 +119,20 @@ impl<'a> Saturated<'a> {
         Factors::of(logit, &self.targets[sample], logit.to_f64().signum())
     }
 
-    /// The samples that fade least at the centre, as many as there are weights. Zero rows add nothing.
+    /// The samples that decay least at the centre, as many as there are weights. Zero rows add nothing.
     fn leading(&self) -> Vec<usize> {
-        let fading = |sample: usize| {
+        let decay = |sample: usize| {
             let logit = self.logits[sample].to_f64();
             let is_met = self.targets[sample] == Interval64::point(f64::from(logit > 0.0));
             logit.abs() * if is_met { 2.0 } else { 1.0 }
         };
         let mut order: Vec<usize> = (0..self.targets.len()).filter(|&i| !self.is_zero(i)).collect();
-        let by_fading = |a: &usize, b: &usize| fading(*a).total_cmp(&fading(*b)).then(a.cmp(b));
+        let by_decay = |a: &usize, b: &usize| decay(*a).total_cmp(&decay(*b)).then(a.cmp(b));
         if order.len() > self.sides.len() {
-            order.select_nth_unstable_by(self.sides.len(), by_fading);
+            order.select_nth_unstable_by(self.sides.len(), by_decay);
             order.truncate(self.sides.len());
         }
-        order.sort_by(by_fading);
+        order.sort_by(by_decay);
         order
     }
 

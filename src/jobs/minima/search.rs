@@ -1,10 +1,14 @@
 //! Branching over a box, in batches on all cores, with the same result on any number of them.
 
-use super::Settings;
+use super::ends::Ends;
 use super::perceptron::Perceptron;
+use super::point::CriticalPoint;
+use super::settings::Settings;
+use super::sigmoid::SigmoidPerceptron;
+use super::witness::{Cover, Node};
+use crate::base::error::Result;
 use crate::dynamics::Problem;
-use crate::math::number::{Interval64, IntervalMp, Ring, decimal};
-use crate::proof::certificate::{Cover, Kernel, Node};
+use crate::math::number::{Interval64, IntervalMp, Ring};
 use num_rational::BigRational;
 use num_traits::Signed;
 use rayon::prelude::*;
@@ -16,6 +20,19 @@ const BATCH: usize = 1024;
 const CUT: f64 = 0.493;
 /// Past this half-width, the square of a side times a feature could overflow.
 const WIDEST_SIDE: f64 = 1e90;
+
+/// The default budget is this many nanoseconds of one core,
+const USUAL_NANOSECONDS: f64 = 6e10;
+/// or as many cells as have this many sides, which is a gigabyte of open cells.
+const MOST_SIDES: f64 = 6e7;
+/// The nanoseconds of a cell's linear algebra, for each unit of the cube of its weights,
+const SOLVE_NANOSECONDS: f64 = 40.0;
+/// where a smaller cube than this is outweighed by the cell's overhead.
+const LEAST_CUBE: f64 = 50.0;
+/// A side that moves all logits together by less than this is not cut: rounding outweighs it.
+const LEAST_SWING: f64 = 1e-9;
+/// Nor is one below this share of its ends, which is some hundreds of doubles.
+const LEAST_WIDTH: f64 = 1e-13;
 
 /// A box of weights.
 #[derive(Clone, Debug)]
@@ -41,7 +58,7 @@ impl Cell {
     }
 
     pub fn centre(&self) -> Vec<f64> {
-        self.centred().map(|side| side.0).collect()
+        self.centred().map(|(centre, _)| centre).collect()
     }
 }
 
@@ -66,21 +83,22 @@ impl PartialEq for Cell {
 impl Eq for Cell {}
 
 /// What became of a cell.
-pub struct Examined {
+pub struct Examined<Lead> {
     pub settled: bool,
     /// Its witness as a leaf, if a certificate is wanted.
     pub witness: Option<Node>,
     /// The priority of its parts.
     pub priority: f64,
     /// A point worth a closer look.
-    pub lead: Option<Vec<f64>>,
+    pub lead: Option<Lead>,
 }
 
 /// Where a search runs: on all features, or on the independent ones in a box that is wider for it.
 pub struct Space {
     pub perceptron: Perceptron,
     pub sides: Vec<f64>,
-    reduction: Option<Kernel>,
+    /// How many features there are in all.
+    pub size: usize,
     shares: Vec<Share>,
 }
 
@@ -106,24 +124,24 @@ fn shares(problem: &Problem) -> Vec<Share> {
 }
 
 impl Space {
-    pub fn whole(problem: &Problem, radius: &BigRational) -> Self {
+    pub fn whole(problem: SigmoidPerceptron, radius: &BigRational) -> Self {
         let size = problem.set().features().len();
         Self {
-            perceptron: Perceptron::new(problem.set(), (0..size).collect()),
+            perceptron: Perceptron::new(problem, (0..size).collect()),
             sides: vec![Interval64::from_ratio(radius, &()).high; size],
-            reduction: None,
+            size,
             shares: Vec::new(),
         }
     }
 
     /// Without the directions in which E is constant, where no box could ever be ruled out.
-    pub fn reduced(problem: &Problem, radius: &BigRational) -> Self {
+    pub fn reduced(problem: SigmoidPerceptron, radius: &BigRational) -> Self {
         let size = problem.set().features().len();
         let independent = problem.reduction().features();
         if independent.is_empty() || independent.len() == size {
             return Self::whole(problem, radius);
         }
-        let shares = shares(problem);
+        let shares = shares(&problem);
         let mut reach = vec![radius.clone(); size];
         for share in &shares {
             reach[share.independent] += share.factor.abs() * radius;
@@ -136,12 +154,7 @@ impl Space {
         if !sides.iter().all(|side| *side <= WIDEST_SIDE) {
             return Self::whole(problem, radius);
         }
-        Self {
-            perceptron: Perceptron::new(problem.set(), independent.into()),
-            sides,
-            reduction: Some(crate::proof::emit::reduction_claim(problem)),
-            shares,
-        }
+        Self { perceptron: Perceptron::new(problem, independent.into()), sides, size, shares }
     }
 
     /// The weights on the features searched that give exactly the logits of these, on all features.
@@ -154,12 +167,12 @@ impl Space {
     }
 
     pub fn is_reduced(&self) -> bool {
-        self.reduction.is_some()
+        self.perceptron.size() < self.size
     }
 
-    /// A list with an entry for each feature searched, as one for each of all `size` features.
-    pub fn padded<T: Clone>(&self, values: &[T], size: usize, zero: T) -> Vec<T> {
-        let mut padded = vec![zero; size];
+    /// A list with an entry for each feature searched, as one for each of all features.
+    pub fn padded<T: Clone>(&self, values: &[T], zero: T) -> Vec<T> {
+        let mut padded = vec![zero; self.size];
         self.perceptron
             .chosen
             .iter()
@@ -167,6 +180,23 @@ impl Space {
             .for_each(|(&feature, value)| padded[feature] = value.clone());
         padded
     }
+
+    /// A point of this space, with the weight 0 on the other features.
+    pub fn embedded(&self, point: &CriticalPoint) -> CriticalPoint {
+        let zero = Ends::new(BigRational::default(), BigRational::default());
+        CriticalPoint { x: self.padded(&point.x, zero), ..point.clone() }
+    }
+}
+
+/// A node of the tree of cuts.
+struct Branch {
+    node: Node,
+    /// For a cut, the number of the first of its two parts.
+    parts: usize,
+}
+
+impl Branch {
+    const OPEN: Self = Self { node: Node::Open, parts: 0 };
 }
 
 /// The cells that are still open, and the tree that led to them.
@@ -179,8 +209,8 @@ pub struct Search<'a> {
     open: BinaryHeap<Cell>,
     /// Cells that are not settled and too small to cut.
     pub stuck: Vec<Cell>,
-    /// Each node, with the number of the first of its two parts; kept only for a certificate.
-    tree: Vec<(Node, usize)>,
+    /// Kept only for a certificate.
+    tree: Vec<Branch>,
     nodes: usize,
     pub examined: u64,
 }
@@ -190,8 +220,9 @@ impl<'a> Search<'a> {
     pub fn new(space: &'a Space, settings: &'a Settings, cost: f64) -> Self {
         let features = &space.perceptron.features;
         let size = space.sides.len() as f64;
-        let each = cost * features.cols() as f64 + 40.0 * size.powi(3).max(50.0);
-        let budget = settings.budget.unwrap_or((6e10 / each).min(6e7 / size) as u64);
+        let each = cost * features.cols() as f64 + SOLVE_NANOSECONDS * size.powi(3).max(LEAST_CUBE);
+        let budget =
+            settings.budget.unwrap_or((USUAL_NANOSECONDS / each).min(MOST_SIDES / size) as u64);
         settings.progress.begin("search", budget);
         let root = Cell::new(
             space.sides.iter().map(|&side| Interval64 { low: -side, high: side }).collect(),
@@ -206,37 +237,38 @@ impl<'a> Search<'a> {
             leverage,
             open: [root].into(),
             stuck: Vec::new(),
-            tree: vec![(Node::Open, 0)],
+            tree: vec![Branch::OPEN],
             nodes: 1,
             examined: 0,
         }
     }
 
     /// Examines the next cells and cuts those not settled. `None` once none is left or affordable.
-    pub fn advance<S>(
+    pub fn advance<S, Lead: Send>(
         &mut self,
         scratch: impl Fn() -> S + Send + Sync,
-        examine: impl Fn(&mut S, &Cell) -> Examined + Send + Sync,
-    ) -> Option<Vec<Examined>> {
+        examine: impl Fn(&mut S, &Cell) -> Examined<Lead> + Send + Sync,
+    ) -> Result<Option<Vec<Examined<Lead>>>> {
+        self.settings.progress.proceed()?;
         let count = BATCH.min((self.budget - self.examined) as usize);
         let batch: Vec<Cell> = std::iter::from_fn(|| self.open.pop()).take(count).collect();
         let of_chunk = |cells: &[Cell]| {
             let mut scratch = scratch();
             cells.iter().map(|cell| examine(&mut scratch, cell)).collect::<Vec<_>>()
         };
-        let mut results: Vec<Examined> =
+        let mut results: Vec<Examined<Lead>> =
             batch.par_chunks(batch.len().div_ceil(8).max(1)).flat_map_iter(of_chunk).collect();
         self.examined += batch.len() as u64;
         self.settings.progress.reach(self.examined);
         for (cell, result) in batch.into_iter().zip(&mut results) {
             if let Some(witness) = result.witness.take() {
-                self.tree[cell.node].0 = witness;
+                self.tree[cell.node].node = witness;
             }
             if !result.settled {
                 self.cut(Cell { priority: result.priority, ..cell });
             }
         }
-        (!results.is_empty()).then_some(results)
+        Ok((!results.is_empty()).then_some(results))
     }
 
     fn cut(&mut self, mut cell: Cell) {
@@ -244,16 +276,18 @@ impl<'a> Search<'a> {
         let axis =
             (0..cell.sides.len()).rev().max_by(|&a, &b| swing(a).total_cmp(&swing(b))).unwrap_or(0);
         let Interval64 { low, high } = cell.sides[axis];
-        if swing(axis) < 1e-9 || high - low < 1e-13 * cell.sides[axis].magnitude() {
+        if swing(axis) < LEAST_SWING || high - low < LEAST_WIDTH * cell.sides[axis].magnitude() {
             return self.stuck.push(cell);
         }
         let at = low + CUT * (high - low);
         if self.settings.witnesses {
-            self.tree[cell.node] = (Node::Cut(axis, at), self.nodes);
-            self.tree.extend([(Node::Open, 0), (Node::Open, 0)]);
+            self.tree[cell.node] = Branch { node: Node::Cut { axis, at }, parts: self.nodes };
+            self.tree.extend([Branch::OPEN, Branch::OPEN]);
         }
         let mut upper = Cell { node: self.nodes + 1, ..cell.clone() };
-        (cell.node, cell.sides[axis].high, upper.sides[axis].low) = (self.nodes, at, at);
+        upper.sides[axis].low = at;
+        cell.sides[axis].high = at;
+        cell.node = self.nodes;
         self.open.extend([cell, upper]);
         self.nodes += 2;
     }
@@ -266,7 +300,7 @@ impl<'a> Search<'a> {
     /// Gives unexamined cells their witnesses.
     pub fn close(&mut self, witnesses: Vec<Option<Node>>) {
         for (cell, witness) in self.open.as_slice().iter().zip(witnesses) {
-            witness.into_iter().for_each(|witness| self.tree[cell.node].0 = witness);
+            witness.into_iter().for_each(|witness| self.tree[cell.node].node = witness);
         }
     }
 
@@ -274,15 +308,15 @@ impl<'a> Search<'a> {
         let mut tree = Vec::new();
         let mut waiting = vec![0];
         while let Some(index) = waiting.pop() {
-            let (node, parts) = std::mem::replace(&mut self.tree[index], (Node::Open, 0));
-            if matches!(node, Node::Cut(..)) {
+            let Branch { node, parts } = std::mem::replace(&mut self.tree[index], Branch::OPEN);
+            if matches!(node, Node::Cut { .. }) {
                 waiting.extend([parts + 1, parts]);
             }
             tree.push(node);
         }
         Cover {
-            radius: decimal::text(&self.settings.radius),
-            reduction: self.space.reduction.clone(),
+            radius: self.settings.radius.clone(),
+            is_reduced: self.space.is_reduced(),
             sides: self.space.sides.clone(),
             tree,
         }

@@ -1,10 +1,8 @@
 //! A leaf on which the slope is too small for any exponent: it is divided by one sample's exponential.
 
 use super::interval::{Interval, dot, sum};
+use super::read::Sample;
 use num_rational::BigRational;
-
-/// One sample's features and targets.
-type Row = (Vec<Interval>, Vec<Interval>);
 
 /// f'(z) = `factor` · e^(`rate` z).
 struct Form {
@@ -28,8 +26,8 @@ fn form(z: &Interval, p: &Interval, right: bool) -> Form {
 }
 
 /// Whether E rises along `direction` at all these weights.
-pub fn rises(rows: &[Row], weights: &[Interval], lead: usize, direction: &[Interval]) -> bool {
-    let Some((leading, target)) = rows.get(lead) else { return false };
+pub fn rises(rows: &[Sample], weights: &[Interval], lead: usize, direction: &[Interval]) -> bool {
+    let Some(Sample { features: leading, targets: target }) = rows.get(lead) else { return false };
     let logit = dot(leading, weights);
     let rises_where = |right: bool| {
         let zero = BigRational::default();
@@ -39,7 +37,7 @@ pub fn rises(rows: &[Row], weights: &[Interval], lead: usize, direction: &[Inter
             Interval::span(None, Some(&zero), logit.bits())
         };
         let own = form(&logit.meet(&half_line), &target[0], right);
-        let term = |(sample, (a, p)): (usize, &Row)| {
+        let term = |(sample, Sample { features: a, targets: p }): (usize, &Sample)| {
             let along = dot(a, direction);
             if sample == lead {
                 return &along * &own.factor;

@@ -2,24 +2,16 @@
 //!
 //! Work is in operations on intervals of one word, 3 to 30 million to a second of one core.
 
-use super::{Checked, PRECISIONS, ensure};
+use super::read::PRECISIONS;
+use super::refusal::{
+    BOX_WEIGHTS, EXTRAORDINARY_WORK, MEMORY, ORDINARY_BITS, ORDINARY_LENGTH, POINT_WEIGHTS,
+    Refusal, WORK,
+};
+use super::rejection::ensure;
 use crate::proof::certificate::{
-    Certificate, Claim, Course, Cover, Data, Kernel, Line, Node, Point, Values,
+    Certificate, Claim, Cover, Data, Kernel, Line, Node, PieceShape, Point, Values,
 };
 
-/// The most operations in a check, unless another limit is given: a box search's largest file takes this.
-pub const WORK: f64 = 5e10;
-/// The most operations beyond the ordinary precision or length, which no search needs many of.
-const EXTRAORDINARY_WORK: f64 = 2e7;
-/// The most bytes that a check holds, besides the certificate itself.
-const MEMORY: f64 = (4u64 << 30) as f64;
-/// A search to 1,000 digits stays within this precision.
-const ORDINARY_BITS: u32 = 4608;
-/// Data within the limits on reading gives no longer fraction than this.
-const ORDINARY_LENGTH: usize = 5000;
-/// The most weights in a box, and in a point. Work and memory grow with their square and cube.
-const BOX_WEIGHTS: usize = 64;
-const POINT_WEIGHTS: usize = 256;
 /// Operations for one sample's cost and its derivatives.
 const SAMPLE: f64 = 150.0;
 /// Bytes of a short integer, and of an interval besides its digits.
@@ -28,24 +20,15 @@ const RANGE_BYTES: f64 = 128.0;
 
 /// Refuses a certificate that asks for more than `work` operations or for too much memory, or has a
 /// field to which no check gives a meaning.
-pub fn admit(certificate: &Certificate, work: f64) -> Result<(), String> {
+pub fn admit(certificate: &Certificate, work: f64) -> Result<(), Refusal> {
     let mut tally = Tally::of(&certificate.data);
     certificate.claims.iter().try_for_each(|claim| tally.claim(claim))?;
     ensure!(
         tally.extraordinary <= EXTRAORDINARY_WORK * (work / WORK).max(1.0),
-        "checking it would take about {:.0e} operations past {ORDINARY_BITS} bits or {ORDINARY_LENGTH} digits, and the limit is {EXTRAORDINARY_WORK:e}",
-        tally.extraordinary
+        Refusal::ExtraordinaryWork { operations: tally.extraordinary }
     );
-    ensure!(
-        tally.work <= work,
-        "checking it would take about {:.1e} operations, and the limit is {work:e}",
-        tally.work
-    );
-    ensure!(
-        tally.data_bytes + tally.claim_bytes <= MEMORY,
-        "checking it would take more than the limit of {} GiB of memory",
-        MEMORY as u64 >> 30
-    );
+    ensure!(tally.work <= work, Refusal::Work { operations: tally.work, limit: work });
+    ensure!(tally.data_bytes + tally.claim_bytes <= MEMORY, Refusal::Memory);
     Ok(())
 }
 
@@ -130,7 +113,7 @@ impl Tally {
         self.intervals(count, bits);
     }
 
-    fn claim(&mut self, claim: &Claim) -> Checked {
+    fn claim(&mut self, claim: &Claim) -> Result<(), Refusal> {
         match claim {
             Claim::Kernel(kernel) => self.kernel(kernel),
             Claim::Line(line) => self.line(line),
@@ -157,7 +140,12 @@ impl Tally {
         self.work += rank * rank * product(kernel.denominator.len(), 20);
         for relation in &kernel.relations {
             let multiple = relation.multiple.len();
-            for text in relation.terms.iter().map(|term| &term.1).chain([&relation.multiple]) {
+            for text in relation
+                .terms
+                .iter()
+                .map(|(_, coefficient)| coefficient)
+                .chain([&relation.multiple])
+            {
                 let length = text.len() + multiple;
                 self.work +=
                     self.samples * product(text.len(), self.longest) + product(length, length);
@@ -174,7 +162,7 @@ impl Tally {
         for piece in &line.pieces {
             self.numbers([&piece.to]);
             self.intervals(3.0 * evaluation, piece.bits);
-            if matches!(piece.shape, Course::Convex | Course::Concave) {
+            if matches!(piece.shape, PieceShape::Convex | PieceShape::Concave) {
                 self.intervals(2.0 * evaluation, line.bits);
             }
         }
@@ -184,12 +172,8 @@ impl Tally {
         }
     }
 
-    fn cover(&mut self, cover: &Cover) -> Checked {
-        ensure!(
-            self.features <= BOX_WEIGHTS,
-            "a box has {} weights, and the limit is {BOX_WEIGHTS}",
-            self.features
-        );
+    fn cover(&mut self, cover: &Cover) -> Result<(), Refusal> {
+        ensure!(self.features <= BOX_WEIGHTS, Refusal::BoxWeights(self.features));
         cover.reduction.iter().for_each(|reduction| self.kernel(reduction));
         self.numbers([&cover.radius]);
         let size = self.features as f64;
@@ -205,21 +189,18 @@ impl Tally {
         Ok(())
     }
 
-    fn point(&mut self, point: &Point) -> Checked {
+    fn point(&mut self, point: &Point) -> Result<(), Refusal> {
         let size = point.point.x.len();
-        ensure!(
-            size <= POINT_WEIGHTS,
-            "a point has {size} weights, and the limit is {POINT_WEIGHTS}"
-        );
+        ensure!(size <= POINT_WEIGHTS, Refusal::PointWeights(size));
         ensure!(
             !point.layers.first().is_some_and(|&(_, has_biases)| has_biases),
-            "a point gives its first layer biases, which can only be a feature of the data"
+            Refusal::FirstLayerBiases
         );
         self.numbers(point.point.x.iter().flatten().chain(&point.point.cost));
         let size = size as f64;
         // Each unit has a weight, so a claim of more units fails by that many.
-        let units = point.layers.iter().map(|layer| layer.0 as f64).sum::<f64>().min(size);
-        let first = point.layers.first().map_or(0, |layer| layer.0) as f64;
+        let units = point.layers.iter().map(|&(units, _)| units as f64).sum::<f64>().min(size);
+        let first = point.layers.first().map_or(0, |&(units, _)| units) as f64;
         let upper = (size - first * point.features.len() as f64).max(0.0);
         let each_entry = self.samples * (6.0 * units + 2.0 * upper);
         let columns = point.features.len().min(self.features) as f64 + self.outputs;

@@ -2,20 +2,23 @@
 //!
 //! Only numbers enter the script, never a name from the user's file.
 
-use crate::base::error::error;
 use crate::base::error::{Result, require};
 use crate::dynamics::Problem;
-use crate::jobs::minima::Curve;
+use crate::jobs::minima::witness::{LineProof, Proof};
+use crate::jobs::minima::{Curve, Kind, SigmoidPerceptron, Witness};
 use crate::math::exact::{Basis, adjugate};
 use crate::math::number::decimal::{self, power_of_ten};
 use crate::math::number::{IntervalMp, Ring, ratio};
-use crate::proof::certificate::{Claim, Kind, Line};
 use num_rational::BigRational;
 use num_traits::Signed;
 use std::fmt::Display;
 
 const MOST_SAMPLES: usize = 200;
 const MOST_FEATURES: usize = 20;
+/// The longest integer of the data, which is 75 digits and a few more.
+const MOST_BITS: u64 = 256;
+/// Doublings of a distance, in the search for one past which E stays high.
+const DOUBLINGS: usize = 200;
 /// Coq-Interval adds e^-z to 1 exactly, so its time and memory grow with the logit z.
 const LARGEST_LOGIT: i64 = 100_000;
 /// Taylor models are the quicker up to about this logit, and stall by 50. Derivatives serve beyond it.
@@ -26,7 +29,7 @@ pub fn require_small(problem: &Problem) -> Result<()> {
     let set = problem.set();
     let small = set.samples() <= MOST_SAMPLES
         && set.features().len() <= MOST_FEATURES
-        && set.rows().iter().all(|row| row.bits() <= 256);
+        && set.rows().iter().all(|row| row.bits() <= MOST_BITS);
     require!(
         small,
         Limit,
@@ -36,12 +39,12 @@ pub fn require_small(problem: &Problem) -> Result<()> {
     Ok(())
 }
 
-/// The script for the problem's kernel, and for the one-weight claim among `claims` if there is one.
-pub fn script(problem: &Problem, claims: &[Claim]) -> Result<String> {
+/// The script for the problem's kernel, and for the one-weight proof among `witnesses` if there is one.
+pub fn script(problem: &Problem, witnesses: &[Witness]) -> Result<String> {
     require_small(problem)?;
     let mut script = kernel(problem)?;
-    for claim in claims {
-        if let Claim::Line(line) = claim {
+    for Witness(proof) in witnesses {
+        if let Proof::Line(line) = proof {
             script += &one_weight(problem, line)?;
         }
     }
@@ -94,11 +97,6 @@ fn kernel(problem: &Problem) -> Result<String> {
     Ok(filled(include_str!("kernel.v.in"), &values))
 }
 
-fn finite(end: &str) -> Result<BigRational> {
-    decimal::value(end)
-        .ok_or_else(|| error!(Format, "an enclosure of the claim is not a finite number"))
-}
-
 fn real(value: &BigRational) -> String {
     match decimal::text(value) {
         plain if value.is_negative() || plain.contains('/') => {
@@ -108,19 +106,19 @@ fn real(value: &BigRational) -> String {
     }
 }
 
-fn one_weight(problem: &Problem, line: &Line) -> Result<String> {
+fn one_weight(problem: &Problem, line: &LineProof) -> Result<String> {
     let feature = &problem.set().features()[0];
     let target = &problem.set().targets()[0];
     let samples = (0..problem.set().samples()).map(|sample| {
         format!("({}, {})", real(&feature.value(sample)), real(&target.value(sample)))
     });
-    let curve = Curve::of(problem.set());
+    let curve = Curve::of(SigmoidPerceptron::of(problem)?);
     let steepest = curve.scales().map_or(ratio(1, 1), |[_, steepest]| steepest);
     let mut script = filled(include_str!("cost.v.in"), &[("samples", matrix(samples))]);
     for (point, number) in
-        line.critical_points.iter().zip(1..).filter(|point| point.0.kind != Kind::Undecided)
+        line.points.iter().zip(1..).filter(|(point, _)| point.kind != Kind::Undecided)
     {
-        let [low, high] = [finite(&point.x[0][0])?, finite(&point.x[0][1])?];
+        let (low, high) = point.x[0].finite().expect("a proved point is bounded");
         if low.abs() * &steepest > ratio(LARGEST_LOGIT, 1) {
             script +=
                 &format!("\n(* Critical point {number} lies too far out for Coq-Interval. *)\n");
@@ -132,68 +130,59 @@ fn one_weight(problem: &Problem, line: &Line) -> Result<String> {
             ("number", number.to_string()),
             ("kind", kind.into()),
             ("side", side.into()),
-            ("low", real(&low)),
-            ("high", real(&high)),
+            ("low", real(low)),
+            ("high", real(high)),
             ("bits", line.bits.to_string()),
         ];
         script += &filled(include_str!("root.v.in"), &values);
     }
     if let Some(index) = line.global.point {
-        script += &lowest(&curve, &steepest, line, index)?.unwrap_or_default();
+        script += &lowest(&curve, &steepest, line, index).unwrap_or_default();
     }
     Ok(script)
 }
 
-/// That nowhere is E lower than near the global minimum. A level separates the two.
-fn lowest(
+/// A distance from 0, at least `nearest`, past which E as it stands is above `level` all the way out.
+fn clear_distance(
     curve: &Curve,
-    steepest: &BigRational,
-    line: &Line,
-    index: usize,
-) -> Result<Option<String>> {
-    let point = &line.critical_points[index];
-    let bits = line.bits;
+    bits: u32,
+    nearest: BigRational,
+    level: &BigRational,
+) -> Option<BigRational> {
     let costs = curve.over::<IntervalMp>(&bits);
+    let clears = |x: IntervalMp| costs.derivatives(&x)[0].low().is_some_and(|low| low > *level);
+    std::iter::successors(Some(nearest), |far| Some(far * ratio(2, 1))).take(DOUBLINGS).find(
+        |far| {
+            clears(IntervalMp::between(Some(far), None, bits))
+                && clears(IntervalMp::between(None, Some(&-far), bits))
+        },
+    )
+}
+
+/// That nowhere is E lower than near the global minimum. A level separates the two.
+fn lowest(curve: &Curve, steepest: &BigRational, line: &LineProof, index: usize) -> Option<String> {
+    let point = &line.points[index];
+    let costs = curve.over::<IntervalMp>(&line.bits);
     let places = 6 + f64::from_ratio(steepest, &()).log10().clamp(-300.0, 300.0).ceil() as i32;
-    let centre = decimal::floor(&finite(&point.x[0][0])?, places + 3);
+    let centre = decimal::floor(point.x[0].low.finite()?, places + 3);
     let from = decimal::floor(&centre, places) - power_of_ten(-places);
     let to = decimal::ceiling(&centre, places) + power_of_ten(-places);
-    let mut rivals = vec![
-        costs.at(&from)[0].low(),
-        costs.at(&to)[0].low(),
-        Some(curve.limit(false)),
-        Some(curve.limit(true)),
-    ];
-    for other in line.critical_points.iter().filter(|other| *other != point) {
-        rivals.push(Some(finite(&other.cost[0])?));
-    }
-    let Some((least, rival)) = costs.at(&centre)[0]
-        .high()
-        .zip(rivals.into_iter().min().flatten())
-        .filter(|pair| pair.0 < pair.1)
-    else {
-        return Ok(None);
-    };
+    let edges = [&from, &to].map(|x| costs.at(x)[0].low());
+    let limits = [false, true].map(|right| Some(curve.limit(right)));
+    let others = line.points.iter().filter(|other| *other != point);
+    let others = others.map(|other| other.cost.low.finite().cloned());
+    let rival = edges.into_iter().chain(limits).chain(others).min()??;
+    let least = costs.at(&centre)[0].high().filter(|least| *least < rival)?;
     let room = (rival - &least) * ratio(1, 4);
-    let digits = (0..).find(|&digits| power_of_ten(-digits) < room).unwrap_or(0);
+    let digits = (0..).find(|&digits| power_of_ten(-digits) < room)?;
     let level = decimal::ceiling(&(&least + &room), digits);
     let floor = decimal::floor(&(least - room), digits);
-    // Far enough out, E as it stands is above the level all the way to infinity.
-    let clears = |x: IntervalMp| costs.derivatives(&x)[0].low().is_some_and(|low| low > level);
     // In the units of the steepest sigmoid: Coq's Taylor models cannot span thousands of its widths.
     let nearest = decimal::ceiling(&(from.abs().max(to.abs()) * ratio(2, 1)), places - 6);
-    let mut distances =
-        std::iter::successors(Some(nearest), |far| Some(far * ratio(2, 1))).take(200);
-    let Some(far) = distances.find(|far| {
-        clears(IntervalMp::between(Some(far), None, bits))
-            && clears(IntervalMp::between(None, Some(&-far), bits))
-    }) else {
-        return Ok(None);
-    };
-    let far = far * ratio(2, 1);
+    let far = clear_distance(curve, line.bits, nearest, &level)? * ratio(2, 1);
     let logit = &far * steepest;
     if logit > ratio(LARGEST_LOGIT, 1) {
-        return Ok(None);
+        return None;
     }
     let method =
         if logit <= ratio(TAYLOR_LOGIT, 1) { "i_taylor x, i_degree 8" } else { "i_autodiff x" };
@@ -211,5 +200,5 @@ fn lowest(
         ("bits", (digits * 4 + 40).to_string()),
         ("method", method.into()),
     ];
-    Ok(Some(filled(include_str!("lowest.v.in"), &[&values[..], &settings].concat())))
+    Some(filled(include_str!("lowest.v.in"), &[&values[..], &settings].concat()))
 }

@@ -1,0 +1,62 @@
+//! Checking a certificate, claim by claim.
+
+use super::finding::{Finding, Question, Statement};
+use super::read::{Set, Stop};
+use super::refusal::{Refusal, WORK};
+use super::rejection::{Checked, ensure};
+use super::work::admit;
+use super::{boxes, kernel, line, point};
+use crate::proof::certificate::{Certificate, Claim, FORMAT, VERSION};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Checks each claim. `Err` if the certificate cannot be read, claims nothing, or is not admitted.
+pub fn check(certificate: &Certificate) -> Result<Vec<Finding>, Refusal> {
+    check_within(certificate, WORK, &|| false)
+}
+
+/// The same, with another limit on the work than [`WORK`], and given up once `stop` returns true.
+pub fn check_within(
+    certificate: &Certificate,
+    work: f64,
+    stop: &(dyn Fn() -> bool + Sync),
+) -> Result<Vec<Finding>, Refusal> {
+    ensure!(certificate.format == FORMAT && certificate.version == VERSION, Refusal::Version);
+    ensure!(!certificate.claims.is_empty(), Refusal::NoClaims);
+    admit(certificate, work)?;
+    let set = Set::read(&certificate.data)?;
+    // Remembered, so that no answer of a loop that ended early is returned, whatever `stop` says later.
+    let stopped = AtomicBool::new(false);
+    let stop = || {
+        if stop() {
+            stopped.store(true, Relaxed);
+        }
+        stopped.load(Relaxed)
+    };
+    let mut findings = Vec::new();
+    for (index, claim) in certificate.claims.iter().enumerate() {
+        let answers = answers(&set, claim, &stop).into_iter();
+        findings.extend(answers.map(|(question, answer)| Finding {
+            claim: index,
+            question,
+            answer,
+        }));
+        ensure!(!stop(), Refusal::Interrupted);
+    }
+    Ok(findings)
+}
+
+fn answers(set: &Set, claim: &Claim, stop: Stop) -> Vec<(Question, Checked<Statement>)> {
+    match claim {
+        Claim::Kernel(claim) => vec![(Question::Kernel, kernel::check(set, claim, stop))],
+        Claim::Line(claim) => line::check(set, claim, stop),
+        Claim::BoxMinimum(claim) => {
+            vec![(Question::Global, boxes::check_minimum(set, claim, stop))]
+        }
+        Claim::BoxPoints(claim) => {
+            vec![(Question::CriticalPoints, boxes::check_points(set, claim, stop))]
+        }
+        Claim::Point(claim) => {
+            vec![(Question::Point, point::check(set, claim, stop).map(Statement::Point))]
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! The checker's arithmetic and formulas, against plain MPFR points and finite differences.
+
+use super::interval::{Interval, dot};
+use super::parabola::parabola;
+use super::read::{Column, Set};
+use super::{curve::Curve, jet};
+use crate::base::random::Random;
+use crate::proof::certificate::{CriticalPoint, Point, PointKind};
+use num_rational::BigRational;
+use rug::Float;
+
+/// The precision of the reference points, and the coarse one of intervals that must round.
+const FINE: u32 = 1200;
+const COARSE: u32 = 24;
+
+fn fine(value: f64) -> Float {
+    Float::with_val(FINE, value)
+}
+
+fn sigmoid(z: Float) -> Float {
+    ((-z).exp() + 1u8).recip()
+}
+
+fn sample_cost(z: Float, p: f64) -> Float {
+    (sigmoid(z) - p).square() / 2u8
+}
+
+/// The derivative in each of these axes in turn, by central differences, which err by about 2^-300.
+fn difference(function: &dyn Fn(&[Float]) -> Float, at: &[Float], axes: &[usize]) -> Float {
+    let Some((&axis, rest)) = axes.split_first() else { return function(at) };
+    let step = fine(1.0) >> 150u32;
+    let moved = |step: Float| {
+        let mut moved = at.to_vec();
+        moved[axis] += step;
+        difference(function, &moved, rest)
+    };
+    (moved(step.clone()) - moved(-step.clone())) / step / 2u8
+}
+
+#[track_caller]
+fn assert_holds(interval: &Interval, value: &Float, what: &str) {
+    assert!(
+        interval.low <= *value && *value <= interval.high,
+        "{what}: {value:.30} in {interval:?}"
+    );
+}
+
+/// The same for an interval that must be narrow, since the whole line holds anything.
+#[track_caller]
+fn assert_pins(interval: &Interval, value: &Float, what: &str) {
+    assert_holds(interval, value, what);
+    assert!(interval.high.clone() - &interval.low < 1e-30, "{what}: {interval:?}");
+}
+
+/// An interval of any size and sign, perhaps with an end at zero or infinity, and some of its members.
+fn drawn(random: &mut Random) -> (Interval, Vec<Float>) {
+    let mut end = || match random.bits() % 8 {
+        0 => 0.0,
+        _ => random.normal() * 10f64.powf(random.uniform(-3.0, 2.0)),
+    };
+    let ends = [end(), end()].map(|end| Interval::float(end, COARSE));
+    let bounded = ends[0].hull(&ends[1]);
+    let [low, high] = [&bounded.low, &bounded.high].map(|end| Float::with_val(FINE, end));
+    let inner = (high.clone() - &low) * random.uniform(0.0, 1.0) + &low;
+    let nearest_zero = fine(0.0).clamp(&low, &high);
+    let interval = match random.bits() % 10 {
+        0 => bounded.hull(&bounded.like(f64::INFINITY)),
+        1 => bounded.hull(&bounded.like(f64::NEG_INFINITY)),
+        _ => bounded,
+    };
+    (interval, vec![low, high, inner, nearest_zero])
+}
+
+#[test]
+fn every_operation_holds_its_exact_results() {
+    let mut random = Random::new(0, 0);
+    for _ in 0..1000 {
+        let (a, members) = drawn(&mut random);
+        let (b, others) = drawn(&mut random);
+        for x in &members {
+            assert_holds(&-&a, &-x.clone(), "negation");
+            assert_holds(&a.either_way(), &-x.clone(), "either way");
+            assert_holds(&a.square(), &x.clone().square(), "square");
+            assert_holds(&a.reciprocal(), &x.clone().recip(), "reciprocal");
+            assert_holds(&a.exp(), &x.clone().exp(), "exp");
+            assert_holds(&a.sigmoid(), &sigmoid(x.clone()), "sigmoid");
+            assert_holds(&a.slope(), &(sigmoid(x.clone()) * sigmoid(-x.clone())), "slope");
+            assert_holds(&b.hull(&a), x, "hull");
+            assert_holds(&a.meet(&b.hull(&a.either_way())), x, "meet");
+            assert!(a.sign().is_none_or(|up| if up { *x > 0 } else { *x < 0 }), "sign of {a:?}");
+            for y in &others {
+                assert_holds(&(&a + &b), &(x.clone() + y), "sum");
+                assert_holds(&(&a - &b), &(x.clone() - y), "difference");
+                assert_holds(&(&a * &b), &(x.clone() * y), "product");
+                assert_holds(&dot([&a, &b], [&b, &b]), &((x.clone() + y) * y), "dot");
+            }
+        }
+    }
+}
+
+#[test]
+fn numbers_are_rounded_outward_and_bounds_inward() {
+    let mut random = Random::new(1, 0);
+    for _ in 0..1000 {
+        let above = random.bits() as i32;
+        let below = 2 * (random.bits() % 1000) + 3;
+        let value = BigRational::new(above.into(), below.into());
+        let enclosed = Interval::of(&value, COARSE);
+        assert_holds(&enclosed, &(fine(above.into()) / below), "fraction");
+        assert_eq!(enclosed.at_least(&value), enclosed.low == enclosed.high);
+        assert!(enclosed.upper().at_least(&value));
+        assert_eq!(enclosed.lower().high, enclosed.low);
+        let double = random.normal();
+        assert_holds(&Interval::float(double, COARSE), &fine(double), "double");
+    }
+    assert_eq!(Interval::float(f64::NAN, COARSE).sign(), None);
+}
+
+#[test]
+fn the_four_derivatives_match_finite_differences() {
+    let mut random = Random::new(2, 0);
+    for _ in 0..100 {
+        let z = random.uniform(-20.0, 20.0);
+        let p = random.uniform(-1.0, 2.0);
+        let at = Interval::float(z, 200);
+        let over =
+            at.like(z - random.uniform(0.0, 3.0)).hull(&at.like(z + random.uniform(0.0, 3.0)));
+        for order in 0..=4 {
+            let expected =
+                difference(&|z| sample_cost(z[0].clone(), p), &[fine(z)], &vec![0; order]);
+            let what = format!("order {order} at {z}, {p}");
+            assert_pins(&at.cost_derivatives(&at.like(p))[order], &expected, &what);
+            assert_holds(&over.cost_derivatives(&at.like(p))[order], &expected, &what);
+        }
+    }
+}
+
+#[test]
+fn the_parabola_lies_below_the_cost_and_touches_it() {
+    let mut random = Random::new(3, 0);
+    for reach in [1e-6, 0.1, 1.0, 8.0].repeat(100) {
+        let z = random.uniform(-6.0, 6.0);
+        let p = random.uniform(-1.0, 2.0);
+        let at = Interval::float(z, 200);
+        let below = parabola(&at, &at.like(reach).either_way(), &at.like(p));
+        let derivative =
+            |axes: &[usize]| difference(&|z| sample_cost(z[0].clone(), p), &[fine(z)], axes);
+        assert_pins(&below.value, &derivative(&[]), "value");
+        assert_pins(&below.slope, &derivative(&[0]), "slope");
+        let shortfall = derivative(&[0, 0]) - &below.curvature.low;
+        assert!(shortfall >= 0 && shortfall < reach, "curvature at {z}, {p}, {reach}");
+        for step in (-8..=8).map(|eighths| reach * f64::from(eighths) / 8.0) {
+            let d = at.like(step);
+            let rise = &below.slope + &(&(&below.curvature * &d) * &at.like(0.5));
+            let height = &below.value + &(&rise * &d);
+            assert!(height.low <= sample_cost(fine(z) + step, p), "{step} from {z}, {p}");
+        }
+    }
+}
+
+/// A set whose values are these integers over 4.
+fn quarters(features: &[[i32; 4]], targets: &[[i32; 4]]) -> Set {
+    let column = |values: &[i32; 4]| Column {
+        unit: BigRational::new(1.into(), 4.into()),
+        integers: values.iter().map(|&value| value.into()).collect(),
+    };
+    Set {
+        features: features.iter().map(column).collect(),
+        targets: targets.iter().map(column).collect(),
+        samples: 4,
+    }
+}
+
+#[test]
+fn the_curve_of_merged_samples_has_the_derivatives_of_their_sum() {
+    let features = [3, -3, 0, 7];
+    let targets = [1, 6, 3, -2];
+    let curve = Curve::of(&quarters(&[features], &[targets]));
+    let cost = |x: &[Float]| {
+        let term =
+            |i: usize| sample_cost(x[0].clone() * features[i] / 4u8, f64::from(targets[i]) / 4.0);
+        (0..4).fold(fine(0.0), |sum, i| sum + term(i))
+    };
+    for x in [-30.0, -1.5, 0.25, 4.0] {
+        let [low, at, high] = [x - 0.01, x, x + 0.2].map(BigRational::from_float);
+        for order in 0..=2 {
+            let expected = difference(&cost, &[fine(x)], &vec![0; order]);
+            assert_pins(&curve.enclose(order, at.as_ref(), at.as_ref(), 200), &expected, "at");
+            assert_holds(
+                &curve.enclose(order, low.as_ref(), high.as_ref(), 200),
+                &expected,
+                "over",
+            );
+        }
+    }
+}
+
+#[test]
+fn the_jet_has_the_gradient_and_hessian_of_a_deep_network() {
+    let features = [[3, -5, 0, 7], [4, 1, -2, 2]];
+    let targets = [[1, 6, 3, -2], [0, 4, 2, 1]];
+    let claim = Point {
+        features: vec![0, 1],
+        layers: vec![(2, false), (2, true)],
+        point: CriticalPoint { x: Vec::new(), cost: Default::default(), kind: PointKind::Saddle },
+        margin: 0.0,
+        scales: Vec::new(),
+        inverse: Vec::new(),
+        frame: Vec::new(),
+        bits: 200,
+    };
+    let cost = |w: &[Float]| {
+        let mut total = fine(0.0);
+        for i in 0..4 {
+            let hidden = |w: &[Float]| {
+                sigmoid((w[0].clone() * features[0][i] + w[1].clone() * features[1][i]) / 4u8)
+            };
+            for (unit, targets) in w[4..].chunks(3).zip(targets) {
+                let logit = hidden(&w[..2]) * &unit[0] + hidden(&w[2..4]) * &unit[1] + &unit[2];
+                total += sample_cost(logit, f64::from(targets[i]) / 4.0);
+            }
+        }
+        total
+    };
+    let mut random = Random::new(4, 0);
+    let weights: Vec<f64> = (0..10).map(|_| random.normal()).collect();
+    let at: Vec<Float> = weights.iter().copied().map(fine).collect();
+    let enclosed: Vec<Interval> = weights.iter().map(|&x| Interval::float(x, 200)).collect();
+    let jet =
+        jet::cost(&quarters(&features, &targets), &claim, &enclosed, true, &|| false).unwrap();
+    assert_pins(&jet.value, &cost(&at), "cost");
+    for j in 0..10 {
+        assert_pins(&jet.first[j], &difference(&cost, &at, &[j]), "gradient");
+        for k in 0..10 {
+            assert_pins(&jet.second[10 * j + k], &difference(&cost, &at, &[j, k]), "Hessian");
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The checker as a job: with the crate's errors and cancelling, and the digest of the data.
+
+use super::certificate::Certificate;
+use super::check::{self, Finding, Refusal};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::progress::Progress;
+use crate::base::range::require_positive;
+use crate::base::setting::Setting;
+use crate::jobs::verdict::Verdict;
+use crate::model::{Column, TrainingSet};
+
+/// How to check a certificate.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// A certificate that takes more operations is refused.
+    pub work: f64,
+    /// Where progress is reported.
+    pub progress: Progress,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { work: check::WORK, progress: Progress::default() }
+    }
+}
+
+/// What the checker made of a certificate.
+#[derive(Clone, Debug)]
+pub struct Recheck {
+    /// One for each question of each claim.
+    pub findings: Vec<Finding>,
+    /// The samples of the certificate's data.
+    pub samples: usize,
+    /// Its features.
+    pub features: usize,
+    /// Its outputs.
+    pub outputs: usize,
+    /// Its digest.
+    pub digest: String,
+    /// The set that the claims should be about, if one was given.
+    pub expected: Option<Expected>,
+}
+
+/// A training set that is compared with a certificate's data.
+#[derive(Clone, Debug)]
+pub struct Expected {
+    /// Its name.
+    pub name: String,
+    /// Its digest.
+    pub digest: String,
+}
+
+impl Finding {
+    /// Failed if the claim is rejected, and inconclusive if it holds but leaves its question open.
+    pub fn verdict(&self) -> Verdict {
+        match &self.answer {
+            Ok(statement) if statement.settles() => Verdict::Proved,
+            Ok(_) => Verdict::Inconclusive,
+            Err(_) => Verdict::Failed,
+        }
+    }
+}
+
+impl Recheck {
+    /// Whether the claims are about the expected set, if one was given.
+    pub fn data_verdict(&self) -> Option<Verdict> {
+        let is_same = self.expected.as_ref()?.digest == self.digest;
+        Some(if is_same { Verdict::Proved } else { Verdict::Failed })
+    }
+
+    /// The verdict on the whole certificate.
+    pub fn verdict(&self) -> Verdict {
+        Verdict::overall(self.findings.iter().map(Finding::verdict).chain(self.data_verdict()))
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        use Refusal::*;
+        let kind = match refusal {
+            Version | NoClaims | NoData | Column { .. } | Number(_) | FirstLayerBiases => {
+                ErrorKind::Format
+            }
+            Work { .. } | ExtraordinaryWork { .. } | Memory | BoxWeights(_) | PointWeights(_) => {
+                ErrorKind::Limit
+            }
+            Interrupted => ErrorKind::Cancelled,
+        };
+        Self::new(kind, refusal.to_string())
+    }
+}
+
+/// Checks each claim. With `expected`, also whether they are about that set.
+pub fn recheck(
+    certificate: &Certificate,
+    expected: Option<&TrainingSet>,
+    settings: &Settings,
+) -> Result<Recheck> {
+    require_positive(Setting::Work, settings.work)?;
+    settings.progress.begin("check", 0);
+    let findings =
+        check::check_within(certificate, settings.work, &|| settings.progress.interrupted())?;
+    let columns = |columns: Vec<check::Column>| {
+        columns
+            .into_iter()
+            .map(|column| Column::of_parts(column.unit, column.integers.into()))
+            .collect()
+    };
+    let data = check::Set::read(&certificate.data)?;
+    let set = TrainingSet::new(columns(data.features), columns(data.targets))?;
+    Ok(Recheck {
+        findings,
+        samples: set.samples(),
+        features: set.features().len(),
+        outputs: set.targets().len(),
+        digest: set.digest(),
+        expected: expected.map(|set| Expected { name: set.name().into(), digest: set.digest() }),
+    })
+}

@@ -1,0 +1,5 @@
+//! The report of `minima`.
+
+mod checks;
+mod figures;
+mod listing;

@@ -4,6 +4,7 @@ mod arrays;
 pub(crate) mod baseline;
 pub(crate) mod certificate;
 mod npy;
+pub(crate) mod paper;
 mod read;
 mod run;
 pub(crate) mod save;

@@ -1,11 +1,14 @@
 //! Settings in, a typed result out. No job words its result, and none reads or writes a file.
 
 pub mod audit;
+pub mod compare;
 pub mod drift;
 pub mod minima;
 pub mod paper;
+pub mod plan;
 pub mod plateau;
 pub mod rank;
+pub mod setup;
 pub mod simulate;
 pub mod train;
 pub mod verdict;

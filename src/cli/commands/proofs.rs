@@ -10,7 +10,6 @@ use overfly::certificate::Claim;
 use overfly::data::parse_number;
 use overfly::flow::Problem;
 use overfly::minima::Witness;
-use overfly::network::Weights;
 use overfly::report::Report;
 use overfly::{certify, coq, minima};
 use std::path::PathBuf;
@@ -123,11 +122,7 @@ impl Minima {
             progress,
         };
         let found = match start {
-            Some(start) => {
-                let weights =
-                    Weights::from_flat(problem.shape(), &weights(&problem, &start, job)?)?;
-                minima::near(&problem, &weights, &settings)?
-            }
+            Some(start) => minima::near(&problem, &weights(&problem, &start, job)?, &settings)?,
             None => minima::minima(&problem, &settings)?,
         };
         let mut report = found.report(&problem, FLAGS);
@@ -157,7 +152,9 @@ impl Check {
         let expected = self
             .data
             .as_ref()
-            .map(|path| self.reading.prepare(self.reading.read(path, job)?, None, job))
+            .map(|path| {
+                anyhow::Ok(self.reading.setup().prepare(self.reading.read(path, job)?, None)?.0)
+            })
             .transpose()?;
         let settings = certify::Settings { work: self.work, progress: job.progress.clone() };
         let checked = certify::recheck(&certificate, expected.as_ref(), &settings)

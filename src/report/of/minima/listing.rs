@@ -36,7 +36,7 @@ fn compact(ends: &Ends) -> String {
 impl Minima {
     /// The report of `minima`.
     pub fn report(&self, problem: &Problem, spelling: Spelling) -> Report {
-        let mut report = problem.report("minima");
+        let mut report = problem.report("minima", spelling);
         self.add_to(problem, spelling, &mut report);
         report
     }

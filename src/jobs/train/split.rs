@@ -67,15 +67,15 @@ pub(super) fn prepared_like(set: &TrainingSet, training: &TrainingSet) -> Result
 /// at random. Standardise the training samples afterwards, so that the others have no part in it.
 pub fn split(set: TrainingSet, validation: Option<f64>, seed: u64) -> Result<Split> {
     let samples = set.samples();
-    if let Some([training, validating, _]) = set.split() {
+    if let Some(own) = set.split() {
         require!(
             validation.is_none(),
             Setting,
             "a PROBEN1 file has its own validation samples; leave out {Validation}";
             Validation
         );
-        require!(training > 0, Format, "the file has no training examples");
-        return divide(&set, &Vec::from_iter(0..samples), training, validating);
+        require!(own.training > 0, Format, "the file has no training examples");
+        return divide(&set, &Vec::from_iter(0..samples), own.training, own.validation);
     }
     let Some(share) = validation else {
         return Ok(Split { training: set, held_out: HeldOut::default() });

@@ -4,7 +4,7 @@ use super::figures::{cost_figure, decay_figure, drift_figure};
 use crate::base::error::Result;
 use crate::base::setting::{Setting, Spelling};
 use crate::base::words::{brief, counted, listed, name, significant};
-use crate::dynamics::{Chart, Form, Precision, Problem, State, Trajectory};
+use crate::dynamics::{Chart, Digits, Form, Precision, Problem, State, Trajectory};
 use crate::io::baseline::error_name;
 use crate::jobs::audit::{
     Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor,
@@ -171,7 +171,7 @@ impl Context<'_> {
 
     fn describe_file(&mut self) {
         let stored = match self.trajectory.precision() {
-            Precision { digits: Some((digits, decimals)), .. } => {
+            Precision { digits: Some(Digits { significant: digits, decimals }), .. } => {
                 format!(
                     "up to {} and {}",
                     counted(digits, "digit"),
@@ -195,7 +195,7 @@ impl Context<'_> {
                 name(&self.form())
             ));
         }
-        self.report.notes.extend_from_slice(self.trajectory.recording().notes());
+        self.report.notes.extend(self.trajectory.recording().notes(self.spelling));
         self.report.set("rows", times.len());
     }
 

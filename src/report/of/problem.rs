@@ -20,8 +20,7 @@ impl Problem {
             integrals: self.integrals(),
             network: self.shape().to_string(),
         };
-        let _ = spelling;
-        Report { data: Some(data), notes: set.notes(), ..Report::new(command) }
+        Report { data: Some(data), notes: set.notes(spelling), ..Report::new(command) }
     }
 
     /// A breakdown of a run in this chart, in words.

@@ -3,8 +3,10 @@
 mod arrays;
 pub(crate) mod baseline;
 mod basis;
+pub(crate) mod certificate;
 mod dataset;
 mod npy;
+pub(crate) mod paper;
 mod run;
 pub(crate) mod source;
 mod states;

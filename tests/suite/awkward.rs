@@ -165,9 +165,12 @@ fn check_agrees(seed: u64) -> Outcome {
         ..Default::default()
     };
     let found = minima::minima(problem, &settings).unwrap();
-    let own = found.report(problem);
-    let written = certify::to_json(&certify::certificate(problem.set(), found.claims)).unwrap();
-    let checked = certify::report(&serde_json::from_str(&written).unwrap(), None).unwrap();
+    let own = found.report(problem, Default::default());
+    let claims = certify::claims(problem, &found.witnesses);
+    let written = certify::to_json(&certify::certificate(problem.set(), claims)).unwrap();
+    let checked =
+        certify::recheck(&serde_json::from_str(&written).unwrap(), None, &Default::default());
+    let checked = checked.unwrap().report(Default::default());
     let verdicts = |report: &Report| -> Vec<_> {
         report.checks.iter().map(|check| (check.id.clone(), check.verdict)).collect()
     };
@@ -179,12 +182,12 @@ fn check_agrees(seed: u64) -> Outcome {
             checked.render(Format::Text)
         ));
     }
-    let Some(gap) = advised_gap(&own.check("global").unwrap().detail) else {
-        return Outcome::Right;
-    };
+    let minima::Finding::Box(search) = found.finding else { return Outcome::Right };
+    let Some(shortfall) = search.shortfall else { return Outcome::Right };
+    let gap = shortfall.reachable_gap;
     let advised =
         minima::minima(problem, &minima::Settings { gap, all: false, ..settings }).unwrap();
-    match advised.report(problem).verdict() {
+    match advised.verdict() {
         Verdict::Passed => Outcome::Right,
         _ => Outcome::Wrong(format!("{}: the advised gap {gap} does not help", small.recipe)),
     }

@@ -1,10 +1,7 @@
 //! Inputs on which a prover or the checker can go wrong.
 
 use crate::common::*;
-use overfly::certify;
-use overfly::flow::Problem;
-use overfly::minima::Settings;
-use overfly::report::Verdict;
+use overfly::{ErrorKind, certify};
 use rug::Float;
 use serde_json::{Value, json};
 
@@ -201,7 +198,7 @@ fn a_certificate_that_is_not_written_leaves_the_report() {
 #[test]
 fn no_certificate_is_written_that_check_would_refuse() {
     let excessive = certify::read(repository("tests/cases/proofs/many_bits.json")).unwrap();
-    assert!(certify::to_json(&excessive).unwrap_err().to_string().contains("operations"));
+    assert_eq!(certify::to_json(&excessive).unwrap_err().kind(), ErrorKind::Limit);
 }
 
 #[test]
@@ -215,11 +212,14 @@ fn following_the_advice_of_a_prover_works() {
     }
     folder.json("minima examples/paper.csv --budget 9", 3);
     folder.json("minima examples/paper.csv --budget 900", 0);
-    let near = |text: &str, weights: &[f64]| {
-        let problem = Problem::new(set(text), &[]).unwrap();
-        let found = overfly::minima::near(&problem, weights, &Settings::default()).unwrap();
-        found.report(&problem).checks.remove(0)
-    };
-    assert!(near("6,6,0.4\n2,2,0.2", &[-0.13, 0.0]).detail.contains("--drop"));
-    assert_eq!(near("6,0.4\n2,0.2", &[-0.13]).verdict, Verdict::Proved);
+    folder.write("dependent.csv", "a,b,p\n6,6,0.4\n2,2,0.2");
+    folder.json("train dependent.csv --save both.json", 0);
+    says(check(&folder.json("minima dependent.csv --init both.json", 3), "point"), "--drop");
+    folder.json("train dependent.csv --drop b --save one.json", 0);
+    folder.json("minima dependent.csv --drop b --init one.json", 0);
+}
+
+/// The gap that the check `global` advises, if it does.
+fn advised_gap(detail: &str) -> Option<f64> {
+    detail.split("wider --gap ").nth(1)?.split(' ').next()?.parse().ok()
 }

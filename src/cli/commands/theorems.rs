@@ -27,9 +27,10 @@ impl Paper {
         let proofs = self.proofs.claim(job)?;
         let problem = paper::problem()?;
         let verify = verify::Settings { k: None, seed: self.seed, progress: job.progress.clone() };
-        let mut audit = paper::audit(&problem, &paper::Settings { strict: self.strict, verify })?;
-        proofs.deliver(&problem, &audit.claims, job, &mut audit.report);
-        Ok(audit.report)
+        let review = paper::run(&problem, &paper::Settings { strict: self.strict, verify })?;
+        let mut report = review.report(&problem, FLAGS);
+        proofs.deliver(&problem, &review.minima.witnesses, job, &mut report);
+        Ok(report)
     }
 }
 

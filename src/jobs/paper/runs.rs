@@ -1,19 +1,21 @@
 //! The paper's Euler runs with h = 1, over any numbers.
 
-use crate::base::error::Result;
-use crate::base::error::error;
-use crate::dynamics::{Chart, Problem};
+use crate::base::error::{Error, Result, error};
+use crate::dynamics::{Chart, Flow, Problem};
 use crate::math::linalg::slices;
 use crate::math::number::{Real, Sigmoid, ratio};
-use crate::math::ode::{self, Adaptive, Breakdown, Method, Stepper};
+use crate::math::ode::{self, Breakdown, Fixed, Method, Stepper};
 use num_rational::BigRational;
-use rayon::prelude::*;
-use serde::Serialize;
+use std::ops::ControlFlow;
 
-/// The rates tried, in ten-thousandths.
-const RATES: [i64; 10] = [1, 2, 5, 10, 20, 40, 70, 100, 300, 1000];
 /// About this many points of a flight are kept.
 const PATH_POINTS: usize = 300;
+
+/// Φ(x), equation (2.16).
+pub fn outputs_at<T: Sigmoid>(problem: &Problem, x: &T, context: &T::Context) -> Vec<T> {
+    let feature = problem.set().features()[0].to_numbers::<T>(context);
+    feature.into_iter().map(|a| (a * x).sigmoid().0).collect()
+}
 
 /// x at each step of (2.9).
 pub fn backpropagation<T: Real + Sigmoid>(
@@ -31,140 +33,90 @@ pub fn backpropagation<T: Real + Sigmoid>(
     std::iter::successors(Some(start), next).take(steps + 1).collect()
 }
 
+/// The settings of a run of the observer (2.19).
+pub struct Overfly {
+    /// What is added to each output at the start.
+    pub lift: BigRational,
+    pub k: BigRational,
+    pub steps: usize,
+}
+
+/// A point of a run of the observer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PathPoint {
+    /// The steps taken.
+    pub step: usize,
+    /// The weight, by plain least squares on the logits.
+    pub x: f64,
+    /// The distance r from Γ₀.
+    pub distance: f64,
+}
+
 pub struct Flight<T> {
-    /// The final x, by plain least squares on the logits.
+    /// The final x.
     pub end: T,
     /// The final outputs.
     pub outputs: Vec<T>,
-    /// Steps taken, x and r along the way.
-    pub path: Vec<(usize, f64, f64)>,
+    pub path: Vec<PathPoint>,
 }
 
-/// Euler's method on the observer (2.19), from these outputs each raised by `lift`.
-pub fn overfly<T: Real + Sigmoid>(
-    problem: &Problem,
-    start: Vec<T>,
-    lift: &BigRational,
-    k: &BigRational,
-    steps: usize,
-    context: &T::Context,
-) -> Result<Flight<T>> {
-    let stopped = |breakdown| {
-        error!(
-            Unsupported,
-            "the paper's run stopped: {}",
-            problem.explain(breakdown, Chart::Outputs)
-        )
-    };
-    let [lift, k, one] = [lift, k, &ratio(1, 1)].map(|value| T::from_ratio(value, context));
-    let mut outputs: Vec<T> = start.into_iter().map(|output| output + &lift).collect();
-    let mut flow = problem.flow_over(Chart::Outputs, Some(k), context);
-    let feature: Vec<T> = problem.set().features()[0].to_numbers(context);
-    let along_feature = |values: &[T]| {
-        let mut sum = T::from_integer(0, context);
-        slices::add_dot(&mut sum, &feature, values);
-        sum
-    };
-    let inverse_square =
-        along_feature(&feature).inverse().ok_or_else(|| stopped(Breakdown::Singular))?;
-    let mut stepper = Stepper::new(Method::Euler, outputs.len(), context);
-    let mut path = Vec::new();
-    let mut land = |flow: &mut crate::dynamics::Flow<T>, outputs: &[T], step: usize| {
-        let logits = flow.leave(&one, outputs).values;
-        let x = along_feature(&logits) * &inverse_square;
-        path.push((
-            step,
-            x.to_f64(),
-            problem.subspace().distance(&logits.iter().map(T::to_f64).collect::<Vec<_>>()),
-        ));
-        x
-    };
-    for step in 0..steps {
-        if step.is_multiple_of(steps.div_ceil(PATH_POINTS)) {
-            land(&mut flow, &outputs, step);
-        }
-        stepper.step(&mut flow, &one, &one, &mut outputs).map_err(stopped)?;
+/// No run breaks down on the paper's own set.
+pub fn broke_down(_: Breakdown) -> Error {
+    error!(Unsupported, "the paper's runs break down on this set")
+}
+
+impl Overfly {
+    /// The run of section 5.
+    pub fn of_paper() -> Self {
+        Self { lift: ratio(1, 100), k: ratio(2, 1000), steps: 3000 }
     }
-    let end = land(&mut flow, &outputs, steps);
-    Ok(Flight { end, outputs, path })
-}
 
-/// The zeros of E' in [-64, 64], by bisection in `f64` from a grid.
-pub fn roots(problem: &Problem) -> Vec<f64> {
-    let mut network = problem.network();
-    let mut falls = |x: f64| {
-        let mut descent = [0.0];
-        network.descend(&[x], &mut descent);
-        descent[0] > 0.0
-    };
-    let bisect = |cell: i32| {
-        let mut low = f64::from(cell) / 4.0;
-        let mut high = f64::from(cell + 1) / 4.0;
-        let before = falls(low);
-        (before != falls(high)).then(|| {
-            for _ in 0..60 {
-                let middle = 0.5 * (low + high);
-                *if falls(middle) == before { &mut low } else { &mut high } = middle;
-            }
-            low
-        })
-    };
-    (-256..256).filter_map(bisect).collect()
-}
-
-/// Where overfly ends for one k, from Φ(x_A) + 0.01, Φ(3) + 0.01 and Φ(x_A) - 0.01.
-#[derive(Clone, Debug, Serialize)]
-pub struct Escape {
-    pub k: f64,
-    pub ends: Vec<f64>,
-    pub reaches_b: Vec<bool>,
-}
-
-/// Each flight lasts twelve e-foldings, and then as long again as the paper's.
-pub fn escapes(problem: &Problem, roots: &[f64]) -> Result<Vec<Escape>> {
-    let escape = |&rate: &i64| {
-        let fly = |(x, lift): (f64, i64)| {
-            overfly(
-                problem,
-                super::outputs_at(problem, &x, &()),
-                &ratio(lift, 100),
-                &ratio(rate, 10_000),
-                3000 + 120_000 / rate as usize,
-                &(),
-            )
+    /// Euler's method from these outputs.
+    pub fn fly<T: Real + Sigmoid>(
+        &self,
+        problem: &Problem,
+        start: Vec<T>,
+        context: &T::Context,
+    ) -> Result<Flight<T>> {
+        let one = T::from_integer(1, context);
+        let lift = T::from_ratio(&self.lift, context);
+        let mut outputs: Vec<T> = start.into_iter().map(|output| output + &lift).collect();
+        let mut flow =
+            problem.flow_over(Chart::Outputs, Some(T::from_ratio(&self.k, context)), context);
+        let feature: Vec<T> = problem.set().features()[0].to_numbers(context);
+        let along_feature = |values: &[T]| {
+            let mut sum = T::from_integer(0, context);
+            slices::add_dot(&mut sum, &feature, values);
+            sum
         };
-        let ends = [(roots[0], 1), (3.0, 1), (roots[0], -1)]
-            .into_iter()
-            .map(|start| Ok(fly(start)?.end))
-            .collect::<Result<Vec<f64>>>()?;
-        Ok(Escape {
-            k: rate as f64 / 1e4,
-            reaches_b: ends.iter().map(|end| *end > roots[1]).collect(),
-            ends,
-        })
-    };
-    RATES.par_iter().map(escape).collect()
-}
-
-/// The errors in M at t = 20 of Euler's method with h = 1 from x = 0: on the weight, and on the observer.
-pub fn euler_errors(problem: &Problem) -> Result<[f64; 2]> {
-    let mut exact = [0.0];
-    let mut adaptive = Adaptive::new(1, 1e-12, 10_000);
-    let run = ode::integrate(
-        ode::until(&mut adaptive, 20.0),
-        &mut problem.flow(Chart::Split, 0.0),
-        &mut exact,
-    );
-    run.map_err(|breakdown| error!(Unsupported, "{}", problem.explain(breakdown, Chart::Split)))?;
-    let observer = overfly(
-        problem,
-        super::outputs_at(problem, &0.0, &()),
-        &ratio(0, 1),
-        &ratio(2, 1000),
-        20,
-        &(),
-    )?;
-    let [plain, exact] = [backpropagation(problem, 0.0, 20, &())[20], exact[0]]
-        .map(|x| super::outputs_at(problem, &x, &()));
-    Ok([plain, observer.outputs].map(|outputs| slices::max_distance(&outputs, &exact)))
+        let inverse_square =
+            along_feature(&feature).inverse().ok_or_else(|| broke_down(Breakdown::Singular))?;
+        let mut path = Vec::new();
+        let mut record = |flow: &mut Flow<T>, outputs: &[T], step: usize| {
+            let logits = flow.leave(&one, outputs).values;
+            let x = along_feature(&logits) * &inverse_square;
+            let distance =
+                problem.subspace().distance(&logits.iter().map(T::to_f64).collect::<Vec<_>>());
+            path.push(PathPoint { step, x: x.to_f64(), distance });
+            x
+        };
+        let mut end = record(&mut flow, &outputs, 0);
+        let mut stepper = Stepper::new(Method::Euler, outputs.len(), context);
+        let steps = ode::even_steps(one.clone(), self.steps as u64, context);
+        let stride = self.steps.div_ceil(PATH_POINTS);
+        let mut taken = 0usize;
+        let run = ode::drive(
+            Fixed { stepper: &mut stepper, steps },
+            &mut flow,
+            &mut outputs,
+            |flow, _, outputs| {
+                taken += 1;
+                if taken.is_multiple_of(stride) || taken == self.steps {
+                    end = record(flow, outputs, taken);
+                }
+                ControlFlow::<()>::Continue(())
+            },
+        );
+        run.map(|_| Flight { end, outputs, path }).map_err(broke_down)
+    }
 }

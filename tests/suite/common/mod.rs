@@ -148,11 +148,6 @@ pub fn says(check: &Value, words: &str) {
     assert!(check["detail"].as_str().unwrap().contains(words), "{words:?} in {check}");
 }
 
-/// The gap that the check `global` advises, if it does.
-pub fn advised_gap(detail: &str) -> Option<f64> {
-    detail.split("wider --gap ").nth(1)?.split(' ').next()?.parse().ok()
-}
-
 /// The files with this extension in a folder and below it.
 pub fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

@@ -85,7 +85,12 @@ pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The largest absolute value, or NaN if any is NaN.
 pub fn max_norm(values: &[f64]) -> f64 {
-    largest(values.iter().map(|value| value.abs()))
+    // The bits of absolute values are ordered as they are, with NaN on top, and compare in SIMD.
+    f64::from_bits(f64::vectorized(
+        values.len(),
+        #[inline(always)]
+        || values.iter().fold(0, |most, value| most.max(value.abs().to_bits() as i64)) as u64,
+    ))
 }
 
 /// Where the absolute value is largest; NaN counts as largest.

@@ -1,5 +1,6 @@
 //! Dual numbers: a value carried with its derivative in one direction.
 
+use super::elementary::Elementary;
 use super::operators::ring_operators;
 use super::{Field, Ring, Sigmoid};
 use num_rational::BigRational;
@@ -76,5 +77,53 @@ impl<T: Sigmoid + Field> Sigmoid for Dual<T> {
     fn logit(&self) -> Self {
         let stretch = self.value.slope().inverse().expect("an output inside (0, 1)");
         Self::new(self.value.logit(), stretch * &self.rate)
+    }
+}
+
+impl<T: Sigmoid + Field> Elementary for Dual<T> {
+    fn one_like(&self) -> Self {
+        Self::constant(self.value.one_like())
+    }
+
+    fn tanh_with_slope(&self) -> (Self, Self) {
+        let (output, slope) = self.value.tanh_with_slope();
+        let rate = slope.clone() * &self.rate;
+        // (1 - y²)' = -2 y y'.
+        let half = -(output.clone() * &rate);
+        (Self::new(output, rate), Self::new(slope, half.clone() + &half))
+    }
+
+    fn tanh_inverse(&self) -> Self {
+        let slope = self.value.one_like() - &(self.value.clone() * &self.value);
+        let stretch = slope.inverse().expect("an output inside (-1, 1)");
+        Self::new(self.value.tanh_inverse(), stretch * &self.rate)
+    }
+
+    fn softplus(&self) -> (Self, Self) {
+        let (output, slope) = self.value.softplus();
+        (Self::new(output, slope * &self.rate), self.sigmoid().0)
+    }
+
+    /// Panics at an output of 0, where there is no derivative.
+    fn softplus_inverse(&self) -> Self {
+        let logit = self.value.softplus_inverse();
+        let stretch = logit.sigmoid().0.inverse().expect("an output above 0");
+        Self::new(logit, stretch * &self.rate)
+    }
+
+    fn step(&self) -> Self {
+        Self::constant(self.value.step())
+    }
+
+    fn softmax(logits: &[Self], shares: &mut [Self]) -> Self {
+        let values: Vec<T> = logits.iter().map(|logit| logit.value.clone()).collect();
+        let mut own = values.clone();
+        let mut sum = Self::constant(T::softmax(&values, &mut own));
+        own.iter().zip(logits).for_each(|(share, logit)| sum.rate.add_product(share, &logit.rate));
+        for ((share, value), logit) in shares.iter_mut().zip(own).zip(logits) {
+            let rate = (logit.rate.clone() - &sum.rate) * &value;
+            *share = Self::new(value, rate);
+        }
+        sum
     }
 }

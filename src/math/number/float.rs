@@ -1,5 +1,6 @@
 //! Floating-point numbers: `f64` and MPFR.
 
+use super::elementary::{Elementary, shifted_softmax};
 use super::traits::plain_product;
 use super::{Field, Real, Ring, Sigmoid, decimal};
 use crate::math::matrix::{Part, View, ViewMut, Write};
@@ -193,5 +194,89 @@ impl Real for Float {
 
     fn is_positive(&self) -> bool {
         *self > 0
+    }
+}
+
+impl Elementary for f64 {
+    #[inline(always)]
+    fn one_like(&self) -> Self {
+        1.0
+    }
+
+    fn tanh_with_slope(&self) -> (Self, Self) {
+        let mut output = [0.0];
+        let mut slope = [0.0];
+        simd::tanh(Arch::Scalar, &[*self], &mut output, &mut slope);
+        (output[0], slope[0])
+    }
+
+    fn tanh_inverse(&self) -> Self {
+        self.atanh()
+    }
+
+    fn softplus(&self) -> (Self, Self) {
+        let mut output = [0.0];
+        let mut slope = [0.0];
+        simd::softplus(Arch::Scalar, &[*self], &mut output, &mut slope);
+        (output[0], slope[0])
+    }
+
+    fn softplus_inverse(&self) -> Self {
+        self + (-(-self).exp_m1()).ln()
+    }
+
+    #[inline(always)]
+    fn step(&self) -> Self {
+        if *self > 0.0 { 1.0 } else { 0.0 }
+    }
+
+    fn softmax(logits: &[f64], shares: &mut [f64]) -> f64 {
+        let mut sum = [0.0];
+        Self::softmax_columns(View::new(logits.len(), 1, logits), shares, &mut sum);
+        sum[0]
+    }
+
+    fn tanh_all(logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
+        simd::tanh(simd::level(), logits, outputs, slopes);
+    }
+
+    fn softplus_all(logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
+        simd::softplus(simd::level(), logits, outputs, slopes);
+    }
+
+    fn softmax_columns(logits: View<f64>, shares: &mut [f64], sums: &mut [f64]) {
+        simd::softmax(simd::level(), logits, shares, sums);
+    }
+}
+
+impl Elementary for Float {
+    fn one_like(&self) -> Self {
+        Float::with_val(self.prec(), 1)
+    }
+
+    fn tanh_with_slope(&self) -> (Self, Self) {
+        (self.clone().tanh(), (self.clone() * 2u8).sigmoid().1 * 4u8)
+    }
+
+    fn tanh_inverse(&self) -> Self {
+        self.clone().atanh()
+    }
+
+    fn softplus(&self) -> (Self, Self) {
+        let tail = (-self.clone().abs()).exp().ln_1p();
+        (if *self > 0 { tail + self } else { tail }, self.sigmoid().0)
+    }
+
+    fn softplus_inverse(&self) -> Self {
+        (-(-self.clone()).exp_m1()).ln() + self
+    }
+
+    fn step(&self) -> Self {
+        Float::with_val(self.prec(), u8::from(*self > 0))
+    }
+
+    fn softmax(logits: &[Self], shares: &mut [Self]) -> Self {
+        let largest = logits.iter().fold(logits[0].clone(), Float::max);
+        shifted_softmax(logits, largest, shares, Float::exp, |sum| sum.clone().ln())
     }
 }

@@ -3,6 +3,7 @@
 //! The processor rounds to nearest, and each result is then pushed outward by at least one unit in
 //! the last place. An overflow or an undefined result leaves NaN, which fails every comparison.
 
+use super::elementary::Elementary;
 use super::operators::ring_operators;
 use super::{Enclosure, Field, IntervalMp, Real, Ring, Sigmoid};
 use crate::math::simd::{SIGMOID_ERROR, UNDERFLOW};
@@ -213,6 +214,43 @@ impl Enclosure for Interval64 {
     #[inline(always)]
     fn abs(&self) -> Self {
         Self { low: greater(0.0, greater(self.low, -self.high)), high: self.magnitude() }
+    }
+}
+
+/// By way of MPFR, whose functions round as told.
+impl Elementary for Interval64 {
+    fn one_like(&self) -> Self {
+        Self::point(1.0)
+    }
+
+    fn tanh_with_slope(&self) -> (Self, Self) {
+        let (output, slope) = self.to_interval(64).tanh_with_slope();
+        (Self::around(&output), Self::around(&slope))
+    }
+
+    fn tanh_inverse(&self) -> Self {
+        Self::around(&self.to_interval(64).tanh_inverse())
+    }
+
+    fn softplus(&self) -> (Self, Self) {
+        let (output, slope) = self.to_interval(64).softplus();
+        (Self::around(&output), Self::around(&slope))
+    }
+
+    fn softplus_inverse(&self) -> Self {
+        Self::around(&self.to_interval(64).softplus_inverse())
+    }
+
+    fn step(&self) -> Self {
+        Self::around(&self.to_interval(64).step())
+    }
+
+    fn softmax(logits: &[Self], shares: &mut [Self]) -> Self {
+        let logits: Vec<IntervalMp> = logits.iter().map(|logit| logit.to_interval(64)).collect();
+        let mut precise = logits.clone();
+        let sum = IntervalMp::softmax(&logits, &mut precise);
+        shares.iter_mut().zip(&precise).for_each(|(share, precise)| *share = Self::around(precise));
+        Self::around(&sum)
     }
 }
 

@@ -4,6 +4,7 @@
 //! lies between the ends. Each end is rounded outward. Where nothing can be said the interval is the
 //! whole line, so an end is never NaN. Tightness is not promised.
 
+use super::elementary::{Elementary, shifted_softmax};
 use super::operators::ring_operators;
 use super::{Enclosure, Field, Real, Ring, Sigmoid, decimal};
 use num_rational::BigRational;
@@ -252,5 +253,48 @@ impl Enclosure for IntervalMp {
             Some(false) => -self.clone(),
             None => Self::new(Float::new(self.bits()), both.high),
         }
+    }
+}
+
+impl Elementary for IntervalMp {
+    fn one_like(&self) -> Self {
+        self.constant(1.0)
+    }
+
+    fn tanh_with_slope(&self) -> (Self, Self) {
+        // tanh'(z) = 4 σ'(2z).
+        let (_, slope) = (self.clone() + self).sigmoid();
+        (self.increasing(Float::tanh_round), slope * &self.constant(4.0))
+    }
+
+    fn tanh_inverse(&self) -> Self {
+        self.increasing(Float::atanh_round)
+    }
+
+    fn softplus(&self) -> (Self, Self) {
+        // softplus(z) = z + softplus(-z) keeps e^z from overflowing.
+        let plain = |z: &Self| z.exp().increasing(Float::ln_1p_round);
+        let at = |z: Self| if z.is_positive() { plain(&-z.clone()) + &z } else { plain(&z) };
+        (at(self.lower()).hull(&at(self.upper())), self.sigmoid().0)
+    }
+
+    fn softplus_inverse(&self) -> Self {
+        (-(-self.clone()).increasing(Float::exp_m1_round)).increasing(Float::ln_round) + self
+    }
+
+    fn step(&self) -> Self {
+        self.constant(f64::from(self.low > 0)).hull(&self.constant(f64::from(self.high > 0)))
+    }
+
+    fn softmax(logits: &[Self], shares: &mut [Self]) -> Self {
+        let largest =
+            logits.iter().fold(logits[0].high.clone(), |most, logit| most.max(&logit.high));
+        shifted_softmax(
+            logits,
+            Self::point(&largest),
+            shares,
+            |x| x.exp(),
+            |sum| sum.increasing(Float::ln_round),
+        )
     }
 }

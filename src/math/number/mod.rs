@@ -10,6 +10,7 @@
 
 pub mod decimal;
 mod dual;
+mod elementary;
 mod enclosure;
 mod float;
 mod interval_64;
@@ -22,6 +23,7 @@ mod sigmoid;
 mod traits;
 
 pub use dual::Dual;
+pub use elementary::Elementary;
 pub use enclosure::Enclosure;
 pub use interval_64::Interval64;
 pub use interval_mp::IntervalMp;

@@ -2,6 +2,7 @@
 //!
 //! A polynomial of degree d that is not zero vanishes at a random point with chance d / 2^61 at most.
 
+use super::elementary::{Elementary, opaque_shares};
 use super::operators::ring_operators;
 use super::{Field, Ring, Sigmoid};
 use crate::base::random::Random;
@@ -124,6 +125,42 @@ impl Sigmoid for Modular {
 
     fn logit(&self) -> Self {
         self.scrambled(1 << 63)
+    }
+}
+
+impl Elementary for Modular {
+    fn one_like(&self) -> Self {
+        self.modulus.below_twice(1)
+    }
+
+    fn tanh_with_slope(&self) -> (Self, Self) {
+        let output = self.scrambled(1 << 61);
+        (output, self.modulus.below_twice(1) - &(output * &output))
+    }
+
+    fn tanh_inverse(&self) -> Self {
+        self.scrambled(1 << 60 | 1 << 63)
+    }
+
+    fn softplus(&self) -> (Self, Self) {
+        (self.scrambled(3 << 61), self.sigmoid().0)
+    }
+
+    fn softplus_inverse(&self) -> Self {
+        self.scrambled(5 << 61)
+    }
+
+    fn step(&self) -> Self {
+        self.scrambled(6 << 61)
+    }
+
+    fn softmax(logits: &[Self], shares: &mut [Self]) -> Self {
+        let sum = logits
+            .iter()
+            .fold(logits[0], |mixed, logit| mixed.scrambled(7 << 61) + logit)
+            .scrambled(0);
+        opaque_shares(shares, sum.modulus.below_twice(1), |index| sum.scrambled(index as u64 + 1));
+        sum
     }
 }
 

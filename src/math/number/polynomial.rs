@@ -1,5 +1,6 @@
-//! Sparse polynomials with rational coefficients, in which σ and logit make new symbols.
+//! Sparse polynomials with rational coefficients, in which σ and the other functions make new symbols.
 
+use super::elementary::{Elementary, opaque_shares};
 use super::operators::ring_operators;
 use super::{Field, Ring, Sigmoid, decimal};
 use num_rational::BigRational;
@@ -16,6 +17,13 @@ enum Meaning {
     Free(usize),
     Sigmoid(Terms),
     Logit(Terms),
+    Tanh(Terms),
+    TanhInverse(Terms),
+    Softplus(Terms),
+    SoftplusInverse(Terms),
+    Step(Terms),
+    LogSumExp(Vec<Terms>),
+    Share(usize, Vec<Terms>),
 }
 
 /// The symbols that a family of polynomials shares.
@@ -134,5 +142,42 @@ impl Sigmoid for Polynomial {
 
     fn logit(&self) -> Self {
         self.symbols.named(|_| Meaning::Logit(self.terms.clone()))
+    }
+}
+
+impl Elementary for Polynomial {
+    fn one_like(&self) -> Self {
+        Self::from_integer(1, &self.symbols)
+    }
+
+    fn tanh_with_slope(&self) -> (Self, Self) {
+        let output = self.symbols.named(|_| Meaning::Tanh(self.terms.clone()));
+        let slope = Self::from_integer(1, &self.symbols) - &output.times(&output);
+        (output, slope)
+    }
+
+    fn tanh_inverse(&self) -> Self {
+        self.symbols.named(|_| Meaning::TanhInverse(self.terms.clone()))
+    }
+
+    fn softplus(&self) -> (Self, Self) {
+        (self.symbols.named(|_| Meaning::Softplus(self.terms.clone())), self.sigmoid().0)
+    }
+
+    fn softplus_inverse(&self) -> Self {
+        self.symbols.named(|_| Meaning::SoftplusInverse(self.terms.clone()))
+    }
+
+    fn step(&self) -> Self {
+        self.symbols.named(|_| Meaning::Step(self.terms.clone()))
+    }
+
+    fn softmax(logits: &[Self], shares: &mut [Self]) -> Self {
+        let symbols = &logits[0].symbols;
+        let arguments = || logits.iter().map(|logit| logit.terms.clone()).collect();
+        opaque_shares(shares, Self::from_integer(1, symbols), |index| {
+            symbols.named(|_| Meaning::Share(index, arguments()))
+        });
+        symbols.named(|_| Meaning::LogSumExp(arguments()))
     }
 }

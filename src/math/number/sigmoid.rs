@@ -1,12 +1,12 @@
 //! The logistic function, as each kind of number computes it. The model decides where it is applied.
 
-use super::Ring;
+use super::Elementary;
 
 /// Numbers with a sigmoid.
 ///
 /// Over exact numbers σ and logit are opaque functions. The theorems use nothing of them but their
 /// derivatives, which [`Dual`](super::Dual) supplies.
-pub trait Sigmoid: Ring {
+pub trait Sigmoid: Elementary {
     /// σ(z) and its slope σ(z)(1 - σ(z)), equations (2.1) and (2.2).
     fn sigmoid(&self) -> (Self, Self);
 

@@ -1,7 +1,8 @@
-//! The sigmoid, its inverse and the exponential, over slices.
+//! The activations, the softmax and the exponential, over slices.
 
 use super::dispatch::dispatch;
 use super::lanes::Lanes;
+use crate::math::matrix::View;
 use pulp::{Arch, Simd, WithSimd};
 use std::f64::consts::{LOG2_E, SQRT_2};
 
@@ -63,12 +64,31 @@ fn ln<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     (x * -1.0).if_below(0.0, x.if_below(f64::INFINITY, value, nan), nan)
 }
 
+/// e^x - 1 for x <= 0, given `power` = e^x. Near 0 it is the Taylor polynomial without its constant.
+#[inline(always)]
+fn exp_m1<S: Simd>(x: Lanes<S>, power: Lanes<S>) -> Lanes<S> {
+    let mut series = x.constant(INVERSE_FACTORIALS[13]);
+    for k in (1..13).rev() {
+        series = series.mul_add(x, x.constant(INVERSE_FACTORIALS[k]));
+    }
+    x.if_below(-0.5 * LN_2_HIGH, power - 1.0, series * x)
+}
+
+/// ln(1 + x) for x >= 0. The second term gives back what rounding 1 + x took.
+#[inline(always)]
+fn ln_1p<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+    let sum = x + 1.0;
+    ln(sum) + (x - (sum - 1.0)) / sum
+}
+
 /// A function of each entry, with one or two results.
 trait Elementwise<const RESULTS: usize> {
     fn apply<S: Simd>(x: Lanes<S>) -> [Lanes<S>; RESULTS];
 }
 
 struct Sigmoid;
+struct Tanh;
+struct Softplus;
 struct Logit;
 struct Exponential;
 
@@ -80,6 +100,26 @@ impl Elementwise<2> for Sigmoid {
         let larger = z.constant(1.0) / (tail + 1.0);
         let smaller = tail * larger;
         [z.if_below(0.0, smaller, larger), smaller * larger]
+    }
+}
+
+impl Elementwise<2> for Tanh {
+    #[inline(always)]
+    fn apply<S: Simd>(z: Lanes<S>) -> [Lanes<S>; 2] {
+        let exponent = z.abs() * -2.0;
+        let tail = exp(exponent);
+        let inverse = z.constant(1.0) / (tail + 1.0);
+        let negative = exp_m1(exponent, tail) * inverse;
+        [z.if_below(0.0, negative, negative * -1.0), tail * inverse * inverse * 4.0]
+    }
+}
+
+impl Elementwise<2> for Softplus {
+    #[inline(always)]
+    fn apply<S: Simd>(z: Lanes<S>) -> [Lanes<S>; 2] {
+        let tail = exp(z.abs() * -1.0);
+        let larger = z.constant(1.0) / (tail + 1.0);
+        [z.if_below(0.0, z.constant(0.0), z) + ln_1p(tail), z.if_below(0.0, tail * larger, larger)]
     }
 }
 
@@ -129,4 +169,54 @@ pub fn logits(arch: Arch, outputs: &[f64], logits: &mut [f64]) {
 /// e^x of each exponent, which must not exceed 709.
 pub fn exponentiate(arch: Arch, exponents: &[f64], powers: &mut [f64]) {
     dispatch(arch, exponents.len(), Map(Exponential, exponents, [powers]));
+}
+
+/// tanh z and its slope, of each logit.
+pub fn tanh(arch: Arch, logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
+    dispatch(arch, logits.len(), Map(Tanh, logits, [outputs, slopes]));
+}
+
+/// ln(1 + e^z) and its slope, of each logit.
+pub fn softplus(arch: Arch, logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
+    dispatch(arch, logits.len(), Map(Softplus, logits, [outputs, slopes]));
+}
+
+struct Softmax<'a> {
+    logits: View<'a, f64>,
+    shares: &'a mut [f64],
+    sums: &'a mut [f64],
+}
+
+impl WithSimd for Softmax<'_> {
+    type Output = ();
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { logits, shares, sums } = self;
+        let lanes = Lanes::<S>::COUNT;
+        for index in 0..logits.cols.div_ceil(lanes) {
+            let start = (index * lanes).min(logits.cols - lanes);
+            let mut largest = Lanes::load(simd, &logits.row(0)[start..]);
+            for row in 1..logits.rows {
+                let logit = Lanes::load(simd, &logits.row(row)[start..]);
+                largest = (logit - largest).if_below(0.0, largest, logit);
+            }
+            let mut sum = largest.constant(0.0);
+            for row in 0..logits.rows {
+                let power = exp(Lanes::load(simd, &logits.row(row)[start..]) - largest);
+                power.store(&mut shares[row * logits.cols + start..]);
+                sum = sum + power;
+            }
+            let inverse = sum.constant(1.0) / sum;
+            for row in 0..logits.rows {
+                let own = &mut shares[row * logits.cols + start..];
+                (Lanes::load(simd, own) * inverse).store(own);
+            }
+            (largest + ln(sum)).store(&mut sums[start..]);
+        }
+    }
+}
+
+/// The shares e^z / Σ e^z in each column, and ln Σ e^z of each.
+pub fn softmax(arch: Arch, logits: View<f64>, shares: &mut [f64], sums: &mut [f64]) {
+    dispatch(arch, logits.cols, Softmax { logits, shares, sums });
 }

@@ -8,6 +8,8 @@ mod products;
 pub mod tests;
 
 pub use dispatch::level;
-pub use elementary::{SIGMOID_ERROR, UNDERFLOW, activate, exponentiate, logits};
+pub use elementary::{
+    SIGMOID_ERROR, UNDERFLOW, activate, exponentiate, logits, softmax, softplus, tanh,
+};
 pub use products::{combine, inner};
 pub use pulp::Arch;

@@ -1,6 +1,6 @@
 //! The network and its cost.
 
 pub use crate::model::{
-    Activation, First, Layer, LayerWeights, Loss, Model, Network, Place, Samples, Shape, Signal,
-    Tensor, Weights,
+    Activation, Averaging, First, Law, LawKind, Layer, LayerWeights, Loss, Model, ModelSettings,
+    Network, Place, Samples, Shape, Signal, Tensor, Weights,
 };

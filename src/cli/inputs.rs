@@ -5,7 +5,7 @@ use crate::cli::spelling::{FLAGS, choice};
 use anyhow::{Context, Result, ensure};
 use overfly::data::{DecimalMark, ReadOptions, Separator, TableOptions, TrainingSet, parse_number};
 use overfly::flow::Problem;
-use overfly::network::{Shape, Weights};
+use overfly::network::{Activation, Averaging, Loss, ModelSettings, Shape, Weights};
 use overfly::number::Ring;
 use overfly::setup::{Setup, nearest_weights};
 use overfly::simulate::{Equations, FlowSettings};
@@ -100,12 +100,47 @@ pub struct Data {
     #[arg(long, value_name = "S", default_value_t = 0)]
     pub seed: u64,
     #[command(flatten)]
+    pub model: ModelOptions,
+    #[command(flatten)]
     pub reading: Reading,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The model")]
+pub struct ModelOptions {
+    /// Of the hidden layers: one for all, or one for each [default: sigmoid]
+    #[arg(long, value_name = "A", value_parser = choice::<Activation>(), value_delimiter = ',')]
+    activation: Vec<Activation>,
+    /// The cost of the outputs [default: half-sse]
+    #[arg(long, value_name = "L", value_parser = choice::<Loss>())]
+    loss: Option<Loss>,
+    /// How the loss gathers its terms [default: mean, but half-sse is a sum]
+    #[arg(long, value_parser = choice::<Averaging>())]
+    reduction: Option<Averaging>,
+    /// The last layer under a squared loss; with identity, whole-number targets are values [default: sigmoid]
+    #[arg(long, value_name = "sigmoid|identity", value_parser = choice::<Activation>(), hide_possible_values = true)]
+    output: Option<Activation>,
+    /// The cost gains (L/2)|θ|², over weights and biases [default: 0]
+    #[arg(long, value_name = "L", value_parser = number)]
+    weight_decay: Option<f64>,
+}
+
+impl ModelOptions {
+    pub fn settings(&self) -> ModelSettings {
+        let Self { loss, reduction, output, weight_decay, .. } = *self;
+        ModelSettings {
+            activations: self.activation.clone(),
+            loss,
+            reduction,
+            output,
+            weight_decay,
+        }
+    }
 }
 
 impl Data {
     pub fn setup(&self) -> Setup {
-        Setup { hidden: self.hidden.clone(), ..self.reading.setup() }
+        Setup { hidden: self.hidden.clone(), model: self.model.settings(), ..self.reading.setup() }
     }
 
     /// The set as the options say, or as a saved network needs it.
@@ -144,7 +179,8 @@ impl Data {
         };
         job.notes.extend(saved.iter().flat_map(|saved| saved.recording.notes(FLAGS)));
         job.progress.begin("kernel", 0);
-        let problem = Problem::with_shape(set, shape)?;
+        let model = self.setup().model(shape, saved.as_ref().map(|saved| &saved.recording))?;
+        let problem = Problem::with_model(set, model)?;
         let start =
             saved.map(|saved| problem.start(saved.state, saved.first_weights)).transpose()?;
         Ok((problem, start))

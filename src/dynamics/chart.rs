@@ -34,6 +34,12 @@ impl Chart {
     pub const ALL: [Self; 3] = [Self::Outputs, Self::Logits, Self::Split];
 }
 
+/// The finite ends of the range of the first layer's outputs.
+struct OutputRange<T> {
+    low: Option<T>,
+    high: Option<T>,
+}
+
 /// A [`VectorField`] in a [`Chart`].
 ///
 /// A [`Position`] enters and leaves it, and time starts at 0 on entry.
@@ -41,6 +47,7 @@ pub struct Flow<T: Real + Sigmoid = f64> {
     field: VectorField<T>,
     chart: Chart,
     one: T,
+    range: OutputRange<T>,
     /// The first layer's weights on entry.
     first_weights: Vec<T>,
     /// ζ(0) and ζ(t), in the split chart.
@@ -59,7 +66,10 @@ impl<T: Real + Sigmoid> Flow<T> {
         let size = |row| slices::largest(features.row(row).map(|x| x.to_f64().abs()));
         let scale = |row| (size(row) * features.rows() as f64).recip();
         let weight_scales = (0..if split { features.rows() } else { 0 }).map(scale).collect();
+        let range = field.activation().range();
+        let end = |end: f64| end.is_finite().then(|| T::from_f64(end, context));
         Self {
+            range: OutputRange { low: end(range.start), high: end(range.end) },
             first_weights: vec![T::from_integer(0, context); field.first_weights()],
             field,
             chart,
@@ -124,15 +134,18 @@ impl<T: Real + Sigmoid> Flow<T> {
         Position { values, first_weights: self.first_weights.clone() }
     }
 
-    /// ζ(t) = ζ(0) e^(-kt).
+    /// ζ(t) = ζ(0) e^(-(k + λ)t).
     fn decay(&mut self, time: &T) {
         let factor =
-            self.field.rate().map_or(self.one.clone(), |rate| (-(rate.clone() * time)).exp());
+            self.field.total_rate().map_or(self.one.clone(), |rate| (-(rate * time)).exp());
         slices::update(&mut self.decayed, &self.offset, |now, start| *now = factor.clone() * start);
     }
 
-    fn inside_cube(&self, state: &[T]) -> Result<(), Breakdown> {
-        let inside = |output: &T| output.is_positive() & (self.one.clone() - output).is_positive();
+    fn inside_range(&self, state: &[T]) -> Result<(), Breakdown> {
+        let inside = |output: &T| {
+            self.range.low.as_ref().is_none_or(|low| (output.clone() - low).is_positive())
+                & self.range.high.as_ref().is_none_or(|high| (high.clone() - output).is_positive())
+        };
         slices::first_failing(&state[..self.field.layer_size()], inside)
             .map_or(Ok(()), |index| Err(Breakdown::Outside(index)))
     }
@@ -145,8 +158,8 @@ impl<T: Real + Sigmoid> System<T> for Flow<T> {
             Chart::Logits => self.field.in_logits(state, out),
             Chart::Outputs => {
                 // Without dissipation the field is polynomial in M, and a stage may lie outside.
-                if self.field.rate().is_some() {
-                    self.inside_cube(state)?;
+                if self.field.needs_logits() {
+                    self.inside_range(state)?;
                 }
                 self.field.in_outputs(state, out)
             }
@@ -160,7 +173,7 @@ impl<T: Real + Sigmoid> System<T> for Flow<T> {
     #[inline]
     fn admit(&self, state: &[T]) -> Result<(), Breakdown> {
         ode::finite(state)?;
-        if self.chart == Chart::Outputs { self.inside_cube(state) } else { Ok(()) }
+        if self.chart == Chart::Outputs { self.inside_range(state) } else { Ok(()) }
     }
 
     /// In every chart, what changes a logit by about 1.

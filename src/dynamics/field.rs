@@ -1,9 +1,9 @@
 //! The one vector field.
 //!
-//! With z the first layer's logits, W their slopes and Y' the descent of its weights,
+//! With z the first layer's logits, W their slopes and Y' the descent of its weights without their decay λ,
 //!
 //! ```text
-//! z' = Y' D - k (z - Dᵀc),    c = argmin |W (z - Dᵀc)|,    M' = W z'.
+//! z' = Y' D - λz - k (z - Dᵀc),    c = argmin |W (z - Dᵀc)|,    M' = W z'.
 //! ```
 //!
 //! The first term is (2.11), (3.6) and (4.10), and the second is (2.23). Neither forms G.
@@ -165,7 +165,7 @@ impl<T: Sigmoid> VectorField<T> {
         &self.cost
     }
 
-    /// Y' and Z' of the gradient system at the state of the last evaluation.
+    /// Y' and Z' of the gradient system at the state of the last evaluation; Y' without its decay.
     pub fn last_descent(&self) -> &[T] {
         &self.descent
     }
@@ -189,11 +189,12 @@ impl<T: Sigmoid> VectorField<T> {
         slices::update(&mut self.slopes, outputs, |slope, output| {
             *slope = activation.slope_at(output)
         });
-        if self.rate().is_some() {
+        if self.needs_logits() {
             self.activation.invert(outputs, &mut self.logits);
         }
         self.descend(Some(outputs), upper, out);
         self.move_logits(None, out)?;
+        self.decay_logits(None, out);
         slices::multiply(&mut out[..outputs.len()], &self.slopes);
         Ok(())
     }
@@ -203,7 +204,9 @@ impl<T: Sigmoid> VectorField<T> {
         let (logits, upper) = state.split_at(self.layer_size());
         self.activation.apply(logits, &mut self.outputs, &mut self.slopes);
         self.descend(None, upper, out);
-        self.move_logits(Some(logits), out)
+        self.move_logits(Some(logits), out)?;
+        self.decay_logits(Some(logits), out);
+        Ok(())
     }
 
     /// (X', Z', u') at (X, Z, u), where z = DᵀX + Qᵀu + `offset`.
@@ -230,7 +233,29 @@ impl<T: Sigmoid> VectorField<T> {
             let all = Unit { logits: &self.logits, slopes: &self.slopes, values: offset };
             dissipation.fit(all, &rate, coordinates_out, copy_coordinates)?;
         }
+        if let Some(decay) = self.network.decay() {
+            slices::add_scaled(&mut weights_out[..first], &-decay.clone(), &state[..first]);
+            slices::add_scaled(coordinates_out, &-decay.clone(), &state[all..]);
+        }
         Ok(())
+    }
+
+    /// Adds -λz to the z' at the start of `out`.
+    #[inline]
+    fn decay_logits(&self, logits: Option<&[T]>, out: &mut [T]) {
+        if let Some(decay) = self.network.decay() {
+            slices::add_scaled(out, &-decay.clone(), logits.unwrap_or(&self.logits));
+        }
+    }
+
+    /// Whether the velocity in outputs depends on their logits.
+    pub(super) fn needs_logits(&self) -> bool {
+        self.rate().is_some() || self.network.decay().is_some()
+    }
+
+    /// k + λ, the rate at which the integrals fall, unless they are constant.
+    pub(super) fn total_rate(&self) -> Option<T> {
+        self.rate().into_iter().chain(self.network.decay()).cloned().reduce(|sum, rate| sum + &rate)
     }
 
     /// Runs the network, and writes Z' at the end of `out`.

@@ -9,7 +9,7 @@ use crate::base::random::Random;
 use crate::math::exact::{Reduction, Relation};
 use crate::math::least_squares::{Fit, Guarded, NormalEquations};
 use crate::math::number::{Real, Ring, Sigmoid};
-use crate::model::{Column, Layout, Model, Network, Samples, Shape, TrainingSet};
+use crate::model::{Column, Law, Layout, Model, Network, Samples, Shape, TrainingSet};
 use num_traits::Zero;
 use std::sync::{Arc, OnceLock};
 
@@ -31,15 +31,21 @@ impl Problem {
         Self::with_shape(set, shape)
     }
 
-    /// The set under a network of this shape.
+    /// The set under the paper's model of this shape.
     pub fn with_shape(set: TrainingSet, shape: Shape) -> Result<Self> {
+        Self::with_model(set, Model::of_paper(shape))
+    }
+
+    /// The set under any model.
+    pub fn with_model(set: TrainingSet, model: Model) -> Result<Self> {
+        let shape = model.shape();
         require!(
             shape.first().inputs == set.features().len() && shape.outputs() == set.targets().len(),
             Mismatch,
             "the network {shape} does not fit the training set"
         );
         let reduction = Reduction::try_of(&set.rows())?;
-        Ok(Self::assemble(set, Model::of_paper(shape), reduction))
+        Ok(Self::assemble(set, model, reduction))
     }
 
     fn assemble(set: TrainingSet, model: Model, reduction: Reduction) -> Self {
@@ -104,6 +110,11 @@ impl Problem {
     /// The dimension of Ker G, N - rank: the number of first integrals of each first-layer unit.
     pub fn integrals(&self) -> usize {
         self.set.samples() - self.reduction.rank()
+    }
+
+    /// The conservation laws of the model's weights on this data.
+    pub fn laws(&self) -> Vec<Law> {
+        self.model.laws(self.set.features().len() - self.reduction.rank())
     }
 
     /// The number of first-layer outputs: units times samples.

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result, error, require};
 use crate::base::setting::Setting;
 use crate::base::words::{folded, listed};
 use crate::math::array::Array;
-use crate::model::{Layer, Scaling, Shape, TableNote, TrainingSet};
+use crate::model::{Layer, ModelSettings, Scaling, Shape, TableNote, TrainingSet};
 use std::collections::BTreeSet;
 
 /// One layer over time.
@@ -88,6 +88,7 @@ pub(crate) struct Preparation {
     pub labels: Option<Vec<String>>,
     pub features: Option<Vec<String>>,
     pub bias: Option<bool>,
+    pub model: ModelSettings,
 }
 
 impl Preparation {
@@ -189,6 +190,27 @@ impl Recording {
     /// The standardisation that the weights were trained under, if that is known.
     pub fn scaling(&self) -> Option<&Scaling> {
         self.preparation.scaling.as_ref()
+    }
+
+    /// What the file says of its model.
+    pub fn model(&self) -> &ModelSettings {
+        &self.preparation.model
+    }
+
+    /// The units of its last layer, unless that may be a hidden one or it says which classes it is for.
+    pub(crate) fn unlabelled_outputs(&self) -> Option<usize> {
+        let is_whole = self.form == Form::Weights || self.layers.len() > 1;
+        (is_whole && self.preparation.labels.is_none()).then(|| self.outputs())
+    }
+
+    /// The number of its layers.
+    pub(crate) fn depth(&self) -> usize {
+        self.layers.len()
+    }
+
+    /// The units of its last layer.
+    pub(crate) fn outputs(&self) -> usize {
+        self.layers[self.layers.len() - 1].units()
     }
 
     /// What was passed over in reading. [`Self::notes`] words it.

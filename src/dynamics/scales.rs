@@ -4,7 +4,8 @@ use super::Problem;
 use crate::base::random::Random;
 use crate::math::linalg::slices;
 use crate::math::matrix::{View, Write};
-use crate::model::Samples;
+use crate::math::number::Ring;
+use crate::model::{Activation, Samples};
 
 /// Products with each weight: one forward, and two backward.
 const PASSES: usize = 3;
@@ -49,7 +50,12 @@ impl Problem {
         let reach = slices::largest(
             (0..targets.rows()).flat_map(|row| targets.row(row)).map(|p| (2.0 * p - 1.0).abs()),
         );
-        let curvature = self.model().loss().curvature() * (square + upper as f64) * reach.max(1.0);
+        let model = self.model();
+        let factor = f64::from_ratio(&model.factors(features.samples()).descent, &());
+        let reach = if model.output() == Activation::Sigmoid { reach.max(1.0) } else { 1.0 };
+        let curvature =
+            model.loss().curvature(model.output()) * factor * (square + upper as f64) * reach
+                + model.decay();
         if curvature > 0.0 { curvature.recip() } else { 1.0 }
     }
 
@@ -80,8 +86,12 @@ impl Problem {
         let size = (slices::norm(&logits) / (logits.len() as f64).sqrt())
             .max(slices::max_norm(&logits) / LARGEST_LOGIT);
         slices::scale(&mut weights, if size > 0.0 { size.recip() } else { 0.0 });
-        for layer in &self.shape().layers()[1..] {
-            weights.extend(layer.weights.clone().map(|_| draw((layer.inputs as f64).sqrt() / 2.0)));
+        for (layer, below) in
+            self.shape().layers()[1..].iter().zip(self.model().hidden_activations())
+        {
+            weights.extend(
+                layer.weights.clone().map(|_| draw((layer.inputs as f64).sqrt() / below.gain())),
+            );
         }
         weights
     }

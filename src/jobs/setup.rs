@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, require};
 use crate::dynamics::{Problem, Recording, State};
-use crate::model::{Shape, TrainingSet, Weights};
+use crate::model::{Activation, Loss, Model, ModelSettings, Shape, TrainingSet, Weights};
 
 /// Weights that miss a state's logits by no more than this stand for it without a remark.
 const SAME_LOGITS: f64 = 1e-6;
@@ -16,6 +16,8 @@ pub struct Setup {
     pub bias: bool,
     /// Give each feature mean 0 and deviation 1.
     pub standardize: bool,
+    /// The activations, the loss and the decay.
+    pub model: ModelSettings,
 }
 
 /// What a user should know of how an input was taken.
@@ -33,12 +35,20 @@ pub enum Remark {
 }
 
 impl Setup {
-    /// Standardises the set and adds its bias, as the settings say or as a saved network needs.
+    /// Standardises the set, adds its bias and codes its targets, as the settings say or as a saved network needs.
     pub fn prepare(
         &self,
         mut set: TrainingSet,
         saved: Option<&Recording>,
     ) -> Result<(TrainingSet, Option<Remark>)> {
+        let model = self.model_settings(saved)?;
+        let has_output_per_class =
+            set.targets().len() > 1 && saved.map(Recording::outputs) == Some(set.targets().len());
+        if model.loss == Some(Loss::CrossEntropy) {
+            set = set.with_output_per_class();
+        } else if model.output == Some(Activation::Identity) && !has_output_per_class {
+            set = set.with_numeric_targets();
+        }
         let scaling = saved.and_then(Recording::scaling);
         if let Some(scaling) = scaling {
             // The file's figures are rounded. Where they are this set's own, the exact ones keep the rank.
@@ -52,6 +62,30 @@ impl Setup {
             set = set.with_bias();
         }
         Ok((set, scaling.map(|_| Remark::SavedScaling)))
+    }
+
+    /// The same for a run to audit. Its last layer shows how it took the targets, even if its loss is not declared.
+    pub fn prepare_for_run(
+        &self,
+        mut set: TrainingSet,
+        saved: &Recording,
+    ) -> Result<(TrainingSet, Option<Remark>)> {
+        let is_first_of_many = self.hidden.first() == Some(&saved.outputs()) && saved.depth() == 1;
+        match saved.unlabelled_outputs().filter(|_| !is_first_of_many) {
+            Some(2) if set.targets().len() == 1 => set = set.with_output_per_class(),
+            Some(1) if set.targets().len() > 1 => set = set.with_numeric_targets(),
+            _ => {}
+        }
+        self.prepare(set, Some(saved))
+    }
+
+    fn model_settings(&self, saved: Option<&Recording>) -> Result<ModelSettings> {
+        saved.map_or(Ok(self.model.clone()), |saved| self.model.completed_by(saved.model()))
+    }
+
+    /// The model of this shape that the settings and a saved network give.
+    pub fn model(&self, shape: Shape, saved: Option<&Recording>) -> Result<Model> {
+        Model::new(shape, &self.model_settings(saved)?)
     }
 
     /// The network of a saved state, on a prepared set.

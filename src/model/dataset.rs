@@ -76,6 +76,14 @@ impl TrainingSet {
         Self { origin, ..self }
     }
 
+    pub(super) fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    pub(super) fn with_targets(self, targets: Vec<Column>, origin: Origin) -> Self {
+        Self { targets, origin, ..self }
+    }
+
     /// A set from two matrices with a sample in each row. The floats count as the fractions they denote.
     pub fn from_matrices(
         features: &nalgebra::DMatrix<f64>,

@@ -2,9 +2,11 @@
 
 mod activation;
 mod builder;
+mod coding;
 mod column;
 mod dataset;
 mod definition;
+mod laws;
 mod layout;
 mod loss;
 mod network;
@@ -15,12 +17,14 @@ mod weights;
 
 pub use crate::math::exact::Integers;
 pub use activation::Activation;
+pub(crate) use activation::Uncertain;
 pub(crate) use builder::{ColumnBuilder, Mantissa, Scientific};
 pub use column::Column;
 pub use dataset::{RoundedScaling, Scaling, TrainingSet};
-pub use definition::Model;
+pub use definition::{Model, ModelSettings};
+pub use laws::{Law, LawKind};
 pub use layout::{Layout, Place, Tensor};
-pub use loss::Loss;
+pub use loss::{Averaging, Loss};
 pub use network::{First, Network, Signal};
 pub use origin::{Coding, DataNote, Split, TableNote};
 pub(crate) use origin::{Notation, Origin};

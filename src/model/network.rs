@@ -2,7 +2,7 @@
 //!
 //! Activations are stored with a row for each unit and a column for each sample.
 
-use super::{Layer, Loss, Model, Samples, Shape};
+use super::{Layer, Model, Samples, Shape};
 use crate::math::linalg::{slices, tiled};
 use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
 use crate::math::number::{Sigmoid, ratio};
@@ -45,6 +45,17 @@ pub struct Network<T> {
     model: Model,
     samples: Arc<Samples<T>>,
     shards: Vec<Shard<T>>,
+    /// On the sum of the loss's terms.
+    cost_factor: T,
+    /// On the residuals pulled back, unless it is 1.
+    descent_factor: Option<T>,
+    decay: Option<Decay<T>>,
+}
+
+/// λ, and half of it.
+#[derive(Clone, Debug)]
+struct Decay<T> {
+    rate: T,
     half: T,
 }
 
@@ -63,9 +74,11 @@ struct Shard<T> {
     /// For each layer, the slopes of the current tile, which the backward pass turns into T of (4.16).
     deltas: Vec<Matrix<T>>,
     scratch: Matrix<T>,
+    /// For the loss.
+    spare: Vec<T>,
     descent: Vec<T>,
-    /// Σ (p - y)².
-    squares: T,
+    /// The sum of the loss's terms.
+    terms: T,
 }
 
 /// What all shards read in one evaluation.
@@ -98,13 +111,30 @@ impl<T: Sigmoid> Network<T> {
             deltas: layers.iter().map(|layer| buffer(layer.units)).collect(),
             scratch: buffer(layers.iter().map(|layer| layer.units).max().unwrap_or(0)),
             descent: vec![zero.clone(); shape.weights()],
-            squares: zero.clone(),
+            spare: vec![
+                zero.clone();
+                if model.loss().is_squared() { 0 } else { shape.outputs() * spans[0].len() }
+            ],
+            terms: zero.clone(),
         };
         let shards = spans
             .chunks(spans.len().div_ceil(if parallel { SHARDS } else { 1 }))
             .map(shard)
             .collect();
-        Self { model: model.clone(), samples, shards, half: T::from_ratio(&ratio(1, 2), context) }
+        let number = |value| T::from_ratio(&value, context);
+        let factors = model.factors(samples.targets.samples());
+        let decay = || Decay {
+            rate: number(model.exact_decay()),
+            half: number(model.exact_decay() * ratio(1, 2)),
+        };
+        Self {
+            model: model.clone(),
+            samples,
+            shards,
+            cost_factor: number(factors.cost),
+            descent_factor: (factors.descent != ratio(1, 1)).then(|| number(factors.descent)),
+            decay: (model.decay() > 0.0).then(decay),
+        }
     }
 
     /// The cost of both passes in `f64` multiplications.
@@ -128,7 +158,12 @@ impl<T: Sigmoid> Network<T> {
         &self.samples
     }
 
-    /// E, equations (2.5), (2.26) and (4.6).
+    /// λ, unless it is 0.
+    pub fn decay(&self) -> Option<&T> {
+        self.decay.as_ref().map(|decay| &decay.rate)
+    }
+
+    /// E, equations (2.5), (2.26) and (4.6). The decay's part covers only the weights that are given.
     pub fn cost(&mut self, first: First<T>, upper: &[T]) -> T {
         self.run(first, upper, None, &mut [])
     }
@@ -139,7 +174,7 @@ impl<T: Sigmoid> Network<T> {
         self.cost(First::Weights(first), upper)
     }
 
-    /// Returns E, and writes the signal pulled back to every weight: -∇E for the squared error.
+    /// Returns E, and writes the signal pulled back to every weight: -∇E for the model's own.
     #[inline]
     pub fn pull_back(
         &mut self,
@@ -189,7 +224,7 @@ impl<T: Sigmoid> Network<T> {
             signal,
         };
         tiled::for_each(&mut self.shards, tiled::PARALLEL_WORK, |shard| {
-            shard.squares.clear();
+            shard.terms.clear();
             for tile in 0..shard.tiles.len() {
                 shard.forward(&pass, tile);
                 if let Some(signal) = &pass.signal {
@@ -197,13 +232,38 @@ impl<T: Sigmoid> Network<T> {
                 }
             }
         });
-        let mut squares = self.shards[0].squares.clone();
+        let mut terms = self.shards[0].terms.clone();
         slices::update(descent, &self.shards[0].descent, |sum, part| sum.clone_from(part));
         for shard in &self.shards[1..] {
-            squares = squares + &shard.squares;
+            terms = terms + &shard.terms;
             slices::update(descent, &shard.descent, |sum, part| *sum = part.clone() + sum);
         }
-        squares * &self.half
+        let descends_cost = matches!(pass.signal, Some(Signal::Loss));
+        if let Some(factor) = self.descent_factor.as_ref().filter(|_| descends_cost) {
+            descent.iter_mut().for_each(|entry| *entry = factor.clone() * entry);
+        }
+        let mut cost = terms * &self.cost_factor;
+        if let Some(decay) = &self.decay {
+            decay.apply(&pass, &mut cost, descends_cost.then_some(descent));
+        }
+        cost
+    }
+}
+
+impl<T: Sigmoid> Decay<T> {
+    /// Adds (λ/2)|θ|² to the cost and -λθ to the descent, for the weights that the pass has.
+    fn apply(&self, pass: &Pass<T>, cost: &mut T, descent: Option<&mut [T]>) {
+        let first = if let First::Weights(first) = pass.first { first } else { &[] };
+        let mut squares = cost.clone();
+        squares.clear();
+        slices::add_dot(&mut squares, first, first);
+        slices::add_dot(&mut squares, pass.upper, pass.upper);
+        cost.add_product(&self.half, &squares);
+        if let Some(descent) = descent {
+            let (of_first, of_upper) = descent.split_at_mut(pass.layers[0].weights.end);
+            slices::add_scaled(of_first, &-self.rate.clone(), first);
+            slices::add_scaled(of_upper, &-self.rate.clone(), pass.upper);
+        }
     }
 }
 
@@ -219,7 +279,7 @@ impl<T> Pass<'_, T> {
 }
 
 impl<T: Sigmoid> Shard<T> {
-    /// Fills the tile's outputs and slopes, and leaves p - y in the scratch space.
+    /// Fills the tile's outputs and slopes, and leaves the residuals in the scratch space.
     #[inline(always)]
     fn forward(&mut self, pass: &Pass<T>, tile: usize) {
         let Tile { span, outputs } = &mut self.tiles[tile];
@@ -252,15 +312,14 @@ impl<T: Sigmoid> Shard<T> {
         let predictions = &outputs[outputs.len() - 1];
         let targets = pass.samples.targets.tile(span.start);
         let residuals = &mut self.scratch.values_mut()[..predictions.values().len()];
-        for unit in 0..predictions.rows() {
-            slices::assign(
-                &mut residuals[unit * width..][..width],
-                targets.row(unit),
-                predictions.row(unit),
-                |p, y| p.clone() - y,
-            );
-        }
-        slices::add_dot(&mut self.squares, residuals, residuals);
+        let spare = self.spare.get_mut(..residuals.len()).unwrap_or_default();
+        pass.model.loss().residuals(
+            predictions.values(),
+            targets,
+            residuals,
+            spare,
+            &mut self.terms,
+        );
     }
 
     /// Polynomial in the outputs and slopes, so it is exact over exact numbers.
@@ -272,9 +331,7 @@ impl<T: Sigmoid> Shard<T> {
         let scratch = self.scratch.values_mut();
         let deltas = &mut self.deltas[top].values_mut()[..pass.layers[top].units * width];
         match signal {
-            Signal::Loss => match pass.model.loss() {
-                Loss::HalfSse => slices::multiply(deltas, scratch),
-            },
+            Signal::Loss => slices::multiply(deltas, scratch),
             Signal::CrossEntropy => deltas.clone_from_slice(&scratch[..deltas.len()]),
             Signal::Given(values) => {
                 for (unit, row) in deltas.chunks_mut(width).enumerate() {

@@ -189,7 +189,10 @@ impl Audit {
             .shape_of_run(&set, trajectory.recording())
             .with_context(|| self.trajectory.display().to_string())?;
         job.progress.begin("kernel", 0);
-        let problem = Problem::with_shape(set, shape)?;
+        let problem = Problem::with_model(
+            set,
+            self.data.setup().model(shape, Some(trajectory.recording()))?,
+        )?;
         let Declared { k, method, chart, step, max_drift, tolerance } = self.declared;
         let settings = audit::Settings {
             k,

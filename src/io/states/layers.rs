@@ -134,7 +134,7 @@ fn take_preparation(arrays: &mut Arrays) -> Result<Preparation> {
     let bias = arrays.remove("bias").map(|flag| flag.numbers().any(|flag| flag != 0.0));
     let scaling = arrays.remove("mean").zip(arrays.remove("scale"));
     let scaling = scaling.map(|(mean, scale)| read_scaling(&mean, &scale)).transpose()?;
-    Ok(Preparation { scaling, labels, features, bias })
+    Ok(Preparation { scaling, labels, features, bias, model: Default::default() })
 }
 
 fn read_scaling(mean: &Array, scale: &Array) -> Result<Scaling> {

@@ -62,3 +62,13 @@ pub fn folded(text: &str) -> String {
         .join(" ")
         .to_lowercase()
 }
+
+/// A bound to three digits, rounded up so that it stays one.
+pub fn bound(value: f64) -> String {
+    let nearest = rounded(value, 3);
+    brief(if nearest >= value {
+        nearest
+    } else {
+        nearest + 10f64.powf(nearest.log10().floor() - 2.0)
+    })
+}

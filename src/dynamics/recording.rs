@@ -264,6 +264,26 @@ impl Recording {
         }
     }
 
+    /// Writes the numbers of one row: layer after layer, unit after unit, and each unit's bias last.
+    pub(crate) fn write_row(&self, row: usize, mut out: &mut [f64]) {
+        for layer in &self.layers {
+            let inputs = layer.values.shape()[2];
+            let size = inputs + usize::from(layer.biases.is_some());
+            let own = out.split_off_mut(..layer.units() * size).expect("room for the row");
+            for (unit, own) in own.chunks_mut(size).enumerate() {
+                layer.values.write_lane(&[row, unit], &mut own[..inputs]);
+                if let Some(biases) = &layer.biases {
+                    own[inputs] = biases.at(&[row, unit]);
+                }
+            }
+        }
+    }
+
+    /// The name that the file gives a layer's weights.
+    pub(crate) fn layer_name(&self, layer: usize) -> Option<&str> {
+        self.layers[layer].name.as_deref()
+    }
+
     /// Whether it has `W1` beside the logits or outputs that stand for the first layer.
     pub fn has_spare_weights(&self) -> bool {
         self.spare_weights.is_some()

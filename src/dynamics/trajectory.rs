@@ -1,6 +1,6 @@
 //! A run that someone else made: its times, its states and how precise they are.
 
-use super::{Precision, Recording, State};
+use super::{Precision, Recording, Schedule, State};
 use crate::base::error::{Result, refuse, require};
 use crate::math::array::Array;
 use crate::model::Shape;
@@ -12,6 +12,8 @@ pub struct Trajectory {
     time_precision: Precision,
     recording: Recording,
     precision: Precision,
+    schedule: Schedule,
+    has_times: bool,
 }
 
 impl Trajectory {
@@ -60,7 +62,53 @@ impl Trajectory {
                 Dt
             );
         }
-        Ok(Self { times, time_precision, recording, precision })
+        Ok(Self {
+            times,
+            time_precision,
+            recording,
+            precision,
+            schedule: Schedule::default(),
+            has_times: true,
+        })
+    }
+
+    /// The same run with the steps, batches and rates of its optimiser.
+    pub fn with_schedule(self, schedule: Schedule) -> Result<Self> {
+        if let Some(steps) = &schedule.steps {
+            let rows = self.times.len();
+            require!(
+                steps.len() == rows,
+                Mismatch,
+                "array step has {} entries for {rows} rows",
+                steps.len()
+            );
+            if let Some(row) = (1..rows).find(|&row| steps[row] < steps[row - 1]) {
+                refuse!(
+                    Format,
+                    "array step: in row {}, {} comes after {}; steps must not decrease",
+                    row + 1,
+                    steps[row],
+                    steps[row - 1]
+                );
+            }
+        }
+        Ok(Self { schedule, ..self })
+    }
+
+    /// The same run with no clock but its steps, which then stand for its times.
+    pub fn without_times(self) -> Self {
+        let times = (0..self.times.len()).map(|row| self.schedule.steps_at(row) as f64).collect();
+        Self { times, has_times: false, ..self }
+    }
+
+    /// What it says of its optimiser's steps.
+    pub fn schedule(&self) -> &Schedule {
+        &self.schedule
+    }
+
+    /// Whether it has times of its own, and not only steps.
+    pub fn has_times(&self) -> bool {
+        self.has_times
     }
 
     /// The time of each row.

@@ -3,11 +3,13 @@
 pub mod audit;
 pub mod compare;
 pub mod drift;
+pub mod laws;
 pub mod minima;
 pub mod paper;
 pub mod plan;
 pub mod plateau;
 pub mod rank;
+pub mod replay;
 pub mod setup;
 pub mod simulate;
 pub mod train;

@@ -112,6 +112,18 @@ impl Array {
         (0..self.shape.last().copied().unwrap_or(1)).map(move |i| self.stored_at(start + i * step))
     }
 
+    /// The same into `out`, at the speed of a copy where they lie together.
+    pub(crate) fn write_lane(&self, index: &[usize], out: &mut [f64]) {
+        let own = self.offset(index)..self.offset(index) + out.len();
+        match (&self.values, self.strides.last()) {
+            (Values::Double(values), Some(1)) => out.copy_from_slice(&values[own]),
+            (Values::Single(values), Some(1)) => {
+                out.iter_mut().zip(&values[own]).for_each(|(out, &value)| *out = value.into())
+            }
+            _ => out.iter_mut().zip(self.lane(index)).for_each(|(out, value)| *out = value),
+        }
+    }
+
     /// Every number, with the last axis running fastest.
     pub fn numbers(&self) -> impl Iterator<Item = f64> {
         let outer = &self.shape[..self.shape.len().saturating_sub(1)];

@@ -6,7 +6,7 @@ use crate::base::error::{Result, refuse, require};
 use crate::base::range::require_not_negative;
 use crate::base::setting::Setting;
 use crate::base::words::{counted, name};
-use crate::math::number::decimal;
+use crate::math::number::{Ring, decimal};
 use num_rational::BigRational;
 use serde::{Deserialize, Serialize};
 
@@ -196,6 +196,12 @@ impl Model {
     /// λ as the shortest decimal that reads as it, which is the number that proofs are about.
     pub fn exact_decay(&self) -> BigRational {
         decimal::shortest(self.decay).expect("the decay is finite")
+    }
+
+    /// The factor on the residuals of a batch. Broadcasting repeats each term once for every sample.
+    pub(crate) fn descent_factor(&self, samples: usize, is_broadcast: bool) -> f64 {
+        let repeats = if is_broadcast && self.averaging == Averaging::Sum { samples } else { 1 };
+        f64::from_ratio(&self.factors(samples).descent, &()) * repeats as f64
     }
 
     /// The loss's factors on a batch of so many samples.

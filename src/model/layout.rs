@@ -1,6 +1,6 @@
 //! Where a number lies in a network.
 
-use super::Shape;
+use super::{Layer, Shape};
 use std::ops::Range;
 
 /// One number of a state. Everything is numbered from 0.
@@ -54,6 +54,14 @@ impl Place {
 }
 
 impl Shape {
+    /// The arrays of its weights, in order.
+    pub(crate) fn tensors(&self) -> impl Iterator<Item = Tensor> {
+        let of_layer = |(index, layer): (usize, &Layer)| {
+            [Some(Tensor::Weights(index)), layer.bias.then_some(Tensor::Biases(index))]
+        };
+        self.layers().iter().enumerate().flat_map(of_layer).flatten()
+    }
+
     /// A place in words, numbered from 1.
     pub(crate) fn place_name(&self, place: Place) -> String {
         match place {
@@ -117,6 +125,15 @@ impl<'a> Layout<'a> {
             let size = own.len() / layer.units;
             own.step_by(size).map(move |start| start..start + size)
         })
+    }
+
+    /// Where the entries of a tensor lie.
+    pub(crate) fn entries(self, tensor: Tensor) -> impl Iterator<Item = usize> {
+        let layer = match tensor {
+            Tensor::Activations => 0,
+            Tensor::Weights(layer) | Tensor::Biases(layer) => layer,
+        };
+        self.layer(layer).filter(move |&index| self.place(index).tensor() == tensor)
     }
 
     /// What lies at `index`, in words.

@@ -108,11 +108,16 @@ impl Drift {
 pub struct Audit {
     #[command(flatten)]
     data: Data,
-    /// The run: an .npz or .json of named arrays, a table, or a bare .npy
+    /// The run: an .npz, .safetensors or .json of named arrays, a folder of checkpoints, a table, or a bare .npy
     #[arg(value_name = "TRAJECTORY", help_heading = "Arguments")]
     trajectory: PathBuf,
+    /// Run only these checks [default: all]
+    #[arg(long, value_name = "ID", value_parser = choice::<audit::CheckId>(), value_delimiter = ',', help_heading = "Options")]
+    checks: Vec<audit::CheckId>,
     #[command(flatten)]
     declared: Declared,
+    #[command(flatten)]
+    optimizer: Optimizer,
     #[command(flatten)]
     stored: Stored,
     #[command(flatten)]
@@ -120,7 +125,7 @@ pub struct Audit {
 }
 
 #[derive(Clone, Copy, clap::Args)]
-#[command(next_help_heading = "The run")]
+#[command(next_help_heading = "The run of a flow")]
 struct Declared {
     /// The observer's rate
     #[arg(long, default_value = "0", value_parser = number)]
@@ -140,6 +145,38 @@ struct Declared {
     /// With no method or step, how far a window may end from the true flow
     #[arg(long, default_value = "1e-6", value_parser = positive)]
     tolerance: f64,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+#[command(next_help_heading = "The run of an optimiser")]
+struct Optimizer {
+    /// Replay each step, as torch.optim defines it [default: sgd, with any option below]
+    #[arg(long = "optimizer", alias = "optimiser", value_name = "OPTIMIZER", value_parser = choice::<audit::Algorithm>())]
+    algorithm: Option<audit::Algorithm>,
+    /// The learning rate, unless the run has the array lr [default: 0.001]
+    #[arg(long, value_parser = positive)]
+    lr: Option<f64>,
+    /// SGD's momentum [default: 0]
+    #[arg(long, value_parser = number)]
+    momentum: Option<f64>,
+    /// That momentum is Nesterov's
+    #[arg(long)]
+    nesterov: bool,
+    /// Adam's betas [default: 0.9,0.999]
+    #[arg(long, value_name = "B1,B2", value_parser = pair)]
+    betas: Option<[f64; 2]>,
+    /// Adam's ε [default: 1e-8]
+    #[arg(long, value_parser = positive)]
+    eps: Option<f64>,
+    /// The limit of clip_grad_norm_
+    #[arg(long, value_name = "NORM", value_parser = positive)]
+    clip_norm: Option<f64>,
+}
+
+fn pair(text: &str) -> Result<[f64; 2]> {
+    let (first, second) =
+        text.split_once(',').context("it needs two numbers, with a comma between them")?;
+    Ok([number(first.trim())?, number(second.trim())?])
 }
 
 #[derive(clap::Args)]
@@ -182,7 +219,8 @@ impl Audit {
             table: reading.marks(),
         };
         let trajectory = Trajectory::read(job.files.input(&self.trajectory)?, &options)?;
-        let set = self.data.prepare(set, Some(trajectory.recording()), job)?;
+        let (set, remark) = self.data.setup().prepare_for_run(set, trajectory.recording())?;
+        job.notes.extend(remark.map(|remark| remark.sentence(FLAGS)));
         let shape = self
             .data
             .setup()
@@ -194,7 +232,18 @@ impl Audit {
             self.data.setup().model(shape, Some(trajectory.recording()))?,
         )?;
         let Declared { k, method, chart, step, max_drift, tolerance } = self.declared;
+        let Optimizer { algorithm, lr, momentum, nesterov, betas, eps, clip_norm } = self.optimizer;
         let settings = audit::Settings {
+            optimizer: audit::OptimizerSettings {
+                algorithm,
+                lr,
+                momentum,
+                nesterov,
+                betas,
+                eps,
+                clip_norm,
+            },
+            checks: self.checks.clone(),
             k,
             method,
             chart,

@@ -5,6 +5,7 @@ mod layers;
 mod options;
 mod padding;
 mod save;
+mod schedule;
 mod state;
 mod table;
 mod times;

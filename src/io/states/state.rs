@@ -26,7 +26,9 @@ impl StateFile {
 
     /// The state in these named arrays.
     pub fn from_arrays(arrays: Arrays) -> Result<Self> {
-        if arrays.get("t").is_none() {
+        let has_rows =
+            |name| arrays.get(name).is_some_and(|array| array.numbers().nth(1).is_some());
+        if arrays.get("t").is_none() && !has_rows("step") && !has_rows("batches") {
             return Self::of_row(layers::recording(arrays, |_, array| Ok(array.with_axis(0)))?, 0);
         }
         let trajectory = Trajectory::from_arrays(arrays, &Default::default())?;

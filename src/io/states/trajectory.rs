@@ -3,9 +3,9 @@
 use super::options::TrajectoryOptions;
 use super::padding::padded_rows;
 use super::table::{self, Printed};
-use super::{axes, layers, times};
+use super::{axes, layers, schedule, times};
 use crate::base::error::{Result, error, in_file, refuse};
-use crate::dynamics::{Precision, Recording, RecordingNote, Trajectory};
+use crate::dynamics::{Form, Precision, Recording, RecordingNote, Trajectory};
 use crate::io::{Array, Arrays, source};
 use std::path::Path;
 
@@ -22,6 +22,7 @@ impl Trajectory {
 
     /// The trajectory in these named arrays.
     pub fn from_arrays(mut arrays: Arrays, options: &TrajectoryOptions) -> Result<Self> {
+        let schedule = schedule::take(&mut arrays)?;
         let own = arrays.remove("t");
         if own.is_some() && options.times.is_some() {
             let error =
@@ -34,7 +35,15 @@ impl Trajectory {
             axes::time_first(name, array, rows, options.layout)
         })?;
         let rows = recording.arrays().next().map_or(0, |array| array.shape()[0]);
-        assemble(&times::or_even(listed, rows, options)?, recording, Printed::default())
+        // Weights without times are a training run, which counts in steps.
+        if listed.is_none() && options.times.is_none() && recording.form() == Form::Weights {
+            let count = Array::new(&[rows], (0..rows).map(|row| row as f64).collect());
+            return Ok(assemble(&count, recording, Printed::default())?
+                .with_schedule(schedule)?
+                .without_times());
+        }
+        assemble(&times::or_even(listed, rows, options)?, recording, Printed::default())?
+            .with_schedule(schedule)
     }
 
     /// Reads a table from text: the time, unless `options` gives it, then a column for each sample.

@@ -27,6 +27,15 @@ impl<'a> Case<'a> {
         Self { problem, trajectory, settings, feature_sizes: problem.feature_sizes() }
     }
 
+    /// For what needs no sizes of features, which take a pass over the data in floats.
+    pub fn without_sizes(
+        problem: &'a Problem,
+        trajectory: &'a Trajectory,
+        settings: &'a Settings,
+    ) -> Self {
+        Self { problem, trajectory, settings, feature_sizes: Vec::new() }
+    }
+
     pub fn form(&self) -> Form {
         self.trajectory.recording().form()
     }

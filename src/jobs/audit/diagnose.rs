@@ -8,6 +8,7 @@ use super::window::Window;
 use super::{Case, Moment, Rule, Scheme};
 use crate::dynamics::Chart;
 use crate::dynamics::Form;
+use crate::jobs::replay::Explanation;
 use crate::math::linalg::slices;
 use crate::model::{Place, Tensor};
 use std::ops::Range;
@@ -85,6 +86,8 @@ pub enum Cause {
     Rate(f64),
     /// The whole field has this speed.
     Clock(f64),
+    /// The rows are the steps of an optimiser.
+    Training(Box<Explanation>),
     /// The run is right but for one entry.
     CorruptedEntry {
         /// Its row.

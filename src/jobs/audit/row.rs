@@ -5,6 +5,7 @@ use crate::dynamics::{Form, State};
 use crate::math::linalg::slices;
 use crate::math::number::Sigmoid;
 use crate::model::Place;
+use rayon::prelude::*;
 
 /// Each list has the first layer and then the upper weights.
 #[derive(Clone)]
@@ -26,6 +27,25 @@ pub struct Unsound {
     pub place: Option<Place>,
     /// Its value.
     pub value: f64,
+}
+
+/// The first row of a run of weights that is not sound. Unlike a scan it needs no logits.
+pub fn first_unsound(case: &Case) -> Option<Unsound> {
+    let room = || vec![0.0; case.problem.shape().weights()];
+    let find = |weights: &mut Vec<f64>, row| {
+        case.trajectory.recording().write_row(row, weights);
+        let entry = slices::first_failing(weights, |weight| weight.is_finite())?;
+        Some(Unsound {
+            moment: case.moment(row),
+            place: Some(case.layout().place(entry)),
+            value: weights[entry],
+        })
+    };
+    (0..case.trajectory.times().len())
+        .into_par_iter()
+        .map_init(room, find)
+        .flatten()
+        .min_by_key(|unsound| unsound.moment.row)
 }
 
 impl Row {

@@ -4,8 +4,35 @@ use crate::base::error::{Result, require};
 use crate::base::progress::Progress;
 use crate::base::range::{require_not_negative, require_positive};
 use crate::base::setting::Setting;
-use crate::dynamics::Chart;
+use crate::dynamics::{Chart, OptimizerSettings};
 use crate::math::ode::Method;
+
+/// One of an audit's checks.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::EnumMessage,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum CheckId {
+    /// No NaN or infinity; a failure of it always counts
+    Finite,
+    /// The paper's first integrals
+    Drift,
+    /// The conservation laws of the weights
+    Laws,
+    /// Every row against the flow or the optimiser
+    Dynamics,
+    /// E does not rise
+    Descent,
+}
 
 /// What is known of the run, and what it is held to.
 #[derive(Clone, Debug)]
@@ -22,6 +49,10 @@ pub struct Settings {
     pub max_drift: f64,
     /// With neither method nor step, how far a row may lie from the true flow out of the row before.
     pub tolerance: f64,
+    /// The optimiser of a training run, which is then replayed in place of a flow.
+    pub optimizer: OptimizerSettings,
+    /// The checks to run; none means all.
+    pub checks: Vec<CheckId>,
     /// Where progress is reported.
     pub progress: Progress,
 }
@@ -35,13 +66,30 @@ impl Default for Settings {
             step: None,
             max_drift: 1e-6,
             tolerance: 1e-6,
+            optimizer: OptimizerSettings::default(),
+            checks: Vec::new(),
             progress: Progress::default(),
         }
     }
 }
 
 impl Settings {
+    /// Whether this check is to be run.
+    pub fn wants(&self, check: CheckId) -> bool {
+        self.checks.is_empty() || self.checks.contains(&check)
+    }
+
+    pub(super) fn declares_flow(&self) -> bool {
+        self.k != 0.0 || self.method.is_some() || self.chart.is_some() || self.step.is_some()
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
+        require!(
+            !(self.declares_flow() && self.optimizer.is_declared()),
+            Setting,
+            "{K}, {Method}, {Chart} and {Step} describe a flow, and {Optimizer} and {Lr} a training run; give one kind";
+            K, Method, Chart, Step, Optimizer, Lr
+        );
         require_not_negative(Setting::K, self.k)?;
         require!(
             self.max_drift >= 0.0 && self.tolerance > 0.0,

@@ -1,17 +1,21 @@
 //! The report of `audit`.
 
+use super::explanation::{Wording, tensor_name};
 use super::figures::{cost_figure, decay_figure, drift_figure};
+use super::replay;
 use crate::base::error::Result;
 use crate::base::setting::{Setting, Spelling};
-use crate::base::words::{brief, counted, listed, name, significant};
+use crate::base::words::{bound, brief, counted, listed, name, significant};
 use crate::dynamics::{Chart, Digits, Form, Precision, Problem, State, Trajectory};
 use crate::io::baseline::error_name;
 use crate::jobs::audit::{
     Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor,
     Failure, Mismatch, Moment, Obstacle, Rule, Scheme, Settings, Speed, Term, Unsound, run,
 };
+use crate::jobs::audit::{CheckId, MayRise};
+use crate::jobs::replay::Explanation;
 use crate::math::linalg::slices;
-use crate::model::{Place, Tensor};
+use crate::model::Place;
 use crate::report::{Check, Measure, Report, Style, Verdict};
 
 /// What the sentences are about.
@@ -23,7 +27,7 @@ struct Context<'a> {
     report: Report,
 }
 
-/// The report of [`run`](crate::audit::run): `finite`, `drift`, `dynamics` and `descent`.
+/// The report of [`run`](crate::audit::run): `finite`, `drift`, `laws`, `dynamics` and `descent`.
 pub fn audit(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> Result<Report> {
     Ok(run(problem, trajectory, settings)?.report(
         problem,
@@ -69,25 +73,53 @@ impl Audit {
             report: problem.report("audit", spelling),
         };
         context.describe_file();
-        context.finite(self.unsound);
-        let Some(drift) = &self.drift else {
-            return context
-                .undecided(&["drift", "dynamics", "descent"], "fewer than two rows are sound");
-        };
+        if settings.wants(CheckId::Finite) || self.unsound.is_some() {
+            context.finite(self.unsound);
+        }
+        if self.sound_rows < 2 {
+            return context.undecided(
+                &[CheckId::Drift, CheckId::Laws, CheckId::Dynamics, CheckId::Descent],
+                "fewer than two rows are sound",
+            );
+        }
         if self.unsound.is_some() {
             context.note(format!(
                 "The other checks cover the {} rows before the first that is not sound.",
                 self.sound_rows
             ));
         }
-        context.drift(drift);
-        let (Some(dynamics), Some(descent)) = (&self.dynamics, &self.descent) else {
+        if let Some(drift) = &self.drift {
+            context.drift(drift);
+        }
+        if let Some(laws) = &self.laws {
+            laws.add_to(&mut context.report);
+        }
+        if self.is_incomplete {
             let advice = "the file has no upper layers, so only the integrals can be checked; save W2, b2, … too";
-            return context.undecided(&["dynamics", "descent"], advice);
-        };
-        context.dynamics(dynamics);
-        context.descent(descent);
+            return context.undecided(&[CheckId::Dynamics, CheckId::Descent], advice);
+        }
+        if let Some(dynamics) = &self.dynamics {
+            context.dynamics(dynamics);
+        }
+        if let Some(replay) = &self.replay {
+            replay::Context { replay, problem, trajectory, spelling }.add_to(&mut context.report);
+        }
+        if let Some(descent) = &self.descent {
+            context.descent(descent);
+        }
+        context.report.checks.extend(
+            self.may_rise.map(|reason| Check::new("descent", Verdict::Vacuous, may_rise(reason))),
+        );
         context.report
+    }
+}
+
+fn may_rise(reason: MayRise) -> &'static str {
+    match reason {
+        MayRise::Batches => "E may rise under mini-batches",
+        MayRise::Memory => "E may rise under momentum, and under Adam",
+        MayRise::Kinks => "E may rise where a step crosses a kink of ReLU",
+        MayRise::Undeclared => "no optimiser was declared",
     }
 }
 
@@ -109,16 +141,9 @@ fn located(check: Check, moment: Moment, place: Option<Place>) -> Check {
         .with("unit", unit)
 }
 
-fn tensor_name(tensor: Tensor) -> String {
-    match tensor {
-        Tensor::Activations => "the first layer".into(),
-        Tensor::Weights(layer) => format!("W{}", layer + 1),
-        Tensor::Biases(layer) => format!("b{}", layer + 1),
-    }
-}
-
 fn cause_id(cause: &Cause) -> &'static str {
     match cause {
+        Cause::Training(_) => "model",
         Cause::Frozen => "frozen",
         Cause::FrozenTensors(..) => "frozen-tensor",
         Cause::Scheme(_) => "scheme",
@@ -162,11 +187,40 @@ impl Context<'_> {
         rule.scheme().map_or("the true flow".into(), |scheme| self.options(scheme))
     }
 
-    fn undecided(mut self, ids: &[&str], reason: &str) -> Report {
+    fn undecided(mut self, ids: &[CheckId], reason: &str) -> Report {
+        let wanted = ids.iter().filter(|&&id| self.settings.wants(id));
         self.report
             .checks
-            .extend(ids.iter().map(|id| Check::new(id, Verdict::Inconclusive, reason)));
+            .extend(wanted.map(|&id| Check::new(id.into(), Verdict::Inconclusive, reason)));
         self.report
+    }
+
+    fn wording<'e>(&'e self, explanation: &'e Explanation) -> Wording<'e> {
+        Wording {
+            explanation,
+            trajectory: self.trajectory,
+            spelling: self.spelling,
+            declared: None,
+        }
+    }
+
+    /// From where to where the run goes.
+    fn span(&self) -> String {
+        let times = self.trajectory.times();
+        let schedule = self.trajectory.schedule();
+        if self.trajectory.has_times() && !self.settings.optimizer.is_declared() {
+            let [first, last] = [times[0], times[times.len() - 1]].map(|time| significant(time, 6));
+            return format!("from t = {first} to {last}; k = {}", self.settings.k);
+        }
+        let largest =
+            schedule.batches.as_ref().and_then(|batches| batches.iter().map(<[usize]>::len).max());
+        let batches =
+            largest.map_or("full batches".into(), |size| format!("batches of up to {size}"));
+        format!(
+            "from step {} to {}, in {batches}",
+            schedule.steps_at(0),
+            schedule.steps_at(times.len() - 1)
+        )
     }
 
     fn describe_file(&mut self) {
@@ -182,12 +236,10 @@ impl Context<'_> {
         };
         let times = self.trajectory.times();
         self.note(format!(
-            "Trajectory: {} rows of {} in {stored}, from t = {} to {}; k = {}.",
+            "Trajectory: {} rows of {} in {stored}, {}.",
             times.len(),
             name(&self.form()),
-            significant(times[0], 6),
-            significant(times[times.len() - 1], 6),
-            self.settings.k
+            self.span()
         ));
         if self.trajectory.recording().has_spare_weights() {
             self.note(format!(
@@ -455,6 +507,7 @@ impl Context<'_> {
                 Cause::Speed(speed)
                 | Cause::CrossEntropy(Some(speed))
                 | Cause::FrozenTensors(_, Some(speed)) => check.with("speed", speed.value),
+                Cause::Training(found) => self.wording(found).annotate(check),
                 Cause::Clock(speed) => check.with("speed", speed),
                 Cause::Rate(k) => check.with("fitted_k", k),
                 _ => check,
@@ -519,6 +572,10 @@ impl Context<'_> {
             Cause::UnweightedProjection => {
                 "the dissipation is an unweighted projection; (2.23) weights it by M(1-M)".into()
             }
+            Cause::Training(found) => format!(
+                "its rows are the steps of an optimiser, and {}",
+                self.wording(found).sentence()
+            ),
             Cause::NoFit => "the dissipation is -k z: it lacks the fit Dᵀc".into(),
             Cause::Speed(speed) => self.speed(*speed),
             Cause::Rate(k) => format!(
@@ -575,14 +632,4 @@ impl Context<'_> {
             }
         });
     }
-}
-
-/// A bound to three digits, rounded up so that it stays one.
-fn bound(value: f64) -> String {
-    let nearest = crate::base::words::rounded(value, 3);
-    brief(if nearest >= value {
-        nearest
-    } else {
-        nearest + 10f64.powf(nearest.log10().floor() - 2.0)
-    })
 }

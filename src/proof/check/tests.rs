@@ -45,10 +45,12 @@ fn assert_holds(interval: &Interval, value: &Float, what: &str) {
     );
 }
 
-/// The same for an interval that must be narrow, since the whole line holds anything.
+/// The same for a finite difference, and an interval that must be narrow since the whole line holds anything.
 #[track_caller]
 fn assert_pins(interval: &Interval, value: &Float, what: &str) {
-    assert_holds(interval, value, what);
+    // An exact zero is enclosed with no width, so the difference's own error must be allowed for.
+    let miss = (value.clone() - &interval.high).max(&(-value.clone() + &interval.low));
+    assert!(miss <= fine(1.0) >> 280u32, "{what}: {value:.30} in {interval:?}");
     assert!(interval.high.clone() - &interval.low < 1e-30, "{what}: {interval:?}");
 }
 

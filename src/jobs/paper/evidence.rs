@@ -94,7 +94,9 @@ fn flat_valley() -> Erratum {
 fn cost_above_one() -> Result<Erratum> {
     let outputs = enclosed(&vec![ratio(99, 100); 3]);
     let mut network = constant_feature(&vec![ratio(1, 100); 3])?.network_over::<IntervalMp>(&BITS);
-    Ok(Erratum::CostRange { cost: network.cost(First::Outputs(&outputs, &outputs), &[]) })
+    Ok(Erratum::CostRange {
+        cost: network.cost(First::Outputs { outputs: &outputs, slopes: &outputs }, &[]),
+    })
 }
 
 /// With two samples R is a single number.

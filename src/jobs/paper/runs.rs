@@ -18,7 +18,7 @@ pub fn outputs_at<T: Sigmoid>(problem: &Problem, x: &T, context: &T::Context) ->
 }
 
 /// x at each step of (2.9).
-pub fn backpropagation<T: Real>(
+pub fn backpropagation<T: Real + Sigmoid>(
     problem: &Problem,
     start: T,
     steps: usize,
@@ -72,7 +72,7 @@ impl Overfly {
     }
 
     /// Euler's method from these outputs.
-    pub fn fly<T: Real>(
+    pub fn fly<T: Real + Sigmoid>(
         &self,
         problem: &Problem,
         start: Vec<T>,

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::dynamics::Problem;
 use crate::jobs::minima::CriticalPoint;
 use crate::jobs::verdict::Verdict;
-use crate::math::number::{IntervalMp, Real, Ring};
+use crate::math::number::{IntervalMp, Real, Ring, Sigmoid};
 
 const BACKPROPAGATION_STEPS: usize = 1000;
 /// Enough to narrow a cell of the grid to neighbouring doubles.
@@ -99,7 +99,7 @@ struct Runs<T> {
     from_print: Flight<T>,
 }
 
-impl<T: Real> Runs<T> {
+impl<T: Real + Sigmoid> Runs<T> {
     fn of(problem: &Problem, context: &T::Context) -> Result<Self> {
         let three = T::from_integer(3, context);
         let printed = printed_start().iter().map(|value| T::from_ratio(value, context)).collect();

@@ -13,7 +13,7 @@ pub fn product<T: Ring>(left: View<T>, right: View<T>, context: &T::Context) -> 
 
 /// Turns the symmetric [A | B], given by its upper triangle, into [U | C], where A = Uᵀ diag(U)⁻¹ U.
 ///
-/// Leaves 1 / U[i][i] in `inverses`. `None` if a pivot has no inverse; there is no pivoting.
+/// Leaves 1 / Uᵢᵢ in `inverses`. `None` if a pivot has no inverse; there is no pivoting.
 pub fn factor_symmetric<T: Field>(system: &mut Matrix<T>, inverses: &mut [T]) -> Option<()> {
     let cols = system.cols();
     for i in 0..system.rows() {

@@ -12,17 +12,6 @@ const FIT_PASSES: usize = 2;
 const SAME_LOGITS: f64 = 1e-12;
 
 impl Problem {
-    /// Refuses a list of weights that has another length than the network's.
-    pub(crate) fn require_fitting(&self, weights: &[f64]) -> Result<()> {
-        require!(
-            weights.len() == self.shape().weights(),
-            Mismatch,
-            "the weights do not fit the network {}",
-            self.shape()
-        );
-        Ok(())
-    }
-
     /// DᵀX for the first layer's weights, which are the start of `weights`.
     pub fn first_logits(&self, weights: &[f64]) -> Vec<f64> {
         let first = self.shape().first();

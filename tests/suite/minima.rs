@@ -1,23 +1,54 @@
 //! `minima` against dense sampling and known answers. Every result is also put through the checker.
 
 use crate::common::*;
-use overfly::certificate::{Ends, Kind};
+use num_rational::BigRational;
+use overfly::certificate::Certificate;
+use overfly::check::{Refusal, WORK, check_within};
 use overfly::flow::Problem;
-use overfly::minima::{Minima, Settings, minima, near};
+use overfly::minima::{
+    BoxSearch, Ends, Extent, Finding, Kind, Minima, Settings, Undecided, Unproved, minima,
+};
+use overfly::network::Weights;
 use overfly::number::{decimal, ratio};
 use overfly::report::Verdict;
-use overfly::{Random, certify, train};
+use overfly::{ErrorKind, Progress, Random, certify, train};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-fn ends(ends: &Ends) -> [f64; 2] {
-    ends.each_ref().map(|end| end.parse().unwrap())
+fn number(text: &str) -> BigRational {
+    decimal::value(text).unwrap()
+}
+
+fn lies_between(ends: &Ends, from: &str, to: &str) -> bool {
+    ends.finite().is_some_and(|(low, high)| number(from) <= *low && *high <= number(to))
+}
+
+fn perceptron(text: &str) -> Problem {
+    Problem::new(set(text), &[]).unwrap()
+}
+
+fn near(problem: &Problem, weights: &[f64]) -> Minima {
+    let weights = Weights::from_flat(problem.shape(), weights).unwrap();
+    overfly::minima::near(problem, &weights, &Settings::default()).unwrap()
+}
+
+#[track_caller]
+fn box_search(found: &Minima) -> &BoxSearch {
+    let Finding::Box(search) = &found.finding else { panic!("{:?}", found.finding) };
+    search
+}
+
+/// The certificate, as it reads back from its file.
+fn certificate(problem: &Problem, found: &Minima) -> Certificate {
+    let made = certify::certificate(problem.set(), certify::claims(problem, &found.witnesses));
+    serde_json::from_str(&certify::to_json(&made).unwrap()).unwrap()
 }
 
 #[track_caller]
 fn checked(problem: &Problem, found: Minima) -> Minima {
-    let certificate = certify::certificate(problem.set(), found.claims.clone());
-    let reread = serde_json::from_str(&certify::to_json(&certificate).unwrap()).unwrap();
-    let verdict = certify::report(&reread, Some(problem.set())).unwrap().verdict();
-    assert_eq!(verdict, found.report(problem).verdict());
+    let again =
+        certify::recheck(&certificate(problem, &found), Some(problem.set()), &Default::default());
+    assert_eq!(again.unwrap().verdict(), found.verdict());
+    assert_eq!(found.report(problem, Default::default()).verdict(), found.verdict());
     found
 }
 
@@ -28,7 +59,7 @@ fn solve(problem: &Problem, settings: Settings) -> Minima {
 
 #[track_caller]
 fn solve_text(text: &str, settings: Settings) -> Minima {
-    solve(&Problem::new(set(text), &[]).unwrap(), settings)
+    solve(&perceptron(text), settings)
 }
 
 fn case(name: &str) -> Minima {
@@ -45,19 +76,23 @@ fn the_hard_curves_give_their_answers() {
         double.points.iter().map(|point| point.kind).collect::<Vec<_>>(),
         [Kind::Undecided, Kind::Minimum]
     );
-    assert!(double.points[0].x[0].iter().all(|end| end.starts_with("0.69314718055994530941")));
-    assert!(double.points[1].x[0][0].starts_with("3.646149402430395497"));
+    assert_eq!(double.undecided(), Some(Undecided::Degenerate));
+    assert!(lies_between(
+        &double.points[0].x[0],
+        "0.69314718055994530941",
+        "0.69314718055994530942"
+    ));
+    assert!(lies_between(&double.points[1].x[0], "3.646149402430395497", "3.646149402430395498"));
     let zero = case("11_root_at_zero.csv");
-    let [low, high] = ends(&zero.points[0].x[0]);
-    let cost = ends(&zero.points[0].cost);
-    assert!(zero.points.len() == 1 && low <= 0.0 && 0.0 <= high && cost == [0.025; 2]);
+    assert_eq!(zero.points.len(), 1);
+    let (low, high) = zero.points[0].x[0].finite().unwrap();
+    assert!((low..=high).contains(&&ratio(0, 1)));
+    assert!(lies_between(&zero.points[0].cost, "0.02499999999999999999", "0.02500000000000000001"));
     let tail = case("12_flat_tail.csv");
-    assert!(
-        tail.points.is_empty()
-            && tail
-                .global
-                .is_some_and(|global| global.attained == Some(false) && global.cost == ["0", "0"])
-    );
+    assert!(tail.points.is_empty());
+    let infimum = tail.global.unwrap();
+    assert_eq!(infimum.attained, Some(false));
+    assert_eq!(infimum.cost, Ends::new(ratio(0, 1), ratio(0, 1)));
     Folder::new().json("minima cases/10_double_root.csv", 3);
 }
 
@@ -77,20 +112,22 @@ fn close_roots_far_roots_and_cancelling_tails_are_decided() {
     // The two slowest terms balance at x = 1000 ln(1.001 · 2 / 0.5).
     let far = solve_text("1,1.5\n1.001,-1", Settings::default());
     assert!(
-        far.points.iter().any(|point| (ends(&point.x[0])[0] - 1000.0 * 4.004f64.ln()).abs() < 1e-6)
+        far.points.iter().any(|point| (point.x[0].middle() - 1000.0 * 4.004f64.ln()).abs() < 1e-6)
     );
     let cancelling = solve_text("1,1\n1,1\n2,0\n0,1", Settings::default());
     assert!(cancelling.points.iter().all(|point| point.kind != Kind::Undecided));
-    assert_eq!(solve_text("0,0.3\n0,0.6", Settings::default()).points[0].kind, Kind::Undecided);
+    let constant = solve_text("0,0.3\n0,0.6", Settings::default());
+    assert_eq!(constant.points[0].kind, Kind::Undecided);
+    assert_eq!(constant.undecided(), Some(Undecided::Constant));
 }
 
 #[test]
 fn a_thousand_digits_are_delivered() {
     let point = &solve_text("1,2/3", Settings { digits: 1000, ..Settings::default() }).points[0];
     let ln_2 = rug::Float::with_val(4000, rug::float::Constant::Log2);
-    let [low, high] = point.x[0]
-        .each_ref()
-        .map(|end| rug::Float::with_val(4000, rug::Float::parse(end).unwrap()));
+    let (low, high) = point.x[0].finite().unwrap();
+    let [low, high] = [low, high]
+        .map(|end| rug::Float::with_val(4000, rug::Float::parse(decimal::text(end)).unwrap()));
     assert!(low < ln_2 && ln_2 < high && (high - low).log10() < -1000);
 }
 
@@ -109,32 +146,22 @@ fn the_line_holds_every_root_that_sampling_finds() {
         .unwrap();
         let found = solve(&problem, Settings::default());
         let mut network = problem.network();
-        assert_eq!(
-            found.report(&problem).check("critical-points").unwrap().verdict,
-            Verdict::Proved,
-            "case {case}"
-        );
-        let sample = |x: f64| {
+        assert_eq!(found.points_verdict(), Some(Verdict::Proved), "case {case}");
+        let least = found.global.as_ref().unwrap().cost.low.to_f64();
+        let sample = |x: &f64| {
             let mut descent = [0.0];
-            (x, network.descend(&[x], &mut descent), descent[0])
+            assert!(network.descend(&[*x], &mut descent) >= least - 1e-14, "case {case} at {x}");
+            descent[0]
         };
-        let samples: Vec<_> =
-            (-3000..3000).map(|i| f64::from(i) / 100.0 + 0.003).map(sample).collect();
-        for pair in samples.windows(2).filter(|pair| pair[0].2 * pair[1].2 < -1e-26) {
+        let places: Vec<f64> = (-3000..3000).map(|i| f64::from(i) / 100.0 + 0.003).collect();
+        let descents: Vec<f64> = places.iter().map(sample).collect();
+        for i in (1..places.len()).filter(|&i| descents[i - 1] * descents[i] < -1e-26) {
+            let cell = places[i - 1]..places[i];
             assert!(
-                found
-                    .points
-                    .iter()
-                    .any(|point| (pair[0].0..pair[1].0).contains(&ends(&point.x[0])[0])),
-                "case {case} near {}",
-                pair[0].0
+                found.points.iter().any(|point| cell.contains(&point.x[0].middle())),
+                "case {case} in {cell:?}"
             );
         }
-        assert!(
-            samples
-                .iter()
-                .all(|sample| sample.1 >= ends(&found.global.as_ref().unwrap().cost)[0] - 1e-14)
-        );
     }
 }
 
@@ -154,33 +181,28 @@ fn the_box_holds_every_minimum_that_sampling_finds() {
             Problem::new(set(&(0..4 + case).map(|_| row()).collect::<String>()), &[]).unwrap();
         let found =
             solve(&problem, Settings { radius: ratio(3, 1), all: true, ..Settings::default() });
-        found.report(&problem).assert_passed();
+        assert_eq!(found.verdict(), Verdict::Passed, "case {case}");
         let mut network = problem.network();
         let place = |i: usize| 0.03 * i as f64 - 3.0;
         let grid: Vec<Vec<f64>> = (0..=200)
             .map(|i| (0..=200).map(|j| network.cost_at(&[place(i), place(j)])).collect())
             .collect();
-        let [low, high] = ends(&found.global.unwrap().cost);
+        let cost = found.global.unwrap().cost;
+        let low = cost.low.to_f64();
+        let high = cost.high.to_f64();
         let least = grid.iter().flatten().copied().fold(f64::INFINITY, f64::min);
         assert!(low <= least && high <= least + 1e-6 && high - low <= 1e-6, "case {case}");
         // A grid point below all within eight steps has a true minimum near it, unless its valley runs on.
         for (i, j) in (8..193).flat_map(|i| (8..193).map(move |j| (i, j))) {
             let lowest = (i - 8..=i + 8).all(|a| (j - 8..=j + 8).all(|b| grid[a][b] >= grid[i][j]));
-            if let Some(point) = lowest
-                .then(|| {
-                    near(&problem, &[place(i), place(j)], &Settings::default())
-                        .unwrap()
-                        .points
-                        .pop()
-                })
-                .flatten()
-            {
-                let at = |point: &overfly::certificate::CriticalPoint| {
-                    point.x.iter().map(|x| ends(x)[0]).collect::<Vec<_>>()
-                };
+            if !lowest {
+                continue;
+            }
+            for point in near(&problem, &[place(i), place(j)]).points {
+                let at = point.middle();
                 let is_listed =
-                    found.points.iter().any(|listed| distance(&at(listed), &at(&point)) < 1e-12);
-                assert!(is_listed || at(&point).iter().any(|x| x.abs() > 3.0), "case {case}");
+                    found.points.iter().any(|listed| distance(&listed.middle(), &at) < 1e-12);
+                assert!(is_listed || at.iter().any(|x| x.abs() > 3.0), "case {case}");
             }
         }
     }
@@ -188,34 +210,31 @@ fn the_box_holds_every_minimum_that_sampling_finds() {
 
 #[test]
 fn edges_dependent_features_and_a_spent_budget_are_reported() {
-    let report = |text: &str, settings| {
-        let problem = Problem::new(set(text), &[]).unwrap();
-        solve(&problem, settings).report(&problem)
-    };
-    let separable =
-        report("1,0,1\n0,1,0\n1,0.5,1", Settings { radius: ratio(21, 10), ..Settings::default() });
-    assert!(separable.verdict() == Verdict::Passed && separable.results["on_edge"] == true);
-    let dependent = report(
+    let within = |radius: &str| Settings { radius: number(radius), ..Settings::default() };
+    let separable = solve_text("1,0,1\n0,1,0\n1,0.5,1", within("2.1"));
+    assert_eq!(separable.verdict(), Verdict::Passed);
+    assert!(box_search(&separable).on_edge);
+    let dependent = solve_text(
         "1,2,3,0,0.2\n2,1,3,0,0.9\n1,1,2,0,0.4\n-1,2,1,0,0.6",
-        Settings { all: true, radius: ratio(2, 1), ..Settings::default() },
+        Settings { all: true, ..within("2") },
     );
-    assert!(dependent.verdict() == Verdict::Passed && dependent.results["on_edge"] == false);
+    assert_eq!(dependent.verdict(), Verdict::Passed);
+    assert!(box_search(&dependent).families && !box_search(&dependent).on_edge);
     // The wider box of the independent features reaches a cost that this one cannot.
-    report(
-        "1,0,1,1\n0,1,1,0\n2,0,2,1\n0,3,3,0",
-        Settings { radius: ratio(1, 1), ..Settings::default() },
-    )
-    .assert_passed();
-    let vast = report(
-        "1,2,250000.5\n2,1,310000\n3,5,120000",
-        Settings { radius: ratio(1, 1), ..Settings::default() },
+    assert_eq!(
+        solve_text("1,0,1,1\n0,1,1,0\n2,0,2,1\n0,3,3,0", within("1")).verdict(),
+        Verdict::Passed
     );
-    assert!(vast.check("global").unwrap().detail.contains("wider --gap"));
-    let spent = report(
+    let vast = solve_text("1,2,250000.5\n2,1,310000\n3,5,120000", within("1"));
+    let shortfall = box_search(&vast).shortfall.unwrap();
+    assert!(!shortfall.out_of_budget && shortfall.reachable_gap > Settings::default().gap);
+    let spent = solve_text(
         "1,2,0.2\n2,1,0.9\n1,1,0.4\n-1,2,0.6",
         Settings { budget: Some(9), all: true, ..Settings::default() },
     );
-    assert_eq!(with_verdict(&spent, Verdict::Inconclusive), ["global", "critical-points"]);
+    assert_eq!([spent.global_verdict(), spent.points_verdict()], [Some(Verdict::Inconclusive); 2]);
+    assert!(box_search(&spent).shortfall.unwrap().out_of_budget);
+    assert_eq!(spent.undecided(), Some(Undecided::Budget));
 }
 
 #[test]
@@ -229,56 +248,103 @@ fn a_point_of_a_deep_network_is_proved_or_explained() {
     let y = teacher.activations(2);
     let text: String = (0..25).map(|i| format!("{:.2},{:.12}\n", x.at(0, i), y[(0, i)])).collect();
     let problem = Problem::new(set(&text).with_bias(), &[2, 1]).unwrap();
-    assert_eq!(
-        checked(&problem, near(&problem, &weights, &Settings::default()).unwrap()).points[0].kind,
-        Kind::Minimum
-    );
+    assert_eq!(checked(&problem, near(&problem, &weights)).points[0].kind, Kind::Minimum);
     let paper = Problem::new(example("paper.csv"), &[]).unwrap();
-    assert_eq!(
-        checked(&paper, near(&paper, &[3.7], &Settings::default()).unwrap()).points[0].kind,
-        Kind::Maximum
-    );
+    assert_eq!(checked(&paper, near(&paper, &[3.7])).points[0].kind, Kind::Maximum);
     let xor = Problem::new(example("xor.csv").with_bias(), &[2]).unwrap();
     for weights in
         [vec![0.0; 9], train::train(&xor, &Default::default()).unwrap().weights.to_flat()]
     {
-        assert_eq!(
-            near(&xor, &weights, &Settings::default()).unwrap().report(&xor).verdict(),
-            Verdict::Inconclusive
-        );
+        assert_eq!(near(&xor, &weights).verdict(), Verdict::Inconclusive);
     }
+    let dependent = near(&perceptron("6,6,0.4\n2,2,0.2"), &[-0.13, 0.0]);
+    assert!(matches!(dependent.finding, Finding::Near(Err(Unproved::Dependent))));
+    assert_eq!(near(&perceptron("6,0.4\n2,0.2"), &[-0.13]).points_verdict(), Some(Verdict::Proved));
 }
 
 #[test]
 fn nothing_is_claimed_beyond_what_is_proved() {
-    let detail = |text: &str, radius: &str, id: &str| {
-        let problem = Problem::new(set(text), &[]).unwrap();
-        let radius = decimal::value(radius).unwrap();
-        solve(&problem, Settings { radius, all: true, ..Settings::default() })
-            .report(&problem)
-            .check(id)
-            .unwrap()
-            .detail
-            .clone()
+    let enumeration = |text: &str, radius: &str| {
+        let found =
+            solve_text(text, Settings { radius: number(radius), all: true, ..Settings::default() });
+        box_search(&found).enumeration.unwrap()
     };
     // The one critical point is at ln 3 = 1.09861228866810969…, and 0.
+    let separate = "1,0,0.75\n0,1,0.5";
+    for (radius, points) in [("1.0986122886681096", 0), ("1.0986122886681097", 1)] {
+        let listed = enumeration(separate, radius);
+        assert_eq!((listed.extent, listed.points), (Extent::Exact, points));
+    }
+    assert_eq!(enumeration("1,0,1,0.82\n0,1,1,0.18\n1,1,2,0.5", "1").extent, Extent::Families);
+    let Finding::Line(line) = solve_text("1,4/3", Settings::default()).finding else {
+        panic!("one weight is a line")
+    };
+    assert_eq!(line.least_limit, ratio(1, 18));
+    let found = near(&perceptron(separate), &[1.0986122886681138, 0.0]);
     assert!(
-        detail("1,0,0.75\n0,1,0.5", "1.0986122886681096", "critical-points").contains("exactly 0")
+        matches!(found.finding, Finding::Near(Ok(point)) if (4.09e-15..5e-15).contains(&point.distance))
     );
-    assert!(
-        detail("1,0,0.75\n0,1,0.5", "1.0986122886681097", "critical-points").contains("exactly 1")
-    );
-    assert!(
-        detail("1,0,1,0.82\n0,1,1,0.18\n1,1,2,0.5", "1", "critical-points").contains("flat family")
-    );
-    assert!(detail("1,4/3", "1", "global").contains("1/18"));
-    let problem = Problem::new(set("1,0,0.75\n0,1,0.5"), &[]).unwrap();
-    let report =
-        near(&problem, &[1.0986122886681138, 0.0], &Settings::default()).unwrap().report(&problem);
-    assert!((4.09e-15..5e-15).contains(&report.checks[0].extra["distance"].as_f64().unwrap()));
     let huge = solve_text(
         "1,1e100\n-2,0.3\n1,-1e100\n0,0.5",
         Settings { digits: 1000, ..Settings::default() },
     );
-    assert!(ends(&huge.global.unwrap().cost)[0] > 1e199);
+    assert!(huge.global.unwrap().cost.low.to_f64() > 1e199);
+}
+
+#[test]
+fn every_prover_and_the_checker_can_be_cancelled() {
+    let progress = Progress::default();
+    progress.interrupt();
+    let settings = Settings { progress: progress.clone(), ..Settings::default() };
+    let line = Problem::new(example("paper.csv"), &[]).unwrap();
+    let plane = Problem::new(example("paper.csv").with_bias(), &[]).unwrap();
+    let weights = Weights::from_flat(line.shape(), &[2.5]).unwrap();
+    let proof = certificate(&line, &minima(&line, &Settings::default()).unwrap());
+    let errors = [
+        minima(&line, &settings).err(),
+        minima(&plane, &settings).err(),
+        overfly::minima::near(&line, &weights, &settings).err(),
+        certify::recheck(&proof, None, &certify::Settings { progress, ..Default::default() }).err(),
+    ];
+    assert_eq!(
+        errors.map(|error| error.map(|error| error.kind())),
+        [Some(ErrorKind::Cancelled); 4]
+    );
+}
+
+#[test]
+fn a_long_search_is_cancelled_midway() {
+    let problem = Problem::new(random_set(&mut Random::new(3, 0), 60, 12, 1), &[]).unwrap();
+    let settings = Settings { budget: Some(100_000_000), all: true, ..Settings::default() };
+    let progress = &settings.progress;
+    std::thread::scope(|scope| {
+        let search = scope.spawn(|| minima(&problem, &settings));
+        while !search.is_finished() && progress.position().is_none_or(|(_, done, _)| done < 1000) {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        progress.interrupt();
+        assert_eq!(search.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
+    });
+}
+
+#[test]
+fn a_check_that_is_stopped_anywhere_gives_no_answer() {
+    let plane = perceptron("1,0,1,0.75\n0,1,1,0.5");
+    for problem in [Problem::new(example("paper.csv"), &[]).unwrap(), plane] {
+        let found =
+            solve(&problem, Settings { radius: ratio(2, 1), all: true, ..Settings::default() });
+        let proof = certificate(&problem, &found);
+        let asked = AtomicUsize::new(0);
+        // It says to stop only once, so a loop that ends early must not be forgotten.
+        let check = |stop_at: usize| {
+            asked.store(0, Relaxed);
+            check_within(&proof, WORK, &|| asked.fetch_add(1, Relaxed) == stop_at)
+        };
+        assert!(check(usize::MAX).is_ok());
+        let all = asked.load(Relaxed);
+        assert!(all > proof.claims.len(), "it asks within a claim too");
+        for stop_at in (0..all).step_by(all.div_ceil(20)) {
+            assert_eq!(check(stop_at), Err(Refusal::Interrupted), "{stop_at} of {all}");
+        }
+    }
 }

@@ -5,6 +5,7 @@
 
 pub use crate::jobs::minima::Kind;
 pub use crate::proof::certificate::{
-    BoxMinimum, BoxPoints, Certificate, Claim, Cover, CriticalPoint, Data, Ends, FORMAT, Global,
-    Kernel, Line, Node, Piece, PieceShape, Point, PointKind, Relation, VERSION, Values,
+    Activation, BoxMinimum, BoxPoints, Certificate, Claim, Cover, CriticalPoint, Data, Ends,
+    FORMAT, Global, Kernel, Line, Loss, Model, Node, PAPER_VERSION, Piece, PieceShape, Point,
+    PointKind, Reduction, Relation, VERSION, Values,
 };

@@ -144,7 +144,7 @@ pub fn versioned<T: serde::de::DeserializeOwned>(
 
 pub fn known_version(found: f64, known: u32) -> Result<()> {
     require!(
-        found == f64::from(known),
+        (1..=known).any(|version| found == f64::from(version)),
         Format,
         "has format version {found}, and this overfly reads version {known}; upgrade overfly"
     );

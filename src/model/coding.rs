@@ -65,6 +65,22 @@ impl TrainingSet {
         }
     }
 
+    /// The same set with its targets coded as those of `other`, a part of the same table, have been.
+    pub fn coded_like(self, other: &Self) -> Self {
+        let is_numeric_there = |name: &String| {
+            let names_it = |note: &DataNote| matches!(note, DataNote::NumericTarget { column, .. } if column == name);
+            other.reading_notes().iter().any(names_it)
+        };
+        let became_numeric = |note: &DataNote| matches!(note, DataNote::ClassTarget { column, .. } if is_numeric_there(column));
+        if self.reading_notes().iter().any(became_numeric) {
+            self.with_numeric_targets()
+        } else if other.targets().len() == 2 && other.labels().len() == 2 {
+            self.with_output_per_class()
+        } else {
+            self
+        }
+    }
+
     fn numeric_targets(&self) -> Option<(Vec<Column>, Origin)> {
         let mut origin = Origin { labels: Vec::new(), ..self.origin().clone() };
         let mut rest = self.targets();

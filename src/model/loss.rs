@@ -2,9 +2,10 @@
 
 use super::Activation;
 use crate::math::linalg::slices;
-use crate::math::matrix::View;
-use crate::math::number::{Sigmoid, ratio};
+use crate::math::matrix::{Matrix, View};
+use crate::math::number::{Elementary, Sigmoid, ratio};
 use num_rational::BigRational;
+use std::borrow::Cow;
 
 /// The cost of the outputs.
 #[derive(
@@ -141,6 +142,31 @@ impl Loss {
                     slices::update(&mut residuals[own], targets, |y, p| *y = p.clone() - y);
                 }
             }
+        }
+    }
+
+    /// What is held against the targets, from the last layer's outputs: y, σ(z) or softmax(z).
+    pub(crate) fn predictions(self, outputs: &Matrix<f64>) -> Cow<'_, Matrix<f64>> {
+        if self.is_squared() {
+            return Cow::Borrowed(outputs);
+        }
+        let mut predictions = outputs.clone();
+        let mut spare = vec![0.0; outputs.values().len()];
+        if self == Self::Bce {
+            f64::activate(outputs.values(), predictions.values_mut(), &mut spare);
+        } else {
+            let sums = &mut spare[..outputs.cols()];
+            f64::softmax_columns(outputs.view(), predictions.values_mut(), sums);
+        }
+        Cow::Owned(predictions)
+    }
+
+    /// The targets at which no term is negative. With others E may fall without end.
+    pub(crate) fn target_range(self) -> std::ops::RangeInclusive<f64> {
+        match self {
+            Self::HalfSse | Self::Mse => f64::NEG_INFINITY..=f64::INFINITY,
+            Self::Bce => 0.0..=1.0,
+            Self::CrossEntropy => 0.0..=f64::INFINITY,
         }
     }
 

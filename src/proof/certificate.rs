@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 
 /// The value of `format`.
 pub const FORMAT: &str = "overfly-certificate";
-/// The value of `version`.
-pub const VERSION: u32 = 1;
+/// The value of `version` in a certificate that has a `model`.
+pub const VERSION: u32 = 2;
+/// Its value in one about the paper's model, which has none.
+pub const PAPER_VERSION: u32 = 1;
 
 /// A lower and an upper bound.
 pub type Ends = [String; 2];
@@ -22,10 +24,72 @@ pub struct Certificate {
     pub format: String,
     /// The version of the format.
     pub version: u32,
+    /// What E is, unless it is the paper's: sigmoid layers under half the sum of squared errors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<Model>,
     /// The training set.
     pub data: Data,
     /// What is proved about it.
     pub claims: Vec<Claim>,
+}
+
+/// The network's functions and its cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Model {
+    /// One for each hidden layer.
+    pub activation: Vec<Activation>,
+    /// The cost of the outputs.
+    pub loss: Loss,
+    /// Whether its terms are averaged.
+    pub reduction: Reduction,
+    /// The last layer, under a squared loss and no other: the sigmoid or the identity.
+    pub output: Option<Activation>,
+    /// λ, with which E gains (λ/2)|θ|².
+    pub weight_decay: String,
+}
+
+/// What a unit does to its logit z.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Activation {
+    /// 1 / (1 + e^-z).
+    Sigmoid,
+    /// tanh z.
+    Tanh,
+    /// max(z, 0), of which no point can be claimed.
+    Relu,
+    /// ln(1 + e^z).
+    Softplus,
+    /// z.
+    Identity,
+}
+
+/// The terms of E, for the targets p and the last layer's logits z or outputs y.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Loss {
+    /// ½ (y - p)² for each output and sample. It is always a sum.
+    HalfSse,
+    /// (y - p)² for each output and sample.
+    Mse,
+    /// ln(1 + e^z) - p z for each output and sample.
+    Bce,
+    /// Σ p (ln Σ e^z - z) for each sample.
+    CrossEntropy,
+}
+
+/// How the terms are gathered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Reduction {
+    /// Their mean.
+    Mean,
+    /// Their sum.
+    Sum,
 }
 
 /// A training set, after any standardisation and with any bias as its last feature.

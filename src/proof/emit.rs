@@ -2,9 +2,9 @@
 
 use super::certificate::{
     self, BoxMinimum, BoxPoints, Certificate, Claim, Cover, Data, FORMAT, Kernel, Line, Node,
-    Piece, PieceShape, Point, PointKind, VERSION, Values,
+    PAPER_VERSION, Piece, PieceShape, Point, PointKind, VERSION, Values,
 };
-use super::check;
+use super::{check, model};
 use crate::base::error::{Result, error, require};
 use crate::base::limits;
 use crate::dynamics::Problem;
@@ -13,7 +13,7 @@ use crate::jobs::minima::{CriticalPoint, End, Ends, Global, Kind, Witness};
 use crate::math::exact;
 use crate::math::matrix::Matrix;
 use crate::math::number::decimal;
-use crate::model::{Column, TrainingSet};
+use crate::model::Column;
 
 /// A longer certificate is not for reading, and is written without indentation.
 const READABLE_BYTES: usize = 1 << 20;
@@ -186,8 +186,9 @@ pub fn claims(problem: &Problem, witnesses: &[Witness]) -> Vec<Claim> {
     witnesses.iter().map(claim).collect()
 }
 
-/// A certificate of these claims about this set.
-pub fn certificate(set: &TrainingSet, claims: Vec<Claim>) -> Certificate {
+/// A certificate of these claims about this problem's set and model.
+pub fn certificate(problem: &Problem, claims: Vec<Claim>) -> Certificate {
+    let set = problem.set();
     let values = |column: &Column| Values {
         unit: column.unit().to_string(),
         integers: column.integers().iter().map(|value| value.to_string()).collect(),
@@ -196,7 +197,9 @@ pub fn certificate(set: &TrainingSet, claims: Vec<Claim>) -> Certificate {
         features: set.features().iter().map(values).collect(),
         targets: set.targets().iter().map(values).collect(),
     };
-    Certificate { format: FORMAT.into(), version: VERSION, data, claims }
+    let model = model::named(problem.model());
+    let version = if model.is_some() { VERSION } else { PAPER_VERSION };
+    Certificate { format: FORMAT.into(), version, model, data, claims }
 }
 
 /// The text of a certificate file: indented if it is short enough to be read, and else compact.

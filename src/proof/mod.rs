@@ -4,4 +4,5 @@ pub mod certificate;
 pub mod check;
 pub mod coq;
 pub mod emit;
+mod model;
 pub mod recheck;

@@ -1,11 +1,13 @@
 //! The checker as a job: with the crate's errors and cancelling, and the digest of the data.
 
-use super::certificate::Certificate;
+use super::certificate::{Certificate, Model};
 use super::check::{self, Finding, Refusal};
+use super::model;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::progress::Progress;
 use crate::base::range::require_positive;
 use crate::base::setting::Setting;
+use crate::jobs::setup::Setup;
 use crate::jobs::verdict::Verdict;
 use crate::model::{Column, TrainingSet};
 
@@ -29,6 +31,8 @@ impl Default for Settings {
 pub struct Recheck {
     /// One for each question of each claim.
     pub findings: Vec<Finding>,
+    /// The certificate's model, unless it is the paper's.
+    pub model: Option<Model>,
     /// The samples of the certificate's data.
     pub samples: usize,
     /// Its features.
@@ -78,7 +82,7 @@ impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
         use Refusal::*;
         let kind = match refusal {
-            Version | NoClaims | NoData | Column { .. } | Number(_) | FirstLayerBiases => {
+            Version | Model | NoClaims | NoData | Column { .. } | Number(_) | FirstLayerBiases => {
                 ErrorKind::Format
             }
             Work { .. } | ExtraordinaryWork { .. } | Memory | BoxWeights(_) | PointWeights(_) => {
@@ -88,6 +92,16 @@ impl From<Refusal> for Error {
         };
         Self::new(kind, refusal.to_string())
     }
+}
+
+/// A set as `setup` prepares it, with its targets coded as the certificate's model needs them.
+pub fn prepare(set: TrainingSet, setup: &Setup, certificate: &Certificate) -> Result<TrainingSet> {
+    let mut model = certificate.model.as_ref().map(model::coding).unwrap_or_default();
+    // An unbounded last layer may have had an output for each class, and then they stayed classes.
+    if set.labels().len() == certificate.data.targets.len() {
+        model.output = None;
+    }
+    Ok(Setup { model, ..setup.clone() }.prepare(set, None)?.0)
 }
 
 /// Checks each claim. With `expected`, also whether they are about that set.
@@ -110,6 +124,7 @@ pub fn recheck(
     let set = TrainingSet::new(columns(data.features), columns(data.targets))?;
     Ok(Recheck {
         findings,
+        model: certificate.model.clone(),
         samples: set.samples(),
         features: set.features().len(),
         outputs: set.targets().len(),

@@ -167,7 +167,7 @@ fn check_agrees(seed: u64) -> Outcome {
     let found = minima::minima(problem, &settings).unwrap();
     let own = found.report(problem, Default::default());
     let claims = certify::claims(problem, &found.witnesses);
-    let written = certify::to_json(&certify::certificate(problem.set(), claims)).unwrap();
+    let written = certify::to_json(&certify::certificate(problem, claims)).unwrap();
     let checked =
         certify::recheck(&serde_json::from_str(&written).unwrap(), None, &Default::default());
     let checked = checked.unwrap().report(Default::default());

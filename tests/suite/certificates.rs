@@ -176,7 +176,8 @@ fn what_is_no_certificate_is_refused() {
     let folder = Folder::new();
     let original = folder.read("proofs/paper.json");
     for (edited, words) in [
-        (original.replace("\"version\": 1", "\"version\": 2"), "version 2"),
+        (original.replace("\"version\": 1", "\"version\": 2"), "version 2 with one"),
+        (original.replace("\"version\": 1", "\"version\": 3"), "version 3"),
         (original[..500].into(), "line"),
         (original.replace("\"1/100\"", "\"1/0\""), "zero"),
     ] {

@@ -39,7 +39,7 @@ fn box_search(found: &Minima) -> &BoxSearch {
 
 /// The certificate, as it reads back from its file.
 fn certificate(problem: &Problem, found: &Minima) -> Certificate {
-    let made = certify::certificate(problem.set(), certify::claims(problem, &found.witnesses));
+    let made = certify::certificate(problem, certify::claims(problem, &found.witnesses));
     serde_json::from_str(&certify::to_json(&made).unwrap()).unwrap()
 }
 

@@ -73,7 +73,7 @@ fn write_certificate(
     job.progress.begin("write", 0);
     let mut claims = vec![Claim::Kernel(certify::kernel_claim(problem))];
     claims.extend(certify::claims(problem, witnesses));
-    file.write_text(&certify::to_json(&certify::certificate(problem.set(), claims))?)
+    file.write_text(&certify::to_json(&certify::certificate(problem, claims))?)
 }
 
 #[derive(clap::Args)]
@@ -93,7 +93,7 @@ pub struct Minima {
     /// The most boxes to examine [default: about half a minute's worth]
     #[arg(long, value_name = "BOXES")]
     budget: Option<u64>,
-    /// Prove that a critical point lies near these weights, at any depth
+    /// Prove that a critical point lies near these weights, for any smooth model
     #[arg(long, value_name = "FILE")]
     init: Option<PathBuf>,
     #[command(flatten)]
@@ -153,7 +153,8 @@ impl Check {
             .data
             .as_ref()
             .map(|path| {
-                anyhow::Ok(self.reading.setup().prepare(self.reading.read(path, job)?, None)?.0)
+                let set = self.reading.read(path, job)?;
+                anyhow::Ok(certify::prepare(set, &self.reading.setup(), &certificate)?)
             })
             .transpose()?;
         let settings = certify::Settings { work: self.work, progress: job.progress.clone() };

@@ -5,10 +5,10 @@ use crate::base::error::{Result, require};
 use crate::base::limits;
 use crate::base::words::rounded;
 use crate::dynamics::Problem;
-use crate::jobs::plateau::require_one_hidden_layer;
+use crate::jobs::plateau::require_clusters;
 use crate::jobs::train::{
-    Goal, HeldOut, Method, Settings, Setup, has_classes, require_memory, require_valid, run,
-    usual_rate,
+    Goal, HeldOut, Method, Settings, Setup, has_classes, require_flight, require_memory,
+    require_valid, run, usual_rate,
 };
 use crate::jobs::verdict::Verdict;
 use nalgebra::DMatrix;
@@ -19,8 +19,8 @@ use strum::VariantArray;
 const MOST_STARTS: u64 = 1_000_000;
 /// The goal for classes: every output on the right side of 1/2, with a margin of 0.1.
 const CLASS_DISTANCE: f64 = 0.4;
-/// The goal on a PROBEN1 file: a squared error percentage, 200 E / (samples x outputs), of 2.
-const PROBEN_GOAL: f64 = 2.0 / 200.0;
+/// The goal on a PROBEN1 file: a squared error percentage of 2, which is this mean squared error.
+const PROBEN_GOAL: f64 = 0.02;
 /// Runs that find the cost to aim for, when the targets are not classes.
 const PILOTS: u64 = 8;
 /// Their numbers count down from here, away from the starts' and below the split's.
@@ -38,7 +38,8 @@ const RATE_DIGITS: usize = 2;
 #[derive(Clone, Debug)]
 pub struct Comparison {
     /// What the runs share; none of them stops early. Left out, the goal is PROBEN1's for its split,
-    /// every output within 0.4 for classes, and otherwise the least cost that a few pilot runs find.
+    /// every output within 0.4 for classes without weight decay, and otherwise
+    /// the least cost that a few pilot runs find.
     pub shared: Settings,
     /// The methods; none means all that suit the network, and backpropagation with the aid.
     pub methods: Vec<Method>,
@@ -83,6 +84,8 @@ pub struct Compared {
     pub epochs: u64,
     /// The number of starts.
     pub starts: u64,
+    /// The methods that were left out because ReLU units have a kink.
+    pub left_out: Vec<Method>,
     /// How each method did.
     pub summaries: Vec<Summary>,
     /// The sweep, if it was asked for.
@@ -113,7 +116,10 @@ pub fn compare(problem: &Problem, comparison: &Comparison) -> Result<Compared> {
     let entrants = entrants(problem, methods, &shared);
     let flies = entrants.iter().any(|entrant| entrant.method == Method::Overfly)
         || comparison.sweep
-        || known_goal.is_none();
+        || (known_goal.is_none() && require_flight(problem).is_ok());
+    if comparison.sweep {
+        require_flight(problem)?;
+    }
     require_memory(problem, rayon::current_num_threads(), flies)?;
     let setup = Setup::new(problem, &shared)?;
     let runs = count_runs(comparison, entrants.len())?;
@@ -127,6 +133,7 @@ pub fn compare(problem: &Problem, comparison: &Comparison) -> Result<Compared> {
         goal,
         epochs: shared.epochs,
         starts: *starts,
+        left_out: if methods.is_empty() { barred_by_kinks(problem) } else { Vec::new() },
         summaries: entrants.into_iter().map(summarise).collect::<Result<_>>()?,
         sweep: comparison.sweep.then(|| sweep(&setup, &aimed(shared), *starts)).transpose()?,
     })
@@ -138,10 +145,22 @@ fn entrants(problem: &Problem, methods: &[Method], shared: &Settings) -> Vec<Set
     if !methods.is_empty() {
         return methods.iter().map(|&method| entrant(method, shared.aid)).collect();
     }
-    let has_clusters = require_one_hidden_layer(problem).is_ok();
-    let suited = Method::VARIANTS.iter().filter(|method| has_clusters || !method.is_dcbp());
+    let has_clusters = require_clusters(problem).is_ok();
+    let can_fly = require_flight(problem).is_ok();
+    let suits = |method: &&Method| match method {
+        Method::Overfly => can_fly,
+        method => has_clusters || !method.is_dcbp(),
+    };
+    let suited = Method::VARIANTS.iter().filter(suits);
     let aided = has_clusters.then(|| entrant(Method::Backprop, true));
     suited.map(|&method| entrant(method, false)).chain(aided).collect()
+}
+
+/// The methods that would take part if the activations were smooth.
+fn barred_by_kinks(problem: &Problem) -> Vec<Method> {
+    let overfly = require_flight(problem).is_err().then_some(Method::Overfly);
+    let dcbp = matches!(problem.model().hidden_activations(), [only] if !only.is_smooth());
+    overfly.into_iter().chain(dcbp.then_some(Method::Dcbp)).collect()
 }
 
 /// The number of runs, unless they are too many.
@@ -170,23 +189,28 @@ fn known_goal(problem: &Problem, shared: &Settings) -> Option<Goal> {
     if shared.goal.is_some() {
         shared.goal
     } else if held_out.is_proben && held_out.samples() > 0 {
+        // The paper's E is half the sum of those squares, and costs nothing more to look at.
         let outputs = problem.set().samples() * problem.shape().outputs();
-        Some(Goal::Cost(PROBEN_GOAL * outputs as f64))
+        let as_cost = Goal::Cost(0.5 * PROBEN_GOAL * outputs as f64);
+        Some(if problem.model().is_papers() { as_cost } else { Goal::SquaredError(PROBEN_GOAL) })
     } else {
-        has_classes(problem.set()).then_some(Goal::Within(CLASS_DISTANCE))
+        // Weight decay holds the outputs off their targets, so a run can succeed and miss that margin.
+        let seeks_targets = problem.model().decay() == 0.0 && has_classes(problem.set());
+        seeks_targets.then_some(Goal::Within(CLASS_DISTANCE))
     }
 }
 
-/// The least cost that restarts and overfly find in a few runs.
+/// The least cost that restarts and overfly, or kicks where it cannot fly, find in a few runs.
 fn pilot_goal(setup: &Setup, shared: &Settings) -> Result<Goal> {
+    let other = if require_flight(setup.problem).is_ok() { Method::Overfly } else { Method::Kick };
     let pilot = |number: u64| {
-        let method = if number.is_multiple_of(2) { Method::Restart } else { Method::Overfly };
+        let method = if number.is_multiple_of(2) { Method::Restart } else { other };
         let settings = Settings { method, aid: false, ..shared.clone() };
         run(setup, &settings, FIRST_PILOT - number).map(|outcome| outcome.cost)
     };
     let costs: Vec<f64> = (0..PILOTS).into_par_iter().map(pilot).collect::<Result<_>>()?;
     let least = costs.into_iter().fold(f64::INFINITY, f64::min);
-    Ok(Goal::Cost(least * (1.0 + PILOT_SHARE) + PILOT_MARGIN))
+    Ok(Goal::Cost(least * (1.0 + PILOT_SHARE) + PILOT_MARGIN * setup.output_size.powi(2)))
 }
 
 fn sweep(setup: &Setup, shared: &Settings, starts: u64) -> Result<Sweep> {

@@ -109,6 +109,18 @@ pub struct NearPoint {
 pub enum Unproved {
     /// The Hessian is singular everywhere, since the features are dependent.
     Dependent,
+    /// It is singular everywhere, since the softmax is blind to a shift of all logits.
+    SoftmaxShift,
+    /// The one unit of an identity layer can be scaled against the layer above.
+    Rescaling {
+        /// The layer, from 0.
+        layer: usize,
+    },
+    /// The units of an identity layer can be rotated, with or without weight decay.
+    Rotation {
+        /// The layer, from 0.
+        layer: usize,
+    },
     /// The Hessian is singular here, as far as doubles can tell.
     Singular,
     /// Newton's method finds none nearby.

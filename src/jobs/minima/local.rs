@@ -1,10 +1,11 @@
-//! One critical point of any network: found by Newton's method, proved by Krawczyk's test.
+//! One critical point of any smooth network: found by Newton's method, proved by Krawczyk's test.
 
 use super::ends::{Ends, bits_for};
 use super::found::Unproved;
 use super::hessian::{self, inertia};
 use super::newton::Iterate;
 use super::point::CriticalPoint;
+use super::symmetry;
 use super::witness::PointProof;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
@@ -139,15 +140,16 @@ impl<'a> Prover<'a> {
 
     /// The proof of a critical point near `start`, or why there is none. An error if it is interrupted.
     pub fn near(&mut self, start: &[f64]) -> Result<Attempt<PointProof>> {
-        if self.problem.reduction().rank() < self.problem.set().features().len() {
-            return Ok(Err(Unproved::Dependent));
+        let obstacle = symmetry::obstacle(self.problem);
+        if let Some(obstacle) = obstacle.filter(|_| symmetry::moves_every_point(self.problem)) {
+            return Ok(Err(obstacle));
         }
         let proof = self.approach(start).and_then(|(weights, factored)| {
             self.prove(&weights, &factored).ok_or(Unproved::Contraction)
         });
         // The loops give up once they are interrupted, and that is no finding.
         self.progress.proceed()?;
-        Ok(proof)
+        Ok(proof.map_err(|reason| obstacle.unwrap_or(reason)))
     }
 
     /// Newton's method in doubles, until its steps stop shrinking.

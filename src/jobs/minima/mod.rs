@@ -24,6 +24,7 @@ mod search;
 mod segments;
 mod settings;
 mod sigmoid;
+mod symmetry;
 pub(crate) mod witness;
 
 pub(crate) use curve::Curve;

@@ -7,12 +7,25 @@ use super::sigmoid::SigmoidPerceptron;
 use super::witness::{Proof, Witness};
 use super::{distance, global, line};
 use crate::base::error::{Result, require};
+use crate::base::setting::Setting;
 use crate::dynamics::Problem;
 use crate::model::Weights;
 
-/// For a perceptron: with one weight all critical points on the line, with more the least cost in a box.
+/// Refuses a model whose Hessian does not bound the change of its gradient.
+fn require_smooth(problem: &Problem) -> Result<()> {
+    require!(
+        problem.model().is_smooth(),
+        Unsupported,
+        "a critical point is proved by second derivatives, and relu has none at its kink; train with {softplus} and {Save}, then give {Init}";
+        softplus = Setting::Activation.to("softplus"), Save, Init
+    );
+    Ok(())
+}
+
+/// For the paper's perceptron: with one weight all critical points on the line, with more the least cost in a box.
 pub fn minima(problem: &Problem, settings: &Settings) -> Result<Minima> {
     settings.validate()?;
+    require_smooth(problem)?;
     let perceptron = SigmoidPerceptron::of(problem)?;
     let weights = problem.shape().weights();
     if weights == 1 {
@@ -28,9 +41,10 @@ pub fn minima(problem: &Problem, settings: &Settings) -> Result<Minima> {
     global::search(perceptron, settings)
 }
 
-/// Proves that a network of any depth has one critical point near these weights, or says why not.
+/// Proves that a smooth network of any depth has one critical point near these weights, or says why not.
 pub fn near(problem: &Problem, weights: &Weights, settings: &Settings) -> Result<Minima> {
     settings.validate()?;
+    require_smooth(problem)?;
     problem.require_floats()?;
     let weights = weights.flat_for(problem.shape())?;
     require!(weights.iter().all(|weight| weight.is_finite()), Format, "the weights must be finite");

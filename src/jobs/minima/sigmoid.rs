@@ -2,7 +2,6 @@
 
 use crate::base::error::{Result, require};
 use crate::dynamics::Problem;
-use crate::model::Model;
 use std::ops::Deref;
 
 /// A problem with one sigmoid unit under half the squared error, and no weight decay.
@@ -19,16 +18,17 @@ impl<'a> SigmoidPerceptron<'a> {
             Save, Init
         );
         require!(
+            problem.model().is_papers(),
+            Unsupported,
+            "the bounds on the whole line and in a box are derived for a sigmoid unit under half-sse with no weight decay; for this model train with {Save}, then give {Init}";
+            Save, Init
+        );
+        require!(
             shape.outputs() == 1,
             Unsupported,
             "each of the {} outputs is a search of its own; choose one with {Positive} or {Target}",
             shape.outputs();
             Positive, Target
-        );
-        require!(
-            *problem.model() == Model::of_paper(shape.clone()),
-            Unsupported,
-            "a search takes only a sigmoid unit under half the squared error, with no weight decay"
         );
         Ok(Self(problem))
     }

@@ -1,6 +1,6 @@
 //! What the linear model says of each cluster.
 
-use super::cluster::{Snapshot, places, require_one_hidden_layer};
+use super::cluster::{Snapshot, places, require_clusters};
 use super::groups::groups;
 use crate::base::error::{Result, require};
 use crate::dynamics::Problem;
@@ -8,7 +8,8 @@ use crate::math::linalg::slices;
 use crate::math::matrix::{View, Write};
 use crate::model::Weights;
 
-/// J has a zero block, so its largest eigenvalue is never negative. Below this share of J it is zero.
+/// Without decay J has a zero block, so its largest eigenvalue is never negative. Below this share of
+/// J it is zero.
 const STABLE: f64 = 1e-6;
 
 /// A cluster of redundant hidden units, and what the linear model says of it.
@@ -68,7 +69,7 @@ pub(super) fn reach(problem: &Problem, direction: &[f64]) -> f64 {
 
 /// The weights as one list, unless the model does not cover them or the radius is out of range.
 pub(super) fn admitted(problem: &Problem, weights: &Weights, radius: f64) -> Result<Vec<f64>> {
-    require_one_hidden_layer(problem)?;
+    require_clusters(problem)?;
     let flat = weights.flat_for(problem.shape())?;
     require!(radius > 0.0, Setting, "{Radius} must be a positive number"; Radius);
     Ok(flat)

@@ -1,14 +1,16 @@
 //! Clusters of hidden units with nearly the same outputs, and the Jacobian that governs their parting.
 //!
-//! For a cluster with mean incoming weights w and mean outgoing weights v, h = σ(w·x), and δ the
-//! output layer's back-propagated residual, a member's offset e obeys e' = J e to first order:
+//! For a cluster with mean incoming weights w and mean outgoing weights v, the activation h of w·x, δ the
+//! output layer's back-propagated residual and λ the weight decay, a member's offset e obeys e' = J e to first order:
 //!
 //! ```text
-//! J = Σ over samples of  [ (δ·v) h'' x xᵀ    h' x δᵀ ]
+//! J = Σ over samples of  [ (δ·v) h'' x xᵀ    h' x δᵀ ]  -  λ I
 //!                        [     h' δ xᵀ          0    ]
 //! ```
 
+use super::deltas::Deltas;
 use crate::base::error::{Result, require};
+use crate::base::setting::Setting;
 use crate::dynamics::Problem;
 use crate::math::linalg::slices;
 use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
@@ -22,13 +24,19 @@ const LARGEST: usize = 2000;
 const ITERATIONS_PER_ROW: usize = 100;
 
 /// Refuses a network that the model does not cover.
-pub fn require_one_hidden_layer(problem: &Problem) -> Result<()> {
+pub fn require_clusters(problem: &Problem) -> Result<()> {
     let shape = problem.shape();
     require!(
         shape.hidden().len() == 1,
         Unsupported,
         "clusters of hidden units are modelled for one hidden layer, and the network is {shape}; give {Hidden} with one width";
         Hidden
+    );
+    require!(
+        problem.model().is_smooth(),
+        Unsupported,
+        "clusters of hidden units are modelled by second derivatives, and relu has none at its kink; train with {softplus}";
+        softplus = Setting::Activation.to("softplus")
     );
     require!(
         shape.first().inputs + shape.outputs() <= LARGEST,
@@ -52,10 +60,7 @@ pub struct Snapshot<'a> {
     pub weights: &'a [f64],
     /// The outputs of the hidden units.
     pub hidden: Matrix<f64>,
-    /// δ = (p - y) y', for each output and sample.
-    deltas: Matrix<f64>,
-    /// The derivative of δ in the output's logit.
-    delta_slopes: Matrix<f64>,
+    deltas: Deltas,
 }
 
 /// A cluster's mean unit.
@@ -124,20 +129,7 @@ impl Cluster {
 impl<'a> Snapshot<'a> {
     /// `network` must have made its last pass at `weights`.
     pub fn new(problem: &'a Problem, network: &Network<f64>, weights: &'a [f64]) -> Self {
-        let activation = problem.model().activation(1);
-        let outputs = network.activations(1);
-        let targets = &network.samples().targets;
-        let residual = |k, i| targets.at(k, i) - outputs[(k, i)];
-        let slope = |k, i| activation.slope_at(&outputs[(k, i)]);
-        let deltas =
-            Matrix::from_fn(outputs.rows(), outputs.cols(), |k, i| residual(k, i) * slope(k, i));
-        // δ' = y' ((p - y) y''/y' - y'). By the chain rule y'' is a multiple of y', so a slope of 1
-        // gives the ratio without a division.
-        let delta_slopes = Matrix::from_fn(outputs.rows(), outputs.cols(), |k, i| {
-            let [ratio, _] = activation.higher_derivatives(&outputs[(k, i)], &1.0, &());
-            slope(k, i) * (residual(k, i) * ratio - slope(k, i))
-        });
-        Self { problem, weights, hidden: network.activations(0), deltas, delta_slopes }
+        Self { problem, weights, hidden: network.activations(0), deltas: Deltas::of(network) }
     }
 
     /// The same after a pass of its own.
@@ -154,7 +146,7 @@ impl<'a> Snapshot<'a> {
         features.combine(View::of_row(incoming), &mut logits, Write::Set);
         let mut errors = vec![0.0; features.samples()];
         let out = ViewMut::of_row(&mut errors);
-        f64::combine(out, View::of_row(outgoing), self.deltas.view(), Write::Set);
+        f64::combine(out, View::of_row(outgoing), self.deltas.values.view(), Write::Set);
         Projection { logits, errors }
     }
 
@@ -193,7 +185,7 @@ impl<'a> Snapshot<'a> {
         let Response { first, second, errors, .. } = response;
         let features = &self.problem.samples().features;
         let inputs = features.rows();
-        let size = inputs + self.deltas.rows();
+        let size = inputs + self.deltas.values.rows();
         let mut jacobian = Matrix::filled(size, size, 0.0);
         // Each block on the left is a sum of some vector times xᵀ, and symmetry gives the rest.
         for (span, tile) in features.tiles() {
@@ -201,7 +193,7 @@ impl<'a> Snapshot<'a> {
                 let sample = span.start + i;
                 match row.checked_sub(inputs) {
                     None => errors[sample] * second[sample] * tile.at(row, i),
-                    Some(output) => first[sample] * self.deltas[(output, sample)],
+                    Some(output) => first[sample] * self.deltas.values[(output, sample)],
                 }
             });
             let mut whole = jacobian.view_mut();
@@ -211,6 +203,7 @@ impl<'a> Snapshot<'a> {
             for col in 0..row {
                 jacobian[(col, row)] = jacobian[(row, col)];
             }
+            jacobian[(row, row)] -= self.problem.model().decay();
         }
         jacobian
     }
@@ -222,7 +215,7 @@ impl<'a> Snapshot<'a> {
         clusters: &[Cluster],
     ) -> Vec<f64> {
         let shape = self.problem.shape();
-        let mut signal = Matrix::filled(self.deltas.rows(), self.deltas.cols(), 0.0);
+        let mut signal = Matrix::filled(self.deltas.values.rows(), self.deltas.values.cols(), 0.0);
         let mut direct = vec![0.0; self.weights.len()];
         for cluster in clusters {
             let by_mean = self.differentiate(cluster, &mut signal);
@@ -233,6 +226,7 @@ impl<'a> Snapshot<'a> {
             }
         }
         // The rest acts through δ, and so through the whole network.
+        self.deltas.couple(&mut signal);
         let (first, upper) = self.weights.split_at(shape.first().weights.end);
         let mut gradient = direct.clone();
         let signal = Signal::Given(signal.view());
@@ -242,9 +236,9 @@ impl<'a> Snapshot<'a> {
     }
 
     /// The gradient of a cluster's largest eigenvalue in its mean unit, at a fixed δ. The gradient in
-    /// the output layer's logits is added to `signal`.
+    /// the output layer's logits is added to `signal`, as [`Deltas::couple`] takes it.
     ///
-    /// λ = Σ (δ·v) h'' s² + 2 (δ·b) h' s, with s = a·x for the unit eigenvector (a, b).
+    /// Apart from the decay it is Σ (δ·v) h'' s² + 2 (δ·b) h' s, with s = a·x for the unit eigenvector (a, b).
     fn differentiate(&self, cluster: &Cluster, signal: &mut Matrix<f64>) -> Vec<f64> {
         let features = &self.problem.samples().features;
         let inputs = features.rows();
@@ -259,13 +253,13 @@ impl<'a> Snapshot<'a> {
         let by_error: Vec<f64> = (0..samples).map(|i| second[i] * s[i] * s[i]).collect();
         let mut by_mean = vec![0.0; leading.len()];
         features.inner(View::of_row(&by_logit), &mut by_mean[..inputs]);
-        for k in 0..self.deltas.rows() {
-            by_mean[inputs + k] = slices::dot(self.deltas.row(k), &by_error);
+        for k in 0..self.deltas.values.rows() {
+            by_mean[inputs + k] = slices::dot(self.deltas.values.row(k), &by_error);
             let v = cluster.mean[inputs + k];
             let b = leading[inputs + k];
             for i in 0..samples {
                 let by_delta = v * by_error[i] + 2.0 * b * first[i] * s[i];
-                signal[(k, i)] += by_delta * self.delta_slopes[(k, i)];
+                signal[(k, i)] += by_delta * self.deltas.slopes[(k, i)];
             }
         }
         by_mean

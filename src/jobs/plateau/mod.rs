@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cluster;
+mod deltas;
 mod groups;
 mod run;
 #[cfg(test)]
@@ -10,7 +11,7 @@ mod verification;
 
 pub(crate) use analysis::clusters_at;
 pub use analysis::{Analysis, clusters};
-pub(crate) use cluster::{Cluster, Snapshot, require_one_hidden_layer};
+pub(crate) use cluster::{Cluster, Snapshot, require_clusters};
 pub(crate) use groups::groups;
 pub use run::{Plateau, RADIUS, Settings, analyse};
 pub use verification::{Growth, GrowthPoint};

@@ -11,7 +11,7 @@ const LEAST_PROGRESS: f64 = 1e-4;
 
 /// Watches the validation cost, and keeps the weights at which it was least.
 pub struct EarlyStopping {
-    /// The network on the validation samples.
+    /// The network on the validation samples, without any weight decay.
     network: Network<f64>,
     best_cost: f64,
     best_weights: Vec<f64>,

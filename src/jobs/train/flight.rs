@@ -66,17 +66,18 @@ pub fn fly(
     let mut flow = problem.flow(Chart::Logits, k);
     let longest_step = (FULL_STEP * safe_step).min(MOST_DECAY / k);
     let euler = LimitedEuler { k, longest_step, time: 0.0, velocity: state.clone() };
-    let flown = drive(euler, &mut flow, &mut state, |flow, _, _| {
-        match tracker.count(*flow.field().last_cost()) {
-            Ok(()) if tracker.epochs < until => ControlFlow::Continue(()),
-            counted => ControlFlow::Break(counted),
-        }
+    // Aloft the first layer has no weights, so under weight decay there is no E to record.
+    let has_cost = problem.model().decay() == 0.0;
+    let cost = |flow: &mut Flow| has_cost.then(|| *flow.field().last_cost());
+    let flown = drive(euler, &mut flow, &mut state, |flow, _, _| match tracker.count(cost(flow)) {
+        Ok(()) if tracker.epochs < until => ControlFlow::Continue(()),
+        counted => ControlFlow::Break(counted),
     });
     match flown {
         Ok(ControlFlow::Continue(())) => {}
         Ok(ControlFlow::Break(counted)) => counted?,
         // The evaluation that broke down is an epoch too.
-        Err(_) => return tracker.count(*flow.field().last_cost()).map(|()| None),
+        Err(_) => return tracker.count(cost(&mut flow)).map(|()| None),
     }
 
     let landed = problem.fit_weights(&weights[problem.shape().first().weights.clone()], &state);

@@ -22,6 +22,8 @@ pub(crate) use run::{Outcome, run};
 pub(crate) use score::has_classes;
 pub use score::{Score, Scores};
 pub use settings::{Goal, Method, Settings};
-pub(crate) use setup::{Setup, is_badly_scaled, require_memory, require_valid};
+pub(crate) use setup::{
+    Setup, has_badly_scaled_targets, is_badly_scaled, require_flight, require_memory, require_valid,
+};
 pub use split::{HeldOut, Split, split};
 pub use trained::{EpochClusters, EpochCost, History, Stop, Trained};

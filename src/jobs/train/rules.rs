@@ -68,16 +68,26 @@ impl Backprop {
     const RATE_OF_MEAN: f64 = 14.0;
     /// The most safe steps in a perceptron's rate. Momentum is stable up to 2 (1 + 0.85) of them.
     const PERCEPTRON_STEPS: f64 = 3.0;
-    /// The same with hidden layers, where the bound on the curvature is loose.
+    /// The same for the paper's hidden layers, where the bound on the curvature is loose.
     const HIDDEN_STEPS: f64 = 10.0;
+    /// The same for other models, whose curvature grows with their weights and passes that bound.
+    const OTHER_STEPS: f64 = 1.0;
 
     pub fn new(setup: &Setup) -> Self {
+        Self { rate: Self::rate(setup), last_step: vec![0.0; setup.scales.len()] }
+    }
+
+    fn rate(setup: &Setup) -> f64 {
         let is_perceptron = setup.problem.shape().hidden().is_empty();
-        let steps = if is_perceptron { Self::PERCEPTRON_STEPS } else { Self::HIDDEN_STEPS };
         let usual = Self::RATE_OF_MEAN / setup.problem.set().samples() as f64;
-        Self {
-            rate: (setup.safe_step * steps).min(usual),
-            last_step: vec![0.0; setup.scales.len()],
+        match (setup.is_papers, is_perceptron) {
+            (true, true) => (setup.safe_step * Self::PERCEPTRON_STEPS).min(usual),
+            (true, false) => (setup.safe_step * Self::HIDDEN_STEPS).min(usual),
+            (false, true) => setup.safe_step * Self::PERCEPTRON_STEPS,
+            // The curvature in a hidden layer grows with the square of the weights above it.
+            (false, false) => {
+                setup.safe_step * Self::OTHER_STEPS / setup.output_size.max(1.0).powi(2)
+            }
         }
     }
 }

@@ -50,6 +50,11 @@ impl Method {
         matches!(self, Self::Dcbp | Self::DcbpControl)
     }
 
+    /// Whether its steps heed the scale of each weight.
+    pub(crate) fn heeds_scales(self) -> bool {
+        self.escapes() || matches!(self, Self::Lbfgs | Self::Rprop)
+    }
+
     /// Whether it leaves the points where it is stuck.
     pub(crate) fn escapes(self) -> bool {
         matches!(self, Self::Overfly | Self::Restart | Self::Kick)
@@ -66,6 +71,9 @@ pub enum Goal {
     Within(f64),
     /// At least this share of the samples is classified rightly.
     Accuracy(f64),
+    /// The mean squared distance of the outputs from their targets is at most this, whatever the loss.
+    #[serde(rename = "squared_error")]
+    SquaredError(f64),
 }
 
 /// How to train.
@@ -81,7 +89,7 @@ pub struct Settings {
     pub goal: Option<Goal>,
     /// The samples to stop early on, and to score the result on.
     pub held_out: HeldOut,
-    /// The first weights: by default uniform in ±0.5, over the size of their feature.
+    /// The first weights: by default uniform in ±0.5 times a scale that suits each one's input.
     pub start: Option<Weights>,
     /// Overfly's rate: by default one that ends a flight in about forty steps.
     pub k: Option<f64>,

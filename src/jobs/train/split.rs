@@ -8,8 +8,8 @@ use crate::model::TrainingSet;
 /// The random stream of the split. The runs count up from 0, so none shares it.
 const SPLIT_STREAM: u64 = u64::MAX;
 
-/// The samples that a training does not learn from. It gives them the standardisation and the bias
-/// of its own samples.
+/// The samples that a training does not learn from. It gives them the standardisation, the bias and
+/// the coding of the targets that its own samples have.
 #[derive(Clone, Debug, Default)]
 pub struct HeldOut {
     /// The training stops early on these, and keeps the weights that do best on them.
@@ -36,7 +36,7 @@ impl HeldOut {
         self.validation.iter().chain(&self.test).map(TrainingSet::samples).sum()
     }
 
-    /// These samples with the standardisation and the bias of `training`.
+    /// These samples with the standardisation, the bias and the coding of `training`.
     pub(super) fn prepared_like(&self, training: &TrainingSet) -> Result<Self> {
         let prepare = |set: &Option<TrainingSet>| {
             set.as_ref().map(|set| prepared_like(set, training)).transpose()
@@ -45,7 +45,7 @@ impl HeldOut {
     }
 }
 
-/// A copy of `set` with the standardisation and the bias of `training`, which it may have already.
+/// A copy of `set` with the standardisation, the bias and the coding of `training`, which it may have already.
 pub(super) fn prepared_like(set: &TrainingSet, training: &TrainingSet) -> Result<TrainingSet> {
     memory::claim(set.bytes() + set.float_bytes(), "the held-out samples")?;
     let prepared = match set.scaling() {
@@ -53,6 +53,7 @@ pub(super) fn prepared_like(set: &TrainingSet, training: &TrainingSet) -> Result
         Some(_) if training.has_bias() => set.clone().with_bias(),
         Some(_) => set.clone(),
     };
+    let prepared = prepared.coded_like(training);
     require!(
         prepared.features().len() == training.features().len()
             && prepared.targets().len() == training.targets().len()

@@ -1,7 +1,7 @@
 //! Counts the epochs of a training, keeps its best weights and applies its stopping rules.
 
 use super::early_stopping::EarlyStopping;
-use super::score::{accuracy, network_on, worst_error};
+use super::score::{accuracy, mean_squared_error, network_on, worst_error};
 use super::settings::{Goal, Settings};
 use super::setup::Setup;
 use super::trained::{EpochClusters, EpochCost, History, Stop};
@@ -11,7 +11,7 @@ use crate::model::{Network, TrainingSet};
 
 /// Every epoch is recorded up to this many, and ever fewer after that.
 const RECORDED: u64 = 5000;
-/// Below this cost every output is its target to seven digits.
+/// Below this cost, in squares of the outputs' size, they are their targets to about seven digits.
 const SOLVED: f64 = 1e-15;
 
 /// Weights with E and -∇E at them.
@@ -83,12 +83,14 @@ impl<'a> Tracker<'a> {
             self.best_weights.copy_from_slice(&point.weights);
         }
         self.record_clusters(&point.weights);
-        let counted = self.count(point.cost);
+        let counted = self.count(Some(point.cost));
         if !finite {
             Err(Stop::Diverged)
         } else if reached {
             Err(Stop::Goal)
-        } else if point.cost <= SOLVED && self.settings.goal.is_none() {
+        } else if point.cost <= SOLVED * self.setup.output_size.powi(2)
+            && self.settings.goal.is_none()
+        {
             Err(Stop::Converged)
         } else {
             counted.and_then(|()| self.validate(point.cost))
@@ -102,10 +104,12 @@ impl<'a> Tracker<'a> {
             Goal::Within(most) => {
                 let samples = self.network.samples().targets.samples();
                 let outputs = (samples * self.network.shape().outputs()) as f64;
-                // The rms error is a cheap lower bound on the worst one.
-                2.0 * cost < most * most * outputs && worst_error(&self.network) < most
+                // The paper's cost gives the rms error, a cheap lower bound on the worst one.
+                let may_reach = !self.setup.is_papers || 2.0 * cost < most * most * outputs;
+                may_reach && worst_error(&self.network) < most
             }
             Goal::Accuracy(least) => accuracy(&self.network) >= least,
+            Goal::SquaredError(most) => mean_squared_error(&self.network) <= most,
         }
     }
 
@@ -125,11 +129,11 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    /// Counts an epoch in which E was `cost`.
-    pub fn count(&mut self, cost: f64) -> Result<(), Stop> {
+    /// Counts an epoch in which E was `cost`, if that is known.
+    pub fn count(&mut self, cost: Option<f64>) -> Result<(), Stop> {
         let epoch = self.epochs + 1;
         if let Some(history) = self.due_history() {
-            history.training.push(EpochCost { epoch, cost });
+            history.training.extend(cost.map(|cost| EpochCost { epoch, cost }));
         }
         self.epochs = epoch;
         if self.history.is_some() {

@@ -48,7 +48,7 @@ pub struct EpochClusters {
 pub struct History {
     /// E on the training samples.
     pub training: Vec<EpochCost>,
-    /// E on the validation samples, if the training could stop early on them.
+    /// E without any decay on the validation samples, if the training could stop early on them.
     pub validation: Vec<EpochCost>,
     /// The clusters, if their eigenvalues were to be recorded.
     pub clusters: Option<Vec<EpochClusters>>,

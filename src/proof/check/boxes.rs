@@ -2,6 +2,7 @@
 
 use super::finding::Statement;
 use super::interval::{Interval, dot, sum};
+use super::model::Model;
 use super::parabola::parabola;
 use super::read::{Sample, Set, Stop, exact, integer, precision};
 use super::rejection::{Checked, Rejection, ensure};
@@ -216,7 +217,7 @@ pub fn check_points(set: &Set, claim: &BoxPoints, stop: Stop) -> Checked<Stateme
     let mut enclosures = Vec::new();
     for point in &claim.points {
         ensure!(point.features == features && point.layers.len() == 1, Rejection::OtherNetwork);
-        listed.push(point::check(set, point, stop)?);
+        listed.push(point::check(set, &Model::of_paper(), point, stop)?);
         let own = point::region(point, 0.0, precision(point.bits)?)?;
         let is_apart = |other: &Vec<Interval>| {
             other.iter().zip(&own).any(|(a, b)| a.high < b.low || b.high < a.low)

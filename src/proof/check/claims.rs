@@ -1,12 +1,13 @@
 //! Checking a certificate, claim by claim.
 
 use super::finding::{Finding, Question, Statement};
+use super::model::Model;
 use super::read::{Set, Stop};
 use super::refusal::{Refusal, WORK};
-use super::rejection::{Checked, ensure};
+use super::rejection::{Checked, Rejection, ensure};
 use super::work::admit;
 use super::{boxes, kernel, line, point};
-use crate::proof::certificate::{Certificate, Claim, FORMAT, VERSION};
+use crate::proof::certificate::{Certificate, Claim, FORMAT, PAPER_VERSION, VERSION};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Checks each claim. `Err` if the certificate cannot be read, claims nothing, or is not admitted.
@@ -20,10 +21,14 @@ pub fn check_within(
     work: f64,
     stop: &(dyn Fn() -> bool + Sync),
 ) -> Result<Vec<Finding>, Refusal> {
-    ensure!(certificate.format == FORMAT && certificate.version == VERSION, Refusal::Version);
+    let version = if certificate.model.is_some() { VERSION } else { PAPER_VERSION };
+    ensure!(certificate.format == FORMAT && certificate.version == version, Refusal::Version);
     ensure!(!certificate.claims.is_empty(), Refusal::NoClaims);
     admit(certificate, work)?;
     let set = Set::read(&certificate.data)?;
+    let named = certificate.model.as_ref();
+    let model =
+        named.map(|named| Model::read(named, set.samples, set.targets.len())).transpose()?;
     // Remembered, so that no answer of a loop that ended early is returned, whatever `stop` says later.
     let stopped = AtomicBool::new(false);
     let stop = || {
@@ -34,7 +39,7 @@ pub fn check_within(
     };
     let mut findings = Vec::new();
     for (index, claim) in certificate.claims.iter().enumerate() {
-        let answers = answers(&set, claim, &stop).into_iter();
+        let answers = answers(&set, model.as_ref(), claim, &stop).into_iter();
         findings.extend(answers.map(|(question, answer)| Finding {
             claim: index,
             question,
@@ -45,9 +50,21 @@ pub fn check_within(
     Ok(findings)
 }
 
-fn answers(set: &Set, claim: &Claim, stop: Stop) -> Vec<(Question, Checked<Statement>)> {
+/// `model` is `None` for the paper's.
+fn answers(
+    set: &Set,
+    model: Option<&Model>,
+    claim: &Claim,
+    stop: Stop,
+) -> Vec<(Question, Checked<Statement>)> {
     match claim {
         Claim::Kernel(claim) => vec![(Question::Kernel, kernel::check(set, claim, stop))],
+        Claim::Line(_) | Claim::BoxPoints(_) if model.is_some() => {
+            vec![(Question::CriticalPoints, Err(Rejection::OtherModel))]
+        }
+        Claim::BoxMinimum(_) if model.is_some() => {
+            vec![(Question::Global, Err(Rejection::OtherModel))]
+        }
         Claim::Line(claim) => line::check(set, claim, stop),
         Claim::BoxMinimum(claim) => {
             vec![(Question::Global, boxes::check_minimum(set, claim, stop))]
@@ -56,7 +73,9 @@ fn answers(set: &Set, claim: &Claim, stop: Stop) -> Vec<(Question, Checked<State
             vec![(Question::CriticalPoints, boxes::check_points(set, claim, stop))]
         }
         Claim::Point(claim) => {
-            vec![(Question::Point, point::check(set, claim, stop).map(Statement::Point))]
+            let paper = Model::of_paper();
+            let point = point::check(set, model.unwrap_or(&paper), claim, stop);
+            vec![(Question::Point, point.map(Statement::Point))]
         }
     }
 }

@@ -125,6 +125,32 @@ impl Interval {
         )
     }
 
+    pub fn ln(&self) -> Self {
+        Self::new(
+            rounded(self.bits(), self.low.ln_ref(), Down),
+            rounded(self.bits(), self.high.ln_ref(), Up),
+        )
+    }
+
+    pub fn tanh(&self) -> Self {
+        Self::new(
+            rounded(self.bits(), self.low.tanh_ref(), Down),
+            rounded(self.bits(), self.high.tanh_ref(), Up),
+        )
+    }
+
+    /// ln(1 + e^z), which is also z + ln(1 + e^-z). One of the two does not overflow.
+    pub fn softplus(&self) -> Self {
+        let plain = |z: &Self| {
+            let power = z.exp();
+            Self::new(
+                rounded(self.bits(), power.low.ln_1p_ref(), Down),
+                rounded(self.bits(), power.high.ln_1p_ref(), Up),
+            )
+        };
+        plain(self).meet(&(self + &plain(&-self)))
+    }
+
     /// σ(z) = 1 / (1 + e^-z).
     pub fn sigmoid(&self) -> Self {
         (&(-self).exp() + &self.like(1.0)).reciprocal()

@@ -12,6 +12,7 @@ mod interval;
 mod jet;
 mod kernel;
 mod line;
+mod model;
 mod parabola;
 mod point;
 mod read;

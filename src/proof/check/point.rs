@@ -3,6 +3,7 @@
 use super::finding::NetworkPoint;
 use super::interval::{Interval, dot, sum};
 use super::jet::{Jet, cost};
+use super::model::Model;
 use super::read::{Set, Stop, exact, precision, within};
 use super::rejection::{Checked, Rejection, ensure};
 use crate::proof::certificate::{Point, PointKind};
@@ -64,7 +65,7 @@ fn kind(hessian: &Jet, frame: &[Vec<Interval>], stop: Stop) -> Checked<PointKind
     })
 }
 
-pub fn check(set: &Set, claim: &Point, stop: Stop) -> Checked<NetworkPoint> {
+pub fn check(set: &Set, model: &Model, claim: &Point, stop: Stop) -> Checked<NetworkPoint> {
     let bits = precision(claim.bits)?;
     ensure!(is_well_formed(claim), Rejection::PointSizes);
     let middle = |[low, high]: &[String; 2]| {
@@ -75,8 +76,8 @@ pub fn check(set: &Set, claim: &Point, stop: Stop) -> Checked<NetworkPoint> {
     let steps: Vec<Interval> =
         sides.iter().zip(&centre).map(|(side, centre)| side - centre).collect();
     let within_margin =
-        |margin| cost(set, claim, &region(claim, margin, HESSIAN_BITS)?, true, stop);
-    let at = cost(set, claim, &centre, false, stop)?;
+        |margin| cost(set, model, claim, &region(claim, margin, HESSIAN_BITS)?, true, stop);
+    let at = cost(set, model, claim, &centre, false, stop)?;
     let over = within_margin(0.0)?;
     // K = c - C ∇E(c) + (I - C H)(X - c) lies strictly inside X, so X holds a zero of ∇E.
     for (j, row) in enclosed(&claim.inverse, bits).iter().enumerate().take_while(|_| !stop()) {

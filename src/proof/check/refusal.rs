@@ -1,7 +1,7 @@
 //! Why a certificate is not checked at all, and the limits on one.
 
 use super::rejection::BadNumber;
-use crate::proof::certificate::VERSION;
+use crate::proof::certificate::{PAPER_VERSION, VERSION};
 use std::fmt;
 
 /// The most operations in a check, unless another limit is given: a box search's largest file takes this.
@@ -22,8 +22,10 @@ pub const POINT_WEIGHTS: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Refusal {
-    /// It has another format or version.
+    /// It has another format, or a version that does not go with its having a model or none.
     Version,
+    /// The parts of its model do not go together.
+    Model,
     /// It claims nothing.
     NoClaims,
     /// Its data lacks a sample, a feature or a target.
@@ -62,7 +64,14 @@ pub enum Refusal {
 impl fmt::Display for Refusal {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Version => write!(out, "this is not a certificate of version {VERSION}"),
+            Self::Version => write!(
+                out,
+                "this is not a certificate of version {PAPER_VERSION} without a model, or of version {VERSION} with one"
+            ),
+            Self::Model => write!(
+                out,
+                "the model's loss, reduction and output do not go together, or its weight decay is negative"
+            ),
             Self::NoClaims => write!(out, "the certificate claims nothing"),
             Self::NoData => write!(out, "the data needs a sample, a feature and a target"),
             Self::Column { samples } => {

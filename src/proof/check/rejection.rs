@@ -100,6 +100,12 @@ pub enum Rejection {
     OtherNetwork,
     /// A point is listed twice.
     RepeatedPoint,
+    /// A claim on the line or in a box is made of another model than the paper's.
+    OtherModel,
+    /// The model does not have one activation for each hidden layer of a point.
+    Activations,
+    /// A point is claimed of a network with ReLU units.
+    Kink,
     /// A point's witnesses do not have its size.
     PointSizes,
     /// There are too few weights for the layers.

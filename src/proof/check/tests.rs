@@ -1,11 +1,14 @@
 //! The checker's arithmetic and formulas, against plain MPFR points and finite differences.
 
 use super::interval::{Interval, dot};
+use super::model::{Derivatives, Model, Term, activate};
 use super::parabola::parabola;
 use super::read::{Column, Set};
 use super::{curve::Curve, jet};
 use crate::base::random::Random;
-use crate::proof::certificate::{CriticalPoint, Point, PointKind};
+use crate::proof::certificate::{
+    self, Activation, CriticalPoint, Loss, Point, PointKind, Reduction,
+};
 use num_rational::BigRational;
 use rug::Float;
 
@@ -83,6 +86,11 @@ fn every_operation_holds_its_exact_results() {
             assert_holds(&a.square(), &x.clone().square(), "square");
             assert_holds(&a.reciprocal(), &x.clone().recip(), "reciprocal");
             assert_holds(&a.exp(), &x.clone().exp(), "exp");
+            assert_holds(&a.tanh(), &x.clone().tanh(), "tanh");
+            assert_holds(&a.softplus(), &x.clone().exp().ln_1p(), "softplus");
+            if *x > 0 {
+                assert_holds(&a.ln(), &x.clone().ln(), "ln");
+            }
             assert_holds(&a.sigmoid(), &sigmoid(x.clone()), "sigmoid");
             assert_holds(&a.slope(), &(sigmoid(x.clone()) * sigmoid(-x.clone())), "slope");
             assert_holds(&b.hull(&a), x, "hull");
@@ -195,10 +203,92 @@ fn the_curve_of_merged_samples_has_the_derivatives_of_their_sum() {
     }
 }
 
+const SMOOTH: [Activation; 4] =
+    [Activation::Sigmoid, Activation::Tanh, Activation::Softplus, Activation::Identity];
+
+fn activated(activation: Activation, z: Float) -> Float {
+    match activation {
+        Activation::Sigmoid => sigmoid(z),
+        Activation::Tanh => z.tanh(),
+        Activation::Softplus => z.exp().ln_1p(),
+        Activation::Identity => z,
+        Activation::Relu => z.max(&fine(0.0)),
+    }
+}
+
+/// As it is usually written.
+fn bce(z: Float, p: f64) -> Float {
+    -(sigmoid(z.clone()).ln() * p + sigmoid(-z).ln() * (fine(1.0) - p))
+}
+
+#[test]
+fn each_activation_and_term_holds_its_two_derivatives() {
+    let mut random = Random::new(5, 0);
+    for _ in 0..30 {
+        let z = random.uniform(-20.0, 20.0);
+        let p = random.uniform(-1.0, 2.0);
+        let at = Interval::float(z, 200);
+        let over =
+            at.like(z - random.uniform(0.0, 3.0)).hull(&at.like(z + random.uniform(0.0, 3.0)));
+        let holds = |formula: &dyn Fn(&Interval) -> Derivatives, plain: &dyn Fn(Float) -> Float| {
+            let listed = |found: Derivatives| [found.value, found.slope, found.curvature];
+            for (order, (at, over)) in
+                listed(formula(&at)).iter().zip(listed(formula(&over))).enumerate()
+            {
+                let expected = difference(&|z| plain(z[0].clone()), &[fine(z)], &vec![0; order]);
+                let what = format!("order {order} at {z}, {p}");
+                assert_pins(&(at + &slack()), &expected, &what);
+                assert_holds(&(&over + &slack()), &expected, &what);
+            }
+        };
+        for activation in SMOOTH {
+            holds(&|z| activate(activation, z).unwrap(), &|z| activated(activation, z));
+        }
+        holds(&|z| Term::Square.at(z, &z.like(p)), &|z| (z - p).square() / 2u8);
+        holds(&|z| Term::Bce.at(z, &z.like(p)), &|z| bce(z, p));
+    }
+    assert!(activate(Activation::Relu, &Interval::float(1.0, 200)).is_err());
+    assert_pins(&Interval::float(1e12, 200).softplus(), &fine(1e12), "past the largest e^z");
+}
+
+/// Room for the error of a finite difference, where an enclosure is exact.
+fn slack() -> Interval {
+    Interval::float(1e-80, FINE).either_way()
+}
+
+const FEATURES: [[i32; 4]; 2] = [[3, -5, 0, 7], [4, 1, -2, 2]];
+const TARGETS: [[i32; 4]; 2] = [[1, 6, 3, -2], [0, 4, 2, 1]];
+
+/// E of a 2-2-2 network on those, transcribed from the definitions. The decay is 0 or 1/8.
+fn plain_cost(model: &certificate::Model, w: &[Float]) -> Float {
+    let mut terms = Vec::new();
+    for i in 0..4 {
+        let hidden = |w: &[Float]| {
+            let z = (w[0].clone() * FEATURES[0][i] + w[1].clone() * FEATURES[1][i]) / 4u8;
+            activated(model.activation[0], z)
+        };
+        let outputs = [hidden(&w[..2]), hidden(&w[2..4])];
+        let logit = |w: &[Float]| outputs[0].clone() * &w[0] + outputs[1].clone() * &w[1] + &w[2];
+        let z = [logit(&w[4..7]), logit(&w[7..])];
+        let p = TARGETS.map(|targets| f64::from(targets[i]) / 4.0);
+        let square = |k: usize| (activated(model.output.unwrap(), z[k].clone()) - p[k]).square();
+        let share = |k: usize| z[k].clone().exp() / (z[0].clone().exp() + z[1].clone().exp());
+        match model.loss {
+            Loss::HalfSse => terms.extend([0, 1].map(|k| square(k) / 2u8)),
+            Loss::Mse => terms.extend([0, 1].map(square)),
+            Loss::Bce => terms.extend([0, 1].map(|k| bce(z[k].clone(), p[k]))),
+            Loss::CrossEntropy => terms.push(-(share(0).ln() * p[0] + share(1).ln() * p[1])),
+        }
+    }
+    let count = if model.reduction == Reduction::Mean { terms.len() as u32 } else { 1 };
+    let squares = w.iter().fold(fine(0.0), |sum, w| sum + w.clone().square());
+    let decay: f64 = model.weight_decay.parse().unwrap();
+    terms.iter().fold(fine(0.0), |sum, term| sum + term) / count + squares * decay / 2u8
+}
+
 #[test]
 fn the_jet_has_the_gradient_and_hessian_of_a_deep_network() {
-    let features = [[3, -5, 0, 7], [4, 1, -2, 2]];
-    let targets = [[1, 6, 3, -2], [0, 4, 2, 1]];
+    use Activation::*;
     let claim = Point {
         features: vec![0, 1],
         layers: vec![(2, false), (2, true)],
@@ -209,30 +299,42 @@ fn the_jet_has_the_gradient_and_hessian_of_a_deep_network() {
         frame: Vec::new(),
         bits: 200,
     };
-    let cost = |w: &[Float]| {
-        let mut total = fine(0.0);
-        for i in 0..4 {
-            let hidden = |w: &[Float]| {
-                sigmoid((w[0].clone() * features[0][i] + w[1].clone() * features[1][i]) / 4u8)
-            };
-            for (unit, targets) in w[4..].chunks(3).zip(targets) {
-                let logit = hidden(&w[..2]) * &unit[0] + hidden(&w[2..4]) * &unit[1] + &unit[2];
-                total += sample_cost(logit, f64::from(targets[i]) / 4.0);
-            }
-        }
-        total
-    };
+    let models = [
+        (Sigmoid, Loss::HalfSse, Reduction::Sum, Some(Sigmoid), "0"),
+        (Tanh, Loss::CrossEntropy, Reduction::Mean, None, "0.125"),
+        (Softplus, Loss::Bce, Reduction::Mean, None, "0"),
+        (Identity, Loss::Mse, Reduction::Mean, Some(Sigmoid), "0.125"),
+        (Tanh, Loss::Mse, Reduction::Sum, Some(Identity), "0"),
+    ];
+    let set = quarters(&FEATURES, &TARGETS);
     let mut random = Random::new(4, 0);
-    let weights: Vec<f64> = (0..10).map(|_| random.normal()).collect();
-    let at: Vec<Float> = weights.iter().copied().map(fine).collect();
-    let enclosed: Vec<Interval> = weights.iter().map(|&x| Interval::float(x, 200)).collect();
-    let jet =
-        jet::cost(&quarters(&features, &targets), &claim, &enclosed, true, &|| false).unwrap();
-    assert_pins(&jet.value, &cost(&at), "cost");
-    for j in 0..10 {
-        assert_pins(&jet.first[j], &difference(&cost, &at, &[j]), "gradient");
-        for k in 0..10 {
-            assert_pins(&jet.second[10 * j + k], &difference(&cost, &at, &[j, k]), "Hessian");
+    for (index, (hidden, loss, reduction, output, decay)) in models.into_iter().enumerate() {
+        let weight_decay = decay.into();
+        let named =
+            certificate::Model { activation: vec![hidden], loss, reduction, output, weight_decay };
+        let model = if index == 0 { Model::of_paper() } else { Model::read(&named, 4, 2).unwrap() };
+        let weights: Vec<f64> = (0..10).map(|_| random.normal()).collect();
+        let at: Vec<Float> = weights.iter().copied().map(fine).collect();
+        let jet_within = |radius: f64| {
+            let side =
+                |&x: &f64| &Interval::float(x, 200) + &Interval::float(radius, 200).either_way();
+            let sides: Vec<Interval> = weights.iter().map(side).collect();
+            jet::cost(&set, &model, &claim, &sides, true, &|| false).unwrap()
+        };
+        let tight = jet_within(0.0);
+        let wide = jet_within(0.1);
+        let holds = |tight: &Interval, wide: &Interval, axes: &[usize]| {
+            let expected = difference(&|w| plain_cost(&named, w), &at, axes);
+            let what = format!("{axes:?} of {named:?}");
+            assert_pins(&(tight + &slack()), &expected, &what);
+            assert_holds(&(wide + &slack()), &expected, &what);
+        };
+        holds(&tight.value, &wide.value, &[]);
+        for j in 0..10 {
+            holds(&tight.first[j], &wide.first[j], &[j]);
+            for k in 0..10 {
+                holds(&tight.second[10 * j + k], &wide.second[10 * j + k], &[j, k]);
+            }
         }
     }
 }

@@ -22,6 +22,10 @@ const RANGE_BYTES: f64 = 128.0;
 /// field to which no check gives a meaning.
 pub fn admit(certificate: &Certificate, work: f64) -> Result<(), Refusal> {
     let mut tally = Tally::of(&certificate.data);
+    if let Some(model) = &certificate.model {
+        // Each claim encloses the decay anew.
+        certificate.claims.iter().for_each(|_| tally.numbers([&model.weight_decay]));
+    }
     certificate.claims.iter().try_for_each(|claim| tally.claim(claim))?;
     ensure!(
         tally.extraordinary <= EXTRAORDINARY_WORK * (work / WORK).max(1.0),

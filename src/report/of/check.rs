@@ -1,8 +1,8 @@
 //! The report of `check`.
 
 use crate::base::setting::{Setting, Spelling};
-use crate::base::words::{counted, listed};
-use crate::proof::certificate::{CriticalPoint, Ends, Global, PointKind};
+use crate::base::words::{counted, listed, name};
+use crate::proof::certificate::{CriticalPoint, Ends, Global, Model, PointKind};
 use crate::proof::check::{Finding, NetworkPoint, Question, Rejection, Statement};
 use crate::proof::recheck::{Expected, Recheck};
 use crate::report::{Check, Report, Verdict};
@@ -22,6 +22,10 @@ impl Recheck {
             [counted(samples, "sample"), counted(features, "feature"), counted(outputs, "output")];
         report.notes.push(format!("The certificate's data: {}.", listed(sizes)));
         report.notes.push(format!("Its digest: {digest}"));
+        if let Some(model) = &self.model {
+            report.notes.push(format!("Its model: {}.", model_text(model)));
+            report.set("model", model);
+        }
         let mut data = json!({"samples": samples, "features": features, "outputs": outputs});
         for finding in &self.findings {
             if let Ok(Statement::Rank { rank, integrals }) = finding.answer {
@@ -36,6 +40,17 @@ impl Recheck {
         report.set("digest", digest);
         report
     }
+}
+
+fn model_text(model: &Model) -> String {
+    let mut parts = Vec::new();
+    if !model.activation.is_empty() {
+        parts.push(format!("hidden layers of {}", listed(model.activation.iter().map(name))));
+    }
+    parts.extend(model.output.map(|output| format!("{} outputs", name(&output))));
+    parts.push(format!("{} as a {}", name(&model.loss), name(&model.reduction)));
+    parts.push(format!("weight decay {}", model.weight_decay));
+    parts.join("; ")
 }
 
 fn data_check(Expected { name, digest }: &Expected, verdict: Verdict, spelling: Spelling) -> Check {
@@ -164,6 +179,9 @@ fn rejection(rejection: &Rejection) -> String {
         Gap => "the bounds are further apart than the gap".into(),
         Completeness => "`complete` does not say whether a leaf is open".into(),
         OtherNetwork => "a point belongs to another network".into(),
+        OtherModel => "claims on the line and in a box are about the paper's model only".into(),
+        Activations => "the model does not have one activation for each hidden layer".into(),
+        Kink => "relu has no second derivative at its kink".into(),
         RepeatedPoint => "a point is listed twice".into(),
         PointSizes => "the sizes do not fit".into(),
         FewWeights => "there are too few weights".into(),

@@ -5,6 +5,7 @@ use crate::base::setting::{Setting, Spelling};
 use crate::base::words::{brief, counted, significant};
 use crate::dynamics::Problem;
 use crate::jobs::compare::{Compared, Summary, Sweep};
+use crate::jobs::train::Method;
 use crate::report::{Check, Figure, Report, Style, Table};
 use serde_json::{Value, json};
 use std::iter::once;
@@ -13,7 +14,11 @@ impl Compared {
     /// The report of `compare`.
     pub fn report(&self, problem: &Problem, spelling: Spelling) -> Report {
         let mut report = problem.report("compare", spelling);
-        report.notes.extend(cautions(problem, true, spelling));
+        let mut methods: Vec<Method> =
+            self.summaries.iter().map(|summary| summary.method).collect();
+        methods.extend(self.sweep.is_some().then_some(Method::Overfly));
+        report.notes.extend(cautions(problem, &methods, spelling));
+        report.notes.extend(self.left_out.iter().map(|&method| omission(method).into()));
         report.notes.push(format!(
             "Success is {} within {}, from {}.",
             goal_text(self.goal),
@@ -74,6 +79,17 @@ impl Compared {
         }
         points.push((self.epochs as f64, share(epochs.len())));
         points
+    }
+}
+
+fn omission(method: Method) -> &'static str {
+    match method {
+        Method::Overfly => {
+            "Overfly is left out: its observer needs a first layer that can be inverted, and ReLU cannot be."
+        }
+        _ => {
+            "DCBP is left out: its clusters need a second derivative, and ReLU has none at its kink."
+        }
     }
 }
 

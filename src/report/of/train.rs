@@ -7,7 +7,7 @@ use crate::dynamics::Problem;
 use crate::jobs::plateau::Analysis;
 use crate::jobs::train::{
     EpochClusters, EpochCost, Goal, HeldOut, History, Method, Score, Scores, Stop, Trained,
-    is_badly_scaled,
+    has_badly_scaled_targets, is_badly_scaled,
 };
 use crate::report::{Check, Figure, Report, Style};
 use serde_json::{Value, json};
@@ -22,6 +22,7 @@ pub(super) fn goal_text(goal: Goal) -> String {
         Goal::Cost(cost) => format!("E ≤ {}", significant(cost, 7)),
         Goal::Within(most) => format!("every output within {most} of its target"),
         Goal::Accuracy(share) => format!("an accuracy of {share}"),
+        Goal::SquaredError(most) => format!("a mean squared error of at most {most}"),
     }
 }
 
@@ -29,8 +30,8 @@ pub(super) fn method_name(method: Method, aid: bool) -> String {
     format!("{}{}", name(&method), if aid { "+dcbp" } else { "" })
 }
 
-/// Notes on what will hamper a method on this problem.
-pub(super) fn cautions(problem: &Problem, flies: bool, spelling: Spelling) -> Vec<String> {
+/// Notes on what will hamper these methods on this problem.
+pub(super) fn cautions(problem: &Problem, methods: &[Method], spelling: Spelling) -> Vec<String> {
     let mut notes = Vec::new();
     if is_badly_scaled(problem) {
         notes.push(format!(
@@ -38,7 +39,10 @@ pub(super) fn cautions(problem: &Problem, flies: bool, spelling: Spelling) -> Ve
             spelling.of(Setting::Standardize)
         ));
     }
-    if flies && problem.integrals() == 0 {
+    if !methods.iter().all(|method| method.heeds_scales()) && has_badly_scaled_targets(problem) {
+        notes.push("The targets are far from the size 1, which slows every method but rprop and those built on lbfgs.".into());
+    }
+    if methods.contains(&Method::Overfly) && problem.integrals() == 0 {
         notes.push("The kernel is {0}, so overfly cannot lift off and only descends.".into());
     }
     notes
@@ -57,12 +61,22 @@ impl Trained {
     /// The report of `train`.
     pub fn report(&self, problem: &Problem, spelling: Spelling) -> Report {
         let mut report = problem.report("train", spelling);
-        report.notes.extend(cautions(problem, self.method == Method::Overfly, spelling));
+        report.notes.extend(cautions(problem, &[self.method], spelling));
         if problem.shape().weights() <= LISTED_WEIGHTS {
             let weights = self.weights.to_flat().into_iter().map(|weight| significant(weight, 8));
             report.notes.push(format!("Weights: {}.", listed(weights)));
         }
-        report.checks.push(self.check(spelling));
+        let decays = problem.model().decay() > 0.0;
+        if decays {
+            let losses = named(&self.scores).map(|(split, score)| {
+                format!("{} on the {split} samples", significant(score.loss, 7))
+            });
+            report.notes.push(format!(
+                "E includes the weight decay. Without it the loss is {}.",
+                listed(losses)
+            ));
+        }
+        report.checks.push(self.check(decays, spelling));
         report.add_table(
             "The kept weights",
             ["split", "samples", "E", "accuracy", "worst output"],
@@ -72,27 +86,32 @@ impl Trained {
         report.set("cost", self.cost);
         report.set("epochs", self.epochs);
         report.set("stop", self.stop);
-        let splits = named(&self.scores).map(|(split, score)| score_json(split, score));
+        let splits = named(&self.scores).map(|(split, score)| score_json(split, score, decays));
         report.set("splits", Value::from_iter(splits));
         if let Some(recorded) = &self.history.clusters {
             report.set("eigenvalues", Value::from_iter(recorded.iter().map(epoch_json)));
             report.figures.push(bifurcation(recorded));
         }
-        report.figures.push(learning_curve(&self.history));
+        report.figures.push(learning_curve(&self.history, decays));
         report
     }
 
-    fn check(&self, spelling: Spelling) -> Check {
+    fn check(&self, decays: bool, spelling: Spelling) -> Check {
         let mut effort = counted(self.epochs, "epoch");
         if self.escapes > 0 {
             effort += &format!(" and {}", counted(self.escapes, "escape"));
         }
         let method = method_name(self.method, self.aid);
-        let detail = format!("after {effort}, {method} {}", self.ending(spelling));
+        let detail = format!("after {effort}, {method} {}", self.ending(decays, spelling));
         Check::new("training", self.verdict(), detail)
     }
 
-    fn ending(&self, spelling: Spelling) -> String {
+    fn ending(&self, decays: bool, spelling: Spelling) -> String {
+        let less_decay = if decays {
+            format!("less {}, ", spelling.of(Setting::WeightDecay))
+        } else {
+            String::new()
+        };
         match (self.stop, self.goal.map(goal_text)) {
             (Stop::Goal, Some(goal)) => format!("reached {goal}"),
             (Stop::Interrupted, _) => {
@@ -100,7 +119,7 @@ impl Trained {
             }
             (Stop::Diverged, _) => "diverged; the best weights before that are kept".into(),
             (_, Some(goal)) => format!(
-                "did not reach {goal}; try more {}, more {} units, {} or {}",
+                "did not reach {goal}; try {less_decay}more {}, more {} units, {} or {}",
                 spelling.of(Setting::Epochs),
                 spelling.of(Setting::Hidden),
                 spelling.of(Setting::Bias),
@@ -134,26 +153,31 @@ fn score_row(split: &str, score: Score) -> [String; 5] {
     ]
 }
 
-fn score_json(split: &str, score: Score) -> Value {
-    json!({
+fn score_json(split: &str, score: Score, decays: bool) -> Value {
+    let mut entry = json!({
         "name": split,
         "samples": score.samples,
         "cost": score.cost,
         "accuracy": score.accuracy,
         "worst": score.worst,
-    })
+    });
+    if decays {
+        entry["loss"] = json!(score.loss);
+    }
+    entry
 }
 
 fn epoch_json(recorded: &EpochClusters) -> Value {
     json!({"epoch": recorded.epoch, "clusters": clusters_json(&recorded.clusters)})
 }
 
-fn learning_curve(history: &History) -> Figure {
+fn learning_curve(history: &History, decays: bool) -> Figure {
+    let validation = if decays { "validation, without the decay" } else { "validation" };
     let point = |point: &EpochCost| (point.epoch as f64, point.cost);
     Figure::new("Learning curve", "epoch", "E")
         .log_y()
         .with("training", Style::Line, history.training.iter().map(point))
-        .with("validation", Style::Line, history.validation.iter().map(point))
+        .with(validation, Style::Line, history.validation.iter().map(point))
 }
 
 fn largest_cluster(recorded: &EpochClusters) -> Option<&Analysis> {

@@ -72,8 +72,12 @@ pub fn undecided(reason: Undecided, spelling: Spelling) -> String {
 }
 
 fn unproved(reason: Unproved, spelling: Spelling) -> String {
+    let decay = spelling.of(Setting::WeightDecay);
     match reason {
-        Unproved::Dependent => format!("the features are dependent, so no critical point is isolated; `kernel` lists those to {}", spelling.of(Setting::Drop)),
+        Unproved::Dependent => format!("the features are dependent, so no critical point is isolated; `kernel` lists those to {}, or train again with {decay}", spelling.of(Setting::Drop)),
+        Unproved::SoftmaxShift => format!("the softmax stays the same when all logits are shifted, so no critical point is isolated; train again with {decay}"),
+        Unproved::Rescaling { layer } => format!("E stays the same when identity layer {} is scaled against the layer above, so no critical point that uses it is isolated; train again with {decay}", layer + 1),
+        Unproved::Rotation { layer } => format!("E stays the same when the units of identity layer {} are rotated, even under weight decay, so no critical point that uses them is isolated; train with another {} and with {decay}", layer + 1, spelling.of(Setting::Activation)),
         Unproved::Singular => "the Hessian is singular here as far as doubles can tell, as it is when units are redundant or saturated".into(),
         Unproved::Far { gradient, reach } => format!("the gradient is {} here, and Newton's method finds no critical point within {}", brief(gradient), brief(reach)),
         Unproved::Contraction => "the Hessian is too nearly singular for the interval test".into(),

@@ -4,6 +4,8 @@ use super::setup::Setup;
 use super::tracker::{Point, Tracker};
 use super::trained::Stop;
 use crate::math::linalg::slices;
+use crate::math::number::Ring;
+use crate::model::Activation;
 
 /// A method, as the step that it takes next.
 pub trait Rule {
@@ -64,31 +66,34 @@ pub struct Backprop {
 
 impl Backprop {
     const MOMENTUM: f64 = 0.85;
-    /// Over the number of samples, this is the rate that suits features near 1.
+    /// Over the number of samples, this is the rate that suits features near 1 in the paper's model.
     const RATE_OF_MEAN: f64 = 14.0;
     /// The most safe steps in a perceptron's rate. Momentum is stable up to 2 (1 + 0.85) of them.
     const PERCEPTRON_STEPS: f64 = 3.0;
-    /// The same for the paper's hidden layers, where the bound on the curvature is loose.
+    /// The same with hidden layers, if all units are sigmoids: there the bound on the curvature is loose.
     const HIDDEN_STEPS: f64 = 10.0;
-    /// The same for other models, whose curvature grows with their weights and passes that bound.
-    const OTHER_STEPS: f64 = 1.0;
 
     pub fn new(setup: &Setup) -> Self {
         Self { rate: Self::rate(setup), last_step: vec![0.0; setup.scales.len()] }
     }
 
     fn rate(setup: &Setup) -> f64 {
-        let is_perceptron = setup.problem.shape().hidden().is_empty();
-        let usual = Self::RATE_OF_MEAN / setup.problem.set().samples() as f64;
-        match (setup.is_papers, is_perceptron) {
-            (true, true) => (setup.safe_step * Self::PERCEPTRON_STEPS).min(usual),
-            (true, false) => (setup.safe_step * Self::HIDDEN_STEPS).min(usual),
-            (false, true) => setup.safe_step * Self::PERCEPTRON_STEPS,
+        let model = setup.problem.model();
+        let hidden = model.hidden_activations();
+        let is_sigmoid = |activation: &Activation| *activation == Activation::Sigmoid;
+        let is_all_sigmoid = hidden.iter().chain([&model.output()]).all(is_sigmoid);
+        let steps = match (hidden.is_empty(), is_all_sigmoid) {
+            (true, _) => Self::PERCEPTRON_STEPS,
+            (false, true) => Self::HIDDEN_STEPS,
             // The curvature in a hidden layer grows with the square of the weights above it.
-            (false, false) => {
-                setup.safe_step * Self::OTHER_STEPS / setup.output_size.max(1.0).powi(2)
-            }
-        }
+            (false, false) => setup.output_size.max(1.0).powi(-2),
+        };
+        // The decay's part of the bound is never loose.
+        let stable = (setup.safe_step * steps).min(Self::PERCEPTRON_STEPS / model.decay().abs());
+        let samples = setup.problem.set().samples();
+        let factor = f64::from_ratio(&model.factors(samples).descent, &());
+        let usual = Self::RATE_OF_MEAN / (factor * samples as f64);
+        if is_all_sigmoid { stable.min(usual) } else { stable }
     }
 }
 

@@ -40,7 +40,7 @@ pub(super) fn cautions(problem: &Problem, methods: &[Method], spelling: Spelling
         ));
     }
     if !methods.iter().all(|method| method.heeds_scales()) && has_badly_scaled_targets(problem) {
-        notes.push("The targets are far from the size 1, which slows every method but rprop and those built on lbfgs.".into());
+        notes.push("The targets are far from the size 1, which can slow every method but rprop and those built on lbfgs.".into());
     }
     if methods.contains(&Method::Overfly) && problem.integrals() == 0 {
         notes.push("The kernel is {0}, so overfly cannot lift off and only descends.".into());

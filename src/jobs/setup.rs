@@ -49,6 +49,9 @@ impl Setup {
         } else if model.output == Some(Activation::Identity) && !has_output_per_class {
             set = set.with_numeric_targets();
         }
+        if model.output == Some(Activation::Identity) {
+            set = set.for_unbounded_outputs();
+        }
         let scaling = saved.and_then(Recording::scaling);
         if let Some(scaling) = scaling {
             // The file's figures are rounded. Where they are this set's own, the exact ones keep the rank.

@@ -65,6 +65,17 @@ impl TrainingSet {
         }
     }
 
+    /// The same set without the warning that outputs cannot follow its targets.
+    pub(crate) fn for_unbounded_outputs(self) -> Self {
+        let mut origin = self.origin().clone();
+        for note in &mut origin.notes {
+            if let DataNote::NumericTarget { leaves_unit_interval, .. } = note {
+                *leaves_unit_interval = false;
+            }
+        }
+        self.with_origin(origin)
+    }
+
     /// The same set with its targets coded as those of `other`, a part of the same table, have been.
     pub fn coded_like(self, other: &Self) -> Self {
         let is_numeric_there = |name: &String| {

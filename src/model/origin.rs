@@ -91,7 +91,7 @@ pub enum DataNote {
     NumericTarget {
         /// Its name.
         column: String,
-        /// Whether some values lie outside [0, 1].
+        /// Whether some values lie outside [0, 1], unless the set is prepared for unbounded outputs.
         leaves_unit_interval: bool,
     },
     /// So many last columns are the targets, as a PROBEN1 heading says.

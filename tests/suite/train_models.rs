@@ -150,7 +150,11 @@ fn targets_that_are_no_probabilities_are_refused() {
     let folder = Folder::new();
     folder.write("values.csv", "x,y\n1,0.5\n2,1.5\n3,2.5");
     folder.refuses("train values.csv --loss bce", &["1.5", "--loss mse", "--output identity"]);
-    folder.json("train values.csv --loss mse --output identity --bias --cost 1e-12", 0);
+    let warns = |options: &str| {
+        let report = folder.json(&format!("train values.csv --loss mse --bias {options}"), 0);
+        report["notes"].to_string().contains("no output can follow")
+    };
+    assert!(warns("--epochs 1") && !warns("--output identity --cost 1e-12"));
 }
 
 #[test]

@@ -22,8 +22,10 @@ impl Recheck {
             [counted(samples, "sample"), counted(features, "feature"), counted(outputs, "output")];
         report.notes.push(format!("The certificate's data: {}.", listed(sizes)));
         report.notes.push(format!("Its digest: {digest}"));
+        let papers = || "the paper's, sigmoid layers under half-sse".into();
+        let model = self.model.as_ref().map_or_else(papers, model_text);
+        report.notes.push(format!("Its model: {model}."));
         if let Some(model) = &self.model {
-            report.notes.push(format!("Its model: {}.", model_text(model)));
             report.set("model", model);
         }
         let mut data = json!({"samples": samples, "features": features, "outputs": outputs});

@@ -332,7 +332,9 @@ fn fit_optimizers(probe: &Probe, base: &Hypothesis, declared: &Hypothesis) -> Ve
     let fit_all = |prepare: fn(&Hypothesis) -> Hypothesis| -> Vec<Hypothesis> {
         let of_kind = |&optimizer: &Optimizer| {
             let start = prepare(&Hypothesis { optimizer, ..base.clone() });
-            fit(probe, &start, &Unknown::all(&start), declared)
+            let mut unknowns = Unknown::all(&start);
+            unknowns.retain(|&unknown| unknown != Unknown::Rate || !probe.has_rates());
+            fit(probe, &start, &unknowns, declared)
         };
         kinds.par_iter().filter_map(of_kind).collect()
     };

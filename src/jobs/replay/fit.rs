@@ -88,7 +88,11 @@ impl Unknown {
             Self::Eps => vec![1e-12, 1e-8, 1e-7, 1e-6, 1e-5, 1e-3],
             Self::Clip => {
                 let longest = slices::largest(probe.lengths.iter().map(|length| length.value));
-                [0.999, 0.9, 0.7, 0.5, 0.2, 0.05].map(|share| share * longest).into()
+                let near = [0.999, 0.9, 0.7, 0.5].map(|share| share * longest);
+                let usual = [10.0, 5.0, 2.0, 1.0, 0.5, 0.25, 0.1, 0.01]
+                    .into_iter()
+                    .filter(|limit| *limit < longest);
+                near.into_iter().chain(usual).collect()
             }
         }
     }
@@ -166,7 +170,11 @@ impl Misfit<'_> {
         };
         best = settle(best);
         let mut least = self.cost(&best);
-        for unknown in unknowns {
+        // Clipping scales the descent against the decay and ε, so it comes first, and again once they are known.
+        let clip =
+            unknowns.iter().filter(|unknown| unknowns.len() > 1 && **unknown == Unknown::Clip);
+        let repeats = 1 + clip.clone().count();
+        for unknown in clip.chain(unknowns.iter().cycle().take(repeats * unknowns.len())) {
             for start in unknown.starts(self.probe) {
                 let tried = settle(unknown.set(&best, start));
                 let cost = self.cost(&tried);

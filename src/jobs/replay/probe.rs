@@ -72,6 +72,10 @@ impl<'a> Probe<'a> {
         Self { training, width: entries.len(), weights, descent, lengths, observed }
     }
 
+    pub fn has_rates(&self) -> bool {
+        self.training.has_rates()
+    }
+
     /// The hypothesis must have the gradients of the probe's own.
     pub fn predict(&self, hypothesis: &Hypothesis) -> Prediction {
         let mut updates = vec![0.0; self.observed.len()];

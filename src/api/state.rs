@@ -1,4 +1,6 @@
 //! States, weights and trajectories, and the files that hold them.
 
-pub use crate::dynamics::{Digits, Form, Precision, Recording, RecordingNote, State, Trajectory};
-pub use crate::io::{Layout, StateFile, Times, TrajectoryOptions, state_arrays};
+pub use crate::dynamics::{
+    Digits, FloatType, Form, Precision, Recording, RecordingNote, State, Trajectory,
+};
+pub use crate::io::{Layout, StateFile, Times, TrajectoryOptions, checkpoint_files, state_arrays};

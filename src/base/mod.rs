@@ -3,6 +3,7 @@
 pub mod error;
 pub mod limits;
 pub mod memory;
+pub mod natural;
 pub mod phrase;
 pub mod progress;
 pub mod random;

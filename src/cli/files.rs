@@ -4,6 +4,7 @@ use super::sink::Sink;
 use anyhow::{Context, Result, ensure};
 use overfly::data::Arrays;
 use overfly::limits;
+use overfly::state::checkpoint_files;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -81,8 +82,14 @@ impl Files {
         Ok(Destination { given: path.into(), sink })
     }
 
-    /// `path`, unless an output would replace it.
+    /// `path`, unless an output would replace it, or a checkpoint in it.
     pub fn input<'a>(&self, path: &'a Path) -> Result<&'a Path> {
+        if path.is_dir() && self.0.iter().any(|output| output.exists()) {
+            // A folder that cannot be listed is refused when it is read.
+            for file in checkpoint_files(path).unwrap_or_default() {
+                self.input(&file)?;
+            }
+        }
         let replaced = path.canonicalize().is_ok_and(|resolved| self.0.contains(&resolved));
         ensure!(
             !replaced,

@@ -203,7 +203,7 @@ pub struct Flow {
     /// The observer's rate of dissipation
     #[arg(long, value_parser = number)]
     k: Option<f64>,
-    /// Start from this state (.npz or .json) [default: random weights]
+    /// Start from this state (.npz, .safetensors, .json or a folder) [default: random weights]
     #[arg(long, value_name = "FILE")]
     init: Option<PathBuf>,
     /// Move the first logits off Γ₀ by this rms [default: 0.5 for the observer without --init, else 0]

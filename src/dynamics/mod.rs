@@ -18,7 +18,7 @@ mod trajectory;
 pub use chart::{Chart, Flow};
 pub use field::VectorField;
 pub use position::Position;
-pub use precision::{Digits, Precision};
+pub use precision::{Digits, FloatType, Precision};
 pub use problem::Problem;
 pub(crate) use recording::{Preparation, StoredLayer};
 pub use recording::{Recording, RecordingNote};

@@ -17,9 +17,59 @@ pub(crate) struct StoredLayer {
     pub values: Array,
     /// By time and unit.
     pub biases: Option<Array>,
+    /// The name of that array.
+    pub bias_name: Option<String>,
+    /// Whether the file has the weights transposed, as their name says.
+    pub is_in_by_out: bool,
 }
 
 impl StoredLayer {
+    fn new(values: Array) -> Self {
+        Self { name: None, values, biases: None, bias_name: None, is_in_by_out: false }
+    }
+
+    /// A layer without biases.
+    pub fn named(name: &str, values: Array) -> Self {
+        Self { name: Some(name.into()), ..Self::new(values) }
+    }
+
+    /// The same with these biases: by time and unit, or for a single unit by time.
+    pub fn with_biases(self, name: &str, biases: Array) -> Result<Self> {
+        let biases = if biases.shape().len() == 1 { biases.with_axis(1) } else { biases };
+        let [_, found] = *biases.shape() else {
+            return Err(
+                error!(Format, "array {name} has too many axes for biases").naming_array(name)
+            );
+        };
+        if found != self.units() {
+            let error = error!(
+                Mismatch,
+                "array {name} has {found} biases, and {} has {} units; {}",
+                self.label(),
+                self.units(),
+                self.convention(found == self.entries())
+            );
+            return Err(error.naming_array(name));
+        }
+        Ok(Self { biases: Some(biases), bias_name: Some(name.into()), ..self })
+    }
+
+    /// How the weights are expected, and what to do if they would fit the other way round.
+    fn convention(&self, fits_transposed: bool) -> String {
+        let rule = if self.is_in_by_out {
+            "weights of this name are in x out"
+        } else {
+            "weights are out x in"
+        };
+        match fits_transposed {
+            true => format!(
+                "{rule}, so transpose {} and any layer stored like it (in a run, swap the last two axes)",
+                self.label()
+            ),
+            false => rule.into(),
+        }
+    }
+
     /// Layer `number`, from 1, with its weights in each of `rows`, under the leading axes `time`.
     pub fn of_weights<'a>(
         layer: &Layer,
@@ -34,18 +84,24 @@ impl StoredLayer {
             Array::new(&[time, &[layer.units]].concat(), units.map(|unit| unit[inputs]).collect())
         });
         let values = Array::new(&[time, &[layer.units, inputs]].concat(), weights);
-        Self { name: Some(format!("W{number}")), values, biases }
+        let bias_name = layer.bias.then(|| format!("b{number}"));
+        Self { biases, bias_name, ..Self::named(&format!("W{number}"), values) }
     }
 
     pub fn units(&self) -> usize {
         self.values.shape()[1]
     }
 
+    /// A unit's inputs, or for activations its samples.
+    pub fn entries(&self) -> usize {
+        self.values.shape()[2]
+    }
+
     fn arrays(&self) -> impl Iterator<Item = &Array> {
         std::iter::once(&self.values).chain(&self.biases)
     }
 
-    fn label(&self) -> &str {
+    pub fn label(&self) -> &str {
         self.name.as_deref().unwrap_or("the array")
     }
 
@@ -57,7 +113,7 @@ impl StoredLayer {
     }
 
     fn require_samples(&self, samples: usize) -> Result<()> {
-        let found = self.values.shape()[2];
+        let found = self.entries();
         require!(
             found == samples,
             Mismatch,
@@ -68,16 +124,31 @@ impl StoredLayer {
         Ok(())
     }
 
-    fn require_inputs(&self, layer: &Layer) -> Result<()> {
-        let found = self.values.shape()[2];
+    /// `later` are the layers after it.
+    fn require_inputs(&self, layer: &Layer, later: &[Self]) -> Result<()> {
+        let found = self.entries();
         let expected = layer.inputs - usize::from(self.biases.is_some());
-        require!(
-            found == expected,
+        if found == expected {
+            return Ok(());
+        }
+        let fits_transposed = self.biases.is_none() && self.units() == expected;
+        let mut advice = self.convention(fits_transposed);
+        let is_first = layer.weights.start == 0;
+        // Layers that end in as many units as they have inputs form a chain from any of them.
+        let is_ring = is_first && later.last().is_some_and(|last| last.units() == found);
+        if let Some(other) = later.iter().find(|other| is_ring && other.entries() == expected) {
+            advice += &format!(
+                "; if {} is the first layer, number the layers in their names",
+                other.label()
+            );
+        } else if is_first && self.biases.is_none() && found == expected + 1 {
+            advice += ", and b1 holds the first layer's biases";
+        }
+        Err(error!(
             Mismatch,
-            "{} has {found} inputs where {expected} are needed; weights are out x in, and b1 holds the first layer's biases",
+            "{} has {found} inputs where {expected} are needed; {advice}",
             self.label()
-        );
-        Ok(())
+        ))
     }
 }
 
@@ -128,6 +199,14 @@ impl Preparation {
 pub enum RecordingNote {
     /// These arrays were not used.
     UnusedArrays(Vec<String>),
+    /// These files of a folder were not used.
+    UnusedFiles(Vec<String>),
+    /// These files of a folder are the rows.
+    Checkpoints(Vec<String>),
+    /// Of a folder only this file is used.
+    LastCheckpoint(String),
+    /// These arrays are the layers' weights, from the first to the last.
+    Layers(Vec<String>),
     /// So many rows of padding were dropped from the end.
     Padding(usize),
     /// Of a trajectory only the last state is used.
@@ -151,9 +230,14 @@ pub struct Recording {
 impl Recording {
     /// A perceptron's states, by time, unit and entry.
     pub(crate) fn of_layer(form: Form, values: Array) -> Self {
+        Self::of_layers(form, vec![StoredLayer::new(values)])
+    }
+
+    /// Layers of which nothing else is known.
+    pub(crate) fn of_layers(form: Form, layers: Vec<StoredLayer>) -> Self {
         Self {
             form,
-            layers: vec![StoredLayer { name: None, values, biases: None }],
+            layers,
             spare_weights: None,
             preparation: Preparation::default(),
             notes: Vec::new(),
@@ -213,6 +297,14 @@ impl Recording {
         self.layers[self.layers.len() - 1].units()
     }
 
+    /// The names that its arrays have in their file: each layer's weights, and then its biases.
+    pub fn array_names(&self) -> impl Iterator<Item = &str> {
+        self.layers
+            .iter()
+            .flat_map(|layer| layer.name.iter().chain(&layer.bias_name))
+            .map(String::as_str)
+    }
+
     /// What was passed over in reading. [`Self::notes`] words it.
     pub fn reading_notes(&self) -> &[RecordingNote] {
         &self.notes
@@ -230,7 +322,7 @@ impl Recording {
             let fit = if index == 0 && self.form != Form::Weights {
                 stored.require_samples(set.samples())
             } else {
-                stored.require_inputs(layer)
+                stored.require_inputs(layer, &self.layers[index + 1..])
             };
             fit.map_err(|error| stored.locate(error))?;
         }

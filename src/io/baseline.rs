@@ -5,11 +5,14 @@ use crate::base::error::{Result, in_file, require};
 use crate::base::limits;
 use crate::base::words::name;
 use crate::jobs::audit::Scheme;
+use crate::model::ModelSettings;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 const FORMAT: &str = "overfly-baseline";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// A reader of this version takes any baseline for one of the paper's model, so only those have it.
+const PAPERS_VERSION: u32 = 1;
 
 /// One figure that should not grow.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,7 +36,7 @@ pub fn error_name(scheme: Option<Scheme>) -> String {
 }
 
 /// What a baseline is about.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     /// The command that measured it.
     pub command: String,
@@ -41,6 +44,9 @@ pub struct Origin {
     pub data: String,
     /// The widths of the layers, as `4-6-3`.
     pub network: String,
+    /// Its model. A file that names none is about the paper's.
+    #[serde(default)]
+    pub model: ModelSettings,
 }
 
 /// The measures of one run, and what it ran on.
@@ -67,7 +73,8 @@ impl Baseline {
     pub(crate) fn new(origin: Origin, measures: &[Measure]) -> Self {
         let is_finite = |measure: &&Measure| measure.value.is_finite() && measure.floor.is_finite();
         let measures = measures.iter().filter(is_finite).cloned().collect();
-        Self { format: FORMAT.into(), version: VERSION, origin, measures }
+        let version = if origin.model.is_papers() { PAPERS_VERSION } else { VERSION };
+        Self { format: FORMAT.into(), version, origin, measures }
     }
 
     /// Reads a baseline file.
@@ -87,7 +94,7 @@ impl Baseline {
         &self.measures
     }
 
-    /// Refuses a baseline that another command made, or that was made from other data.
+    /// Refuses a baseline that another command made, or that was made from other data or under another model.
     pub fn require_same(&self, origin: &Origin) -> Result<()> {
         require!(
             self.origin.command == origin.command,
@@ -98,9 +105,16 @@ impl Baseline {
             SaveBaseline
         );
         require!(
-            self.origin == *origin,
+            self.origin.data == origin.data && self.origin.network == origin.network,
             Mismatch,
             "the baseline was made from other data or another network; make one with {SaveBaseline}";
+            SaveBaseline
+        );
+        let own = &self.origin.model;
+        require!(
+            *own == origin.model || own.is_papers() && origin.model.is_papers(),
+            Mismatch,
+            "the baseline was made under another model; make one with {SaveBaseline}";
             SaveBaseline
         );
         Ok(())

@@ -1,10 +1,11 @@
 //! NumPy's `.npy` and `.npz`, through npyz and zip.
 
+use super::binary::{Element, Entries, entry_count};
 use super::source::{BUFFER_BYTES, cannot_read, require_within, unreadable};
 use crate::base::error::{Error, ErrorKind, Result, refuse, require};
 use crate::base::{limits, memory};
 use crate::math::array::{Array, Values};
-use npyz::{DType, NpyFile, TypeChar, WriterBuilder};
+use npyz::{DType, Endianness, NpyFile, TypeChar, WriterBuilder};
 use std::io::{self, Read, Seek, Write};
 
 /// NumPy's header of a plain array takes 128 bytes. A much longer one is damaged.
@@ -22,52 +23,47 @@ pub fn read_array(reader: impl Read, bytes: u64) -> Result<Array> {
         refuse!(Format, "is a structured array; save a plain one")
     };
     let shape: Vec<usize> = file.shape().iter().map(|&extent| extent as usize).collect();
-    require!(
-        file.len() <= limits::CELLS as u64,
-        Limit,
-        "shape {shape:?} passes the limit of {} entries",
-        limits::CELLS
-    );
+    let count = entry_count(&shape)?;
+    let element = element(&kind)?;
     let needed = file.len().saturating_mul(kind.num_bytes().unwrap_or(0).max(1) as u64);
     require!(needed <= bytes, Format, "is cut short: shape {shape:?} needs {needed} bytes");
     let fortran = file.order() == npyz::Order::Fortran;
-    Ok(Array::stored(shape, fortran, read_values(file, &kind, needed)?))
+    let is_big_endian = kind.endianness() == Endianness::Big;
+    let values = match element {
+        Some(element) => {
+            Entries { reader: file.into_inner(), count, is_big_endian }.read(element)?
+        }
+        None => Values::Text(texts(file, needed)?),
+    };
+    Ok(Array::stored(shape, fortran, values))
 }
 
-/// The entries, which take `bytes` bytes in the file.
-fn read_values(file: NpyFile<impl Read>, kind: &npyz::TypeStr, bytes: u64) -> Result<Values> {
-    Ok(match (kind.type_char(), kind.size_field()) {
-        (TypeChar::Float, 8) => Values::Double(entries(file, |x: f64| x)?),
-        (TypeChar::Float, 4) => Values::Single(entries(file, |x: f32| x)?),
-        (TypeChar::Bool, _) => Values::Whole(entries::<bool, _>(file, i64::from)?),
-        (TypeChar::Int, 1) => Values::Whole(entries::<i8, _>(file, i64::from)?),
-        (TypeChar::Int, 2) => Values::Whole(entries::<i16, _>(file, i64::from)?),
-        (TypeChar::Int, 4) => Values::Whole(entries::<i32, _>(file, i64::from)?),
-        (TypeChar::Int, 8) => Values::Whole(entries::<i64, _>(file, i64::from)?),
-        (TypeChar::Uint, 1) => Values::Whole(entries::<u8, _>(file, i64::from)?),
-        (TypeChar::Uint, 2) => Values::Whole(entries::<u16, _>(file, i64::from)?),
-        (TypeChar::Uint, 4) => Values::Whole(entries::<u32, _>(file, i64::from)?),
-        (TypeChar::Uint, 8) => {
-            let values = entries::<u64, _>(file, u64::cast_signed)?;
-            require!(
-                values.iter().all(|value| *value >= 0),
-                Format,
-                "holds an integer of 2^63 or more; save it as text"
-            );
-            Values::Whole(values)
-        }
-        (TypeChar::UnicodeStr | TypeChar::ByteStr, _) => {
-            // Each string is an allocation of its own.
-            let _texts = memory::claim(bytes + STRING_BYTES * file.len(), "its strings")?;
-            Values::Text(entries(file, |text: String| text)?)
-        }
-        _ => {
-            refuse!(
-                Format,
-                "has the type {kind}; convert it with astype(float), or astype(str) for labels"
-            )
-        }
-    })
+/// The type of an entry, unless it is text.
+fn element(kind: &npyz::TypeStr) -> Result<Option<Element>> {
+    Ok(Some(match (kind.type_char(), kind.size_field()) {
+        (TypeChar::Float, 8) => Element::F64,
+        (TypeChar::Float, 4) => Element::F32,
+        (TypeChar::Float, 2) => Element::F16,
+        // NumPy has no bfloat16, and saves that of JAX as two bytes of no type.
+        (TypeChar::RawData, 2) => Element::Bf16,
+        (TypeChar::Int, 1) => Element::I8,
+        (TypeChar::Int, 2) => Element::I16,
+        (TypeChar::Int, 4) => Element::I32,
+        (TypeChar::Int, 8) => Element::I64,
+        (TypeChar::Uint | TypeChar::Bool, 1) => Element::U8,
+        (TypeChar::Uint, 2) => Element::U16,
+        (TypeChar::Uint, 4) => Element::U32,
+        (TypeChar::Uint, 8) => Element::U64,
+        (TypeChar::UnicodeStr | TypeChar::ByteStr, _) => return Ok(None),
+        (TypeChar::Object, _) => refuse!(
+            Format,
+            "holds pickled objects, which are never loaded; give its rows one length, and convert it with astype(float), or astype(str) for labels"
+        ),
+        _ => refuse!(
+            Format,
+            "has the type {kind}; convert it with astype(float), or astype(str) for labels"
+        ),
+    }))
 }
 
 /// npyz allocates the header's stated length and multiplies its extents unchecked, so both are bounded first.
@@ -100,16 +96,16 @@ fn check_header(start: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn entries<T: npyz::Deserialize, U>(
-    file: NpyFile<impl Read>,
-    convert: impl Fn(T) -> U,
-) -> Result<Vec<U>> {
-    memory::claim(file.len() * size_of::<U>() as u64, "its entries")?;
-    let mut values = Vec::with_capacity(file.len() as usize);
-    for value in file.data::<T>().map_err(|cause| cannot_read(ErrorKind::Format, cause))? {
-        values.push(convert(value.map_err(unreadable)?));
+/// The strings, which take `bytes` bytes in the file.
+fn texts(file: NpyFile<impl Read>, bytes: u64) -> Result<Vec<String>> {
+    // Each string is an allocation of its own.
+    let each = STRING_BYTES + size_of::<String>() as u64;
+    memory::claim(bytes + each * file.len(), "its strings")?;
+    let mut texts = Vec::with_capacity(file.len() as usize);
+    for text in file.data::<String>().map_err(|cause| cannot_read(ErrorKind::Format, cause))? {
+        texts.push(text.map_err(unreadable)?);
     }
-    Ok(values)
+    Ok(texts)
 }
 
 fn unreadable_archive(cause: zip::result::ZipError) -> Error {
@@ -118,7 +114,7 @@ fn unreadable_archive(cause: zip::result::ZipError) -> Error {
 }
 
 /// Reads each array with its name.
-pub fn read_archive(reader: impl Read + Seek) -> Result<Vec<(String, Array)>> {
+pub fn read_archive(reader: impl Read + Seek) -> Result<Vec<(String, Result<Array>)>> {
     let mut archive = zip::ZipArchive::new(reader).map_err(unreadable_archive)?;
     let total = archive.decompressed_size().unwrap_or(0);
     require_within(total.try_into().unwrap_or(u64::MAX), limits::FILE_BYTES)?;
@@ -127,9 +123,11 @@ pub fn read_archive(reader: impl Read + Seek) -> Result<Vec<(String, Array)>> {
         let mut entry = archive.by_index(index).map_err(unreadable_archive)?;
         let name = String::from_utf8_lossy(entry.name_raw()).trim_end_matches(".npy").to_owned();
         let size = entry.size();
-        let array = read_array(&mut entry, size).map_err(|error| error.in_array(&name))?;
-        // The checksum is tested on reaching the end.
-        io::copy(&mut entry.take(BUFFER_BYTES as u64), &mut io::sink()).map_err(unreadable)?;
+        let array = read_array(&mut entry, size).and_then(|array| {
+            // The checksum is tested on reaching the end.
+            io::copy(&mut entry.take(BUFFER_BYTES as u64), &mut io::sink()).map_err(unreadable)?;
+            Ok(array)
+        });
         arrays.push((name, array));
     }
     Ok(arrays)
@@ -156,16 +154,23 @@ pub fn write_archive<'a>(
                 .begin_nd()?;
             texts.iter().try_for_each(|text| file.push(text))?;
             file.finish()?;
+        } else if let Some(bytes) = array.bytes() {
+            write_numbers(bytes, &shape, &mut buffered)?;
         } else {
-            let mut file = npyz::WriteOptions::new()
-                .default_dtype()
-                .shape(&shape)
-                .writer(&mut buffered)
-                .begin_nd()?;
-            file.extend(array.numbers())?;
-            file.finish()?;
+            write_numbers(array.numbers(), &shape, &mut buffered)?;
         }
         buffered.flush()?;
     }
     archive.finish()?.flush()
+}
+
+fn write_numbers<T: npyz::AutoSerialize>(
+    numbers: impl IntoIterator<Item = T>,
+    shape: &[u64],
+    writer: impl Write,
+) -> io::Result<()> {
+    let mut file =
+        npyz::WriteOptions::new().default_dtype().shape(shape).writer(writer).begin_nd()?;
+    file.extend(numbers)?;
+    file.finish()
 }

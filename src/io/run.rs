@@ -9,6 +9,6 @@ impl Run {
     pub fn to_arrays(&self, problem: &Problem) -> Arrays {
         let kept = &self.readings[self.readings.len() - self.states.len()..];
         let times: Vec<f64> = kept.iter().map(|reading| reading.time).collect();
-        trajectory_arrays(problem.set(), problem.shape(), &times, &self.states, &self.first_weights)
+        trajectory_arrays(problem.set(), problem.model(), &times, &self.states, &self.first_weights)
     }
 }

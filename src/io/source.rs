@@ -13,7 +13,7 @@ pub const BUFFER_BYTES: usize = 1 << 16;
 /// How much of a file the encoding detector sees; it is too slow for a whole large table.
 const DETECTED_BYTES: usize = 1 << 20;
 /// A short string in a list that doubles, which is what certificates consist of.
-const STRING_BYTES: u64 = 80;
+pub const STRING_BYTES: u64 = 80;
 
 pub fn cannot_read(kind: ErrorKind, cause: impl std::fmt::Display) -> Error {
     Error::new(kind, format!("cannot be read: {cause}"))
@@ -142,9 +142,10 @@ pub fn versioned<T: serde::de::DeserializeOwned>(
     serde_json::from_slice(bytes).map_err(invalid)
 }
 
+/// Every version from 1 to `known` is read.
 pub fn known_version(found: f64, known: u32) -> Result<()> {
     require!(
-        found == f64::from(known),
+        (1..=known).any(|version| found == f64::from(version)),
         Format,
         "has format version {found}, and this overfly reads version {known}; upgrade overfly"
     );

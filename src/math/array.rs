@@ -1,7 +1,9 @@
 //! Arrays of any number of axes, which keep the type and the order that their entries came in.
 //!
-//! The type is known only at run time, so one list of strides serves all four. An `ndarray` for each
-//! type would need every operation four times.
+//! The type is known only at run time, so one list of strides serves them all. An `ndarray` for each
+//! type would need every operation once for each.
+
+use half::{bf16, f16};
 
 /// The entries of an array, in the precision of their file.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,10 +12,38 @@ pub enum Values {
     Double(Vec<f64>),
     /// `f32`.
     Single(Vec<f32>),
+    /// IEEE's `f16`.
+    Half(Vec<f16>),
+    /// `bf16`, the upper half of an `f32`.
+    Bfloat(Vec<bf16>),
     /// Integers and booleans.
     Whole(Vec<i64>),
     /// Strings.
     Text(Vec<String>),
+}
+
+impl Values {
+    /// The type, as messages name it.
+    pub(crate) fn type_name(&self) -> &'static str {
+        match self {
+            Self::Double(_) => "f64",
+            Self::Single(_) => "f32",
+            Self::Half(_) => "f16",
+            Self::Bfloat(_) => "bf16",
+            Self::Whole(_) => "integers",
+            Self::Text(_) => "text",
+        }
+    }
+
+    /// The bytes that an entry takes in the list.
+    pub(crate) fn entry_bytes(&self) -> u64 {
+        match self {
+            Self::Half(_) | Self::Bfloat(_) => 2,
+            Self::Single(_) => 4,
+            Self::Double(_) | Self::Whole(_) => 8,
+            Self::Text(_) => size_of::<String>() as u64,
+        }
+    }
 }
 
 /// An array of any number of axes. Reordering its axes moves no entry.
@@ -34,6 +64,21 @@ impl Array {
     /// A list of strings.
     pub fn of_texts(texts: Vec<String>) -> Self {
         Self::stored(vec![texts.len()], false, Values::Text(texts))
+    }
+
+    /// A list of bytes.
+    pub(crate) fn of_bytes(bytes: &[u8]) -> Self {
+        Self::stored(
+            vec![bytes.len()],
+            false,
+            Values::Whole(bytes.iter().map(|&byte| byte.into()).collect()),
+        )
+    }
+
+    /// The entries, if it is a list of integers that are all bytes.
+    pub(crate) fn bytes(&self) -> Option<Vec<u8>> {
+        let (Values::Whole(values), [_]) = (&self.values, self.shape()) else { return None };
+        values.iter().map(|&value| value.try_into().ok()).collect()
     }
 
     /// An array with its entries in the order of their file.
@@ -95,6 +140,8 @@ impl Array {
         match &self.values {
             Values::Double(values) => values[offset],
             Values::Single(values) => values[offset].into(),
+            Values::Half(values) => values[offset].into(),
+            Values::Bfloat(values) => values[offset].into(),
             Values::Whole(values) => values[offset] as f64,
             Values::Text(_) => f64::NAN,
         }
@@ -124,4 +171,64 @@ impl Array {
             self.lane(&index)
         })
     }
+}
+
+/// Arrays of one shape and type, gathered along a new first axis.
+pub(crate) struct Stack {
+    row_shape: Vec<usize>,
+    rows: usize,
+    values: Values,
+}
+
+impl Stack {
+    /// An empty stack with room for `rows` arrays like this one.
+    pub fn new(like: &Array, rows: usize) -> Self {
+        let room = rows * like.shape.iter().product::<usize>();
+        let values = match like.values {
+            Values::Double(_) => Values::Double(Vec::with_capacity(room)),
+            Values::Single(_) => Values::Single(Vec::with_capacity(room)),
+            Values::Half(_) => Values::Half(Vec::with_capacity(room)),
+            Values::Bfloat(_) => Values::Bfloat(Vec::with_capacity(room)),
+            Values::Whole(_) => Values::Whole(Vec::with_capacity(room)),
+            Values::Text(_) => Values::Text(Vec::with_capacity(room)),
+        };
+        Self { row_shape: like.shape.clone(), rows: 0, values }
+    }
+
+    /// Adds a row, and says whether it had the shape and the type for that.
+    #[must_use]
+    pub fn push(&mut self, row: &Array) -> bool {
+        match (&mut self.values, &row.values) {
+            _ if row.shape != self.row_shape => return false,
+            (Values::Double(all), Values::Double(own)) => append(all, own, row),
+            (Values::Single(all), Values::Single(own)) => append(all, own, row),
+            (Values::Half(all), Values::Half(own)) => append(all, own, row),
+            (Values::Bfloat(all), Values::Bfloat(own)) => append(all, own, row),
+            (Values::Whole(all), Values::Whole(own)) => append(all, own, row),
+            (Values::Text(all), Values::Text(own)) => append(all, own, row),
+            _ => return false,
+        }
+        self.rows += 1;
+        true
+    }
+
+    pub fn into_array(self) -> Array {
+        Array::stored([&[self.rows], &self.row_shape[..]].concat(), false, self.values)
+    }
+}
+
+/// Adds the entries `own` of an array, with its last axis running fastest.
+fn append<T: Clone>(all: &mut Vec<T>, own: &[T], array: &Array) {
+    if array.strides.is_sorted_by(|slower, faster| slower > faster) {
+        return all.extend_from_slice(own);
+    }
+    let offset = |mut flat: usize| -> usize {
+        let along = |(extent, stride): (&usize, &usize)| {
+            let place = flat % extent;
+            flat /= extent;
+            place * stride
+        };
+        array.shape.iter().zip(&array.strides).rev().map(along).sum()
+    };
+    all.extend((0..own.len()).map(|flat| own[offset(flat)].clone()));
 }

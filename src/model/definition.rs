@@ -28,6 +28,13 @@ pub struct ModelSettings {
 }
 
 impl ModelSettings {
+    /// Whether they give the paper's model, of whatever shape.
+    pub fn is_papers(&self) -> bool {
+        self.activations.iter().chain(&self.output).all(|&each| each == Activation::Sigmoid)
+            && self.loss.unwrap_or_default() == Loss::HalfSse
+            && self.weight_decay.unwrap_or(0.0) == 0.0
+    }
+
     /// These settings, completed by those that were saved with a network. Another loss or decay may be
     /// asked of saved weights, but with other activations they would be another function.
     pub fn completed_by(&self, saved: &Self) -> Result<Self> {

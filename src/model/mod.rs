@@ -9,6 +9,7 @@ mod definition;
 mod laws;
 mod layout;
 mod loss;
+mod naming;
 mod network;
 mod origin;
 mod samples;

@@ -13,6 +13,7 @@ impl Origin {
             command: command.into(),
             data: problem.set().digest(),
             network: problem.shape().to_string(),
+            model: problem.model().settings(),
         }
     }
 }

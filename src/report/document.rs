@@ -4,7 +4,8 @@ use super::{Check, Figure};
 use crate::base::words::{brief, counted};
 use crate::io::baseline::Measure;
 use crate::jobs::verdict::Verdict;
-use serde::Serialize;
+use crate::model::Model;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use strum::VariantArray;
 
@@ -25,6 +26,13 @@ pub struct DataSummary {
     pub integrals: usize,
     /// The widths of the layers, as `4-6-3`.
     pub network: String,
+    /// Its activations, loss and decay, unless the job has no use for them.
+    #[serde(serialize_with = "as_settings", skip_serializing_if = "Option::is_none")]
+    pub model: Option<Model>,
+}
+
+fn as_settings<S: Serializer>(model: &Option<Model>, serializer: S) -> Result<S::Ok, S::Error> {
+    model.as_ref().map(Model::settings).serialize(serializer)
 }
 
 impl DataSummary {
@@ -34,8 +42,9 @@ impl DataSummary {
             counted(self.features, "feature"),
             counted(self.outputs, "output"),
         ];
+        let model = self.model.as_ref().map(|model| format!(": {model}")).unwrap_or_default();
         format!(
-            "{}: {}; rank {}, {}; network {}.",
+            "{}: {}; rank {}, {}; network {}{model}.",
             self.name,
             sizes.join(", "),
             self.rank,

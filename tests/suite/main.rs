@@ -4,6 +4,7 @@ mod audit;
 mod awkward;
 mod cancelling;
 mod certificates;
+mod checkpoints;
 mod command_line;
 mod common;
 mod documentation;

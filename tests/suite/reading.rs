@@ -176,7 +176,7 @@ fn a_bad_array_gives_its_kind_and_its_name() {
         (r#"{"W1": ["a"]}"#, Format, "W1"),
         (r#"{"W1": [[[1]]]}"#, Format, "W1"),
         (r#"{"W1": [1, 2], "W3": [1]}"#, Format, "W3"),
-        (r#"{"W1": [1, 2], "version": 2}"#, Format, "version"),
+        (r#"{"W1": [1, 2], "version": 3}"#, Format, "version"),
         (r#"{"W1": [1, 2], "mean": [0], "scale": [0]}"#, Format, "scale"),
         (r#"{"W1": [1, 2], "b1": [1, 2]}"#, Mismatch, "b1"),
         (r#"{"W1": [1, 2, 3]}"#, Mismatch, "W1"),
@@ -364,6 +364,7 @@ proptest! {
             (Just("a.dt"), damaged(b"bool_in=0\nreal_in=1\nbool_out=1\nreal_out=0\ntraining_examples=1\nvalidation_examples=1\ntest_examples=0\n1 0\n2 1\n".into())),
             (Just("a.npy"), damaged(sound("tests/cases/14_layout_fortran.npy"))),
             (Just("a.npz"), damaged(archive())),
+            (Just("a.safetensors"), damaged(crate::checkpoints::small_safetensors())),
             (Just("a.json"), damaged(sound("examples/parity3-plateau.json"))),
             (Just("a.json"), damaged(sound("proofs/paper.json"))),
         ]

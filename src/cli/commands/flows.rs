@@ -108,7 +108,7 @@ impl Drift {
 pub struct Audit {
     #[command(flatten)]
     data: Data,
-    /// The run: an .npz or .json of named arrays, a table, or a bare .npy
+    /// The run: named arrays (.npz, .safetensors, .json), a folder of checkpoints, a table, or a bare .npy
     #[arg(value_name = "TRAJECTORY", help_heading = "Arguments")]
     trajectory: PathBuf,
     #[command(flatten)]

@@ -24,7 +24,7 @@ struct Shared {
     /// Call this on the method's plateaus
     #[arg(long, value_enum)]
     aid: Option<Aid>,
-    /// Start from these weights (.npz or .json) [default: random]
+    /// Start from these weights (.npz, .safetensors, .json or a folder) [default: random]
     #[arg(long, value_name = "FILE")]
     init: Option<PathBuf>,
     /// The goal: E at most this
@@ -132,7 +132,7 @@ impl Train {
         let trained = train::train(&problem, &settings)?;
         if let Some(save) = save {
             let weights = trained.weights.to_flat();
-            save.write_arrays(&state_arrays(problem.set(), problem.shape(), &weights))?;
+            save.write_arrays(&state_arrays(problem.set(), problem.model(), &weights))?;
         }
         Ok(trained.report(&problem, FLAGS))
     }
@@ -179,7 +179,7 @@ impl Compare {
 
 #[derive(clap::Args)]
 pub struct Plateau {
-    /// The network's weights (.npz or .json)
+    /// The network's weights (.npz, .safetensors, .json or a folder)
     #[arg(long, value_name = "FILE")]
     init: PathBuf,
     /// Units are a cluster if their outputs differ by at most this rms

@@ -12,12 +12,13 @@ use crate::model::{Column, Notation};
 use rayon::prelude::*;
 
 pub fn read(arrays: &Arrays, options: &ReadOptions) -> Result<Contents> {
+    arrays.require_readable(|name| ["X", "x", "y", "Y"].contains(&name))?;
     let Some((x, y)) = arrays.get("X").or(arrays.get("x")).zip(arrays.get("y").or(arrays.get("Y")))
     else {
         refuse!(
             Format,
             "a training set needs the arrays X and y, and this file has: {}",
-            listed(arrays.names())
+            listed(arrays.all_names())
         );
     };
     let width = column_count("X", x)?;

@@ -1,14 +1,12 @@
-//! The names of a network's arrays: `W1`, `b1`, `W2`, …, `logits`, and those that describe its data.
+//! The network in named arrays: `W1`, `b1`, `W2`, …, `logits`, or a framework's names.
 
+use super::names::{self, Naming, Tensor};
+use super::{framework, preparation};
 use crate::base::error::{Result, error, refuse, require};
 use crate::base::words::listed;
-use crate::dynamics::{Form, Preparation, Recording, RecordingNote, StoredLayer};
-use crate::io::{Array, Arrays, source};
-use crate::math::number::decimal;
-use crate::model::Scaling;
+use crate::dynamics::{Form, Recording, RecordingNote, StoredLayer};
+use crate::io::{Array, Arrays};
 
-/// The version of the state and trajectory files that are written.
-pub const VERSION: u32 = 1;
 /// What may stand for the first layer, the best first. Logits say most: they also hold the part off
 /// Γ₀, and they survive saturation.
 const FIRST_LAYERS: [(&str, Form); 3] =
@@ -16,35 +14,25 @@ const FIRST_LAYERS: [(&str, Form); 3] =
 
 /// The network in named arrays. `timed` must return each array with time as its first axis.
 pub fn recording(
-    mut arrays: Arrays,
+    arrays: Arrays,
     timed: impl Fn(&str, Array) -> Result<Array>,
 ) -> Result<Recording> {
-    if let Some(version) = arrays.remove("version") {
-        source::known_version(version.numbers().next().unwrap_or(f64::NAN), VERSION)
-            .map_err(|error| error.naming_array("version"))?;
-    }
-    let preparation = take_preparation(&mut arrays)?;
-    let is_present = |(name, _): &(&str, Form)| arrays.get(name).is_some();
-    let Some((first, form)) = FIRST_LAYERS.into_iter().find(is_present) else {
-        refuse!(
-            Format,
-            "needs the first layer as W1, logits or outputs, and has only: {}",
-            listed(arrays.names())
-        );
-    };
+    let naming = Naming::of(arrays.all_names());
+    arrays.require_readable(|name| naming.needs(name))?;
     let mut rest = Remaining { arrays, timed };
-    let first = match form {
-        Form::Weights => rest.take_weights(1)?,
-        Form::Logits | Form::Outputs => rest.take_activations(first)?,
+    let mut recording = match &naming {
+        Naming::Own => rest.take_own()?,
+        Naming::Framework(tensors) => rest.take_framework(tensors)?,
     };
-    let mut layers = Vec::from_iter(first);
-    while let Some(layer) = rest.take_weights(layers.len() + 1)? {
-        layers.push(layer);
-    }
-    // Beside logits they are only a hint, which need not have a row for each time.
-    let spare_weights = rest.take_weights(1).ok().flatten();
-    let notes = unused_note(&rest.arrays, form)?.into_iter().collect();
-    Ok(Recording { form, layers, spare_weights, preparation, notes })
+    recording.preparation = preparation::take(&mut rest.arrays)?;
+    recording.notes.extend(rest.arrays.into_notes());
+    Ok(recording)
+}
+
+/// Whether there is a network among these arrays, be it sound or not.
+pub fn has_network(arrays: &Arrays) -> bool {
+    matches!(Naming::of(arrays.all_names()), Naming::Framework(_))
+        || FIRST_LAYERS.iter().any(|(first, _)| arrays.all_names().any(|name| name == *first))
 }
 
 /// The arrays that are not yet part of a layer.
@@ -54,102 +42,101 @@ struct Remaining<F> {
 }
 
 impl<F: Fn(&str, Array) -> Result<Array>> Remaining<F> {
-    /// An array by time, with so many axes, or one fewer for a single unit.
-    fn take(&mut self, name: &str, axes: usize) -> Result<Option<Array>> {
-        let Some(array) = self.arrays.remove(name) else { return Ok(None) };
-        self.fit(name, array, axes).map(Some).map_err(|error| error.naming_array(name))
+    fn take_own(&mut self) -> Result<Recording> {
+        preparation::take_version(&mut self.arrays)?;
+        let is_present = |(name, _): &(&str, Form)| self.arrays.get(name).is_some();
+        let Some((first, form)) = FIRST_LAYERS.into_iter().find(is_present) else {
+            refuse!(
+                Format,
+                "needs the first layer as W1, logits or outputs, or layers named as in fc1.weight, Dense_0/kernel or coefs_0, and has only: {}",
+                listed(self.arrays.all_names())
+            );
+        };
+        let first = match form {
+            Form::Weights => self.take_weights(1)?,
+            Form::Logits | Form::Outputs => self.take_activations(first)?,
+        };
+        let mut layers = Vec::from_iter(first);
+        while let Some(layer) = self.take_weights(layers.len() + 1)? {
+            layers.push(layer);
+        }
+        // Beside logits they are only a hint, which need not have a row for each time.
+        let spare_weights = self.take_weights(1).ok().flatten();
+        require_no_stray(&self.arrays, form)?;
+        Ok(Recording { spare_weights, ..Recording::of_layers(form, layers) })
     }
 
-    fn fit(&self, name: &str, array: Array, axes: usize) -> Result<Array> {
+    fn take_framework(&mut self, tensors: &[Tensor]) -> Result<Recording> {
+        let layers = framework::layers(tensors, |name| {
+            self.take_timed(name)?.ok_or_else(|| error!(Format, "has two arrays named {name}"))
+        })?;
+        let names = layers.iter().map(|layer| layer.label().into()).collect();
+        let notes = vec![RecordingNote::Layers(names)];
+        Ok(Recording { notes, ..Recording::of_layers(Form::Weights, layers) })
+    }
+
+    /// An array of numbers by time.
+    fn take_timed(&mut self, name: &str) -> Result<Option<Array>> {
+        let Some(array) = self.arrays.remove(name) else { return Ok(None) };
+        self.by_time(name, array).map(Some).map_err(|error| error.naming_array(name))
+    }
+
+    fn by_time(&self, name: &str, array: Array) -> Result<Array> {
         require!(
             array.texts().is_none(),
             Format,
             "array {name} holds text where numbers are needed"
         );
-        let given = array.shape().to_vec();
-        let array = (self.timed)(name, array)?;
-        require!(
-            (axes - 1..=axes).contains(&array.shape().len()) && !given.contains(&0),
-            Format,
-            "array {name} has shape {given:?}, which does not fit a layer"
-        );
-        Ok(array)
+        require!(!array.shape().contains(&0), Format, "array {name} is empty");
+        (self.timed)(name, array)
+    }
+
+    /// An array by time, with so many axes, or one fewer for a single unit.
+    fn take(&mut self, name: &str, axes: usize) -> Result<Option<Array>> {
+        let given = self.arrays.get(name).map(|array| array.shape().to_vec()).unwrap_or_default();
+        let Some(array) = self.take_timed(name)? else { return Ok(None) };
+        if !(axes - 1..=axes).contains(&array.shape().len()) {
+            let error =
+                error!(Format, "array {name} has shape {given:?}, which does not fit a layer");
+            return Err(error.naming_array(name));
+        }
+        Ok(Some(array))
     }
 
     /// Files hold them by time, sample and unit.
     fn take_activations(&mut self, name: &str) -> Result<Option<StoredLayer>> {
         Ok(self.take(name, 3)?.map(|array| {
             let has_units = array.shape().len() == 3;
-            let values = if has_units { array.swap_axes(1, 2) } else { array.with_axis(1) };
-            StoredLayer { name: Some(name.into()), values, biases: None }
+            StoredLayer::named(
+                name,
+                if has_units { array.swap_axes(1, 2) } else { array.with_axis(1) },
+            )
         }))
-    }
-
-    fn take_by_unit(&mut self, name: &str, axes: usize) -> Result<Option<Array>> {
-        let with_units =
-            |array: Array| if array.shape().len() < axes { array.with_axis(1) } else { array };
-        Ok(self.take(name, axes)?.map(with_units))
     }
 
     fn take_weights(&mut self, number: usize) -> Result<Option<StoredLayer>> {
         let name = format!("W{number}");
-        let bias_name = format!("b{number}");
-        let Some(values) = self.take_by_unit(&name, 3)? else { return Ok(None) };
-        let biases = self.take_by_unit(&bias_name, 2)?;
-        let units = values.shape()[1];
-        let found = biases.as_ref().map_or(units, |biases| biases.shape()[1]);
-        if found != units {
-            let error = error!(
-                Mismatch,
-                "array {bias_name} has {found} biases, and {name} has {units} units; weights are out x in"
-            );
-            return Err(error.naming_array(&bias_name));
+        let Some(values) = self.take(&name, 3)? else { return Ok(None) };
+        let has_units = values.shape().len() == 3;
+        let layer = StoredLayer::named(&name, if has_units { values } else { values.with_axis(1) });
+        let name = format!("b{number}");
+        match self.take(&name, 2)? {
+            Some(values) => layer.with_biases(&name, values).map(Some),
+            None => Ok(Some(layer)),
         }
-        Ok(Some(StoredLayer { name: Some(name), values, biases }))
     }
 }
 
-/// A note on the arrays that are left, unless one of them is named as a layer.
-fn unused_note(arrays: &Arrays, form: Form) -> Result<Option<RecordingNote>> {
-    let is_stray = |name: &&str| {
-        let number = name.strip_prefix(['W', 'w', 'b', 'B']);
-        let is_spare = form != Form::Weights && ["W1", "b1"].contains(name);
-        number.is_some_and(|number| number.parse::<u8>().is_ok()) && !is_spare
+/// Refuses an array that is left over although it is named as a layer.
+fn require_no_stray(arrays: &Arrays, form: Form) -> Result<()> {
+    let is_spare = |name: &str| form != Form::Weights && ["W1", "b1"].contains(&name);
+    let Some(stray) = arrays.names().find(|name| names::is_numbered(name) && !is_spare(name))
+    else {
+        return Ok(());
     };
-    if let Some(stray) = arrays.names().find(is_stray) {
-        let error = error!(
-            Format,
-            "array {stray} belongs to no layer; layers are named W1, b1, W2, b2, … without gaps"
-        );
-        return Err(error.naming_array(stray));
-    }
-    let unused: Vec<String> = arrays.names().map(String::from).collect();
-    Ok((!unused.is_empty()).then_some(RecordingNote::UnusedArrays(unused)))
-}
-
-fn take_preparation(arrays: &mut Arrays) -> Result<Preparation> {
-    let mut texts = |name| arrays.remove(name).and_then(|array| array.texts().map(Vec::from));
-    let labels = texts("labels");
-    let features = texts("features");
-    let bias = arrays.remove("bias").map(|flag| flag.numbers().any(|flag| flag != 0.0));
-    let scaling = arrays.remove("mean").zip(arrays.remove("scale"));
-    let scaling = scaling.map(|(mean, scale)| read_scaling(&mean, &scale)).transpose()?;
-    Ok(Preparation { scaling, labels, features, bias, model: Default::default() })
-}
-
-fn read_scaling(mean: &Array, scale: &Array) -> Result<Scaling> {
-    let invalid = |name| {
-        error!(
-            Format,
-            "arrays mean and scale need one finite number for each feature, and scales above zero"
-        )
-        .naming_array(name)
-    };
-    let means: Option<Vec<_>> = mean.numbers().map(decimal::shortest).collect();
-    let means = means.ok_or_else(|| invalid("mean"))?;
-    let scales: Option<Vec<_>> =
-        scale.numbers().map(|x| decimal::shortest(x).filter(|_| x > 0.0)).collect();
-    let scales =
-        scales.filter(|scales| scales.len() == means.len()).ok_or_else(|| invalid("scale"))?;
-    Ok(Scaling { means, scales })
+    let error = error!(
+        Format,
+        "array {stray} belongs to no layer; layers are named W1, b1, W2, b2, … without gaps"
+    );
+    Err(error.naming_array(stray))
 }

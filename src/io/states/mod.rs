@@ -1,10 +1,16 @@
 //! States and trajectories in files.
 
 mod axes;
+mod chain;
+mod folder;
+mod framework;
 mod layers;
+mod names;
 mod options;
 mod padding;
+mod preparation;
 mod save;
+mod series;
 mod state;
 mod table;
 mod times;
@@ -12,4 +18,5 @@ mod trajectory;
 
 pub use options::{Layout, Times, TrajectoryOptions};
 pub use save::{state_arrays, trajectory_arrays};
+pub use series::checkpoint_files;
 pub use state::StateFile;

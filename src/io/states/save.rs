@@ -1,25 +1,9 @@
 //! Weights and trajectories as named arrays.
 
-use super::layers::VERSION;
+use super::preparation;
 use crate::dynamics::StoredLayer;
 use crate::io::{Array, Arrays};
-use crate::model::{Layer, RoundedScaling, Shape, TrainingSet};
-
-/// The arrays that say how the data must be prepared for this network.
-fn described(set: &TrainingSet, mut arrays: Arrays) -> Arrays {
-    if let Some(scaling) = set.scaling() {
-        let RoundedScaling { means, scales } = scaling.to_f64();
-        arrays.insert("mean", Array::new(&[means.len()], means));
-        arrays.insert("scale", Array::new(&[scales.len()], scales));
-    }
-    if !set.labels().is_empty() {
-        arrays.insert("labels", Array::of_texts(set.labels().into()));
-    }
-    arrays.insert("features", Array::of_texts(set.feature_names()));
-    arrays.insert("bias", Array::new(&[], vec![set.has_bias().into()]));
-    arrays.insert("version", Array::new(&[], vec![VERSION.into()]));
-    arrays
-}
+use crate::model::{Layer, Model, TrainingSet};
 
 /// Adds layer `number`, from 1, with its weights in each of `rows`, under the leading axes `time`.
 fn insert_layer<'a>(
@@ -36,25 +20,27 @@ fn insert_layer<'a>(
     }
 }
 
-/// `W1`, `b1`, `W2`, … for these weights, with the set's standardisation and class labels.
-pub fn state_arrays(set: &TrainingSet, shape: &Shape, weights: &[f64]) -> Arrays {
+/// `W1`, `b1`, `W2`, … for these weights, with their model and the set's standardisation and class labels.
+pub fn state_arrays(set: &TrainingSet, model: &Model, weights: &[f64]) -> Arrays {
     let mut arrays = Arrays::default();
-    for (layer, number) in shape.layers().iter().zip(1..) {
+    for (layer, number) in model.shape().layers().iter().zip(1..) {
         let row = std::iter::once(&weights[layer.weights.clone()]);
         insert_layer(&mut arrays, layer, number, &[], row);
     }
-    described(set, arrays)
+    preparation::insert(&mut arrays, set, model);
+    arrays
 }
 
 /// `t`, `logits` and the upper layers, for states of logits followed by upper weights; and `W1` and
 /// `b1` if `first_weights` has any rows.
 pub fn trajectory_arrays(
     set: &TrainingSet,
-    shape: &Shape,
+    model: &Model,
     times: &[f64],
     states: &[Vec<f64>],
     first_weights: &[Vec<f64>],
 ) -> Arrays {
+    let shape = model.shape();
     let samples = set.samples();
     let units = shape.first().units;
     let mut arrays = Arrays::default();
@@ -75,5 +61,6 @@ pub fn trajectory_arrays(
         let rows = states.iter().map(|state| &state[start..][..layer.weights.len()]);
         insert_layer(&mut arrays, layer, number, &[times.len()], rows);
     }
-    described(set, arrays)
+    preparation::insert(&mut arrays, set, model);
+    arrays
 }

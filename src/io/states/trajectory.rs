@@ -3,18 +3,21 @@
 use super::options::TrajectoryOptions;
 use super::padding::padded_rows;
 use super::table::{self, Printed};
-use super::{axes, layers, times};
+use super::{axes, folder, layers, times};
 use crate::base::error::{Result, error, in_file, refuse};
 use crate::dynamics::{Precision, Recording, RecordingNote, Trajectory};
-use crate::io::{Array, Arrays, source};
+use crate::io::{Array, Arrays, arrays, pickle, source};
 use std::path::Path;
 
 impl Trajectory {
-    /// Reads an `.npz`, `.json`, `.npy` or a table of text.
+    /// Reads named arrays, a folder with one checkpoint for each row, an `.npy` or a table of text.
     pub fn read(path: impl AsRef<Path>, options: &TrajectoryOptions) -> Result<Self> {
         let path = path.as_ref();
         in_file(path, || match source::format(path).as_str() {
-            "npz" | "json" => Self::from_arrays(Arrays::read(path)?, options),
+            _ if path.is_dir() => Self::from_arrays(folder::read_run(path)?, options),
+            ending if arrays::ENDINGS.contains(&ending) || pickle::ENDINGS.contains(&ending) => {
+                Self::from_arrays(Arrays::read(path)?, options)
+            }
             "npy" => from_bare(Array::read(path)?, options),
             _ => source::parse_text(path, |text| Self::parse(text, options)),
         })

@@ -178,7 +178,7 @@ impl Context<'_> {
                     counted(decimals.max(0), "decimal")
                 )
             }
-            precision => if precision.is_single() { "f32" } else { "f64" }.into(),
+            precision => name(&precision.floats),
         };
         let times = self.trajectory.times();
         self.note(format!(

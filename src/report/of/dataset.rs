@@ -99,6 +99,17 @@ fn of_table(note: &TableNote) -> String {
 fn of_recording(note: &RecordingNote) -> String {
     match note {
         RecordingNote::UnusedArrays(names) => format!("Arrays not used: {}.", listed(names)),
+        RecordingNote::UnusedFiles(names) => format!("Files not used: {}.", listed(names)),
+        RecordingNote::Checkpoints(names) => match &names[..] {
+            [first, second, _, .., last] => {
+                format!("Checkpoints, in order: {first}, {second}, …, {last}.")
+            }
+            few => format!("Checkpoints, in order: {}.", listed(few)),
+        },
+        RecordingNote::LastCheckpoint(name) => {
+            format!("The folder's last checkpoint is used: {name}.")
+        }
+        RecordingNote::Layers(names) => format!("Layers, in order: {}.", listed(names)),
         RecordingNote::Padding(rows) => {
             format!("Dropped {} of padding with infinities at the end.", counted(rows, "row"))
         }

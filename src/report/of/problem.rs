@@ -19,6 +19,7 @@ impl Problem {
             rank: self.reduction().rank(),
             integrals: self.integrals(),
             network: self.shape().to_string(),
+            model: Some(self.model().clone()),
         };
         Report { data: Some(data), notes: set.notes(spelling), ..Report::new(command) }
     }

@@ -25,6 +25,7 @@ impl Rank {
     /// The report of `kernel`.
     pub fn report(&self, problem: &Problem, spelling: Spelling) -> Report {
         let mut report = problem.report("kernel", spelling);
+        report.data.iter_mut().for_each(|data| data.model = None);
         report.checks.push(Check::new("kernel", Verdict::Proved, proof(problem)));
         self.list_columns(problem.set().features(), &mut report);
         match &self.floats {

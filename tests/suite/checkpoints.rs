@@ -1,0 +1,3 @@
+pub fn small_safetensors() -> Vec<u8> {
+    vec![1]
+}

@@ -42,13 +42,13 @@ impl ModelSettings {
         require!(
             cycled.clone().all(|(own, saved)| own == saved),
             Mismatch,
-            "holds a network with other activations than {Activation} gives; leave the option out";
+            "the saved network has other activations than {Activation} gives; leave the option out";
             Activation
         );
         require!(
             self.output.zip(saved.output).is_none_or(|(own, saved)| own == saved),
             Mismatch,
-            "holds a network with another last layer than {Output} gives; leave the option out";
+            "the saved network has another last layer than {Output} gives; leave the option out";
             Output
         );
         let loss = self.loss.or(saved.loss);

@@ -21,7 +21,7 @@ pub use chart::{Chart, Flow};
 pub use field::VectorField;
 pub use optimizer::{Algorithm, Optimizer, OptimizerSettings};
 pub use position::Position;
-pub use precision::{Digits, Precision};
+pub use precision::{Digits, FloatType, Precision};
 pub use problem::Problem;
 pub(crate) use recording::{Preparation, StoredLayer};
 pub use recording::{Recording, RecordingNote};

@@ -1,5 +1,7 @@
 //! What a training run says of its steps: which led to each row, on which samples, and at what rate.
 
+use crate::base::error::{Result, refuse, require};
+
 /// The samples of each step, numbered from 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Batches {
@@ -46,6 +48,16 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    /// Refuses steps that do not fit so many rows.
+    pub(crate) fn require_rows(&self, rows: usize) -> Result<()> {
+        let Some(steps) = &self.steps else { return Ok(()) };
+        require!(steps.len() == rows, Mismatch, "array step has {} entries for {rows} rows", steps.len());
+        if let Some(row) = (1..rows).find(|&row| steps[row] < steps[row - 1]) {
+            refuse!(Format, "array step: in row {}, {} comes after {}; steps must not decrease", row + 1, steps[row], steps[row - 1]);
+        }
+        Ok(())
+    }
+
     /// The steps done at a row.
     pub fn steps_at(&self, row: usize) -> u64 {
         self.steps.as_ref().map_or(row as u64, |steps| steps[row])

@@ -7,23 +7,23 @@ use crate::io::{Array, Arrays};
 /// What fills up a short batch.
 const PADDING: f64 = -1.0;
 
-/// Takes those arrays out.
-pub fn take(arrays: &mut Arrays) -> Result<Schedule> {
-    let rates = arrays.get("lr");
-    let rate_error = rates.map_or(0.0, |rates| Precision::of([rates], None).roundoff);
-    Ok(Schedule {
+/// Takes those arrays out, unless one is not valid. `rows` is the number of rows, if it is known.
+pub fn take(arrays: &mut Arrays, rows: Option<usize>) -> Result<Schedule> {
+    let schedule = Schedule {
         steps: read(arrays, "step", steps)?,
         batches: read(arrays, "batches", batches)?,
-        rates: read(arrays, "lr", self::rates)?,
-        rate_error,
-    })
+        rates: read(arrays, "lr", rates)?,
+        rate_error: arrays.get("lr").map_or(0.0, |rates| Precision::of([rates], None).roundoff),
+    };
+    rows.map_or(Ok(()), |rows| schedule.require_rows(rows))?;
+    for name in ["step", "batches", "lr"] {
+        arrays.remove(name);
+    }
+    Ok(schedule)
 }
 
-fn read<T>(arrays: &mut Arrays, name: &str, convert: fn(&Array) -> Result<T>) -> Result<Option<T>> {
-    arrays
-        .remove(name)
-        .map(|array| convert(&array).map_err(|error| error.in_array(name)))
-        .transpose()
+fn read<T>(arrays: &Arrays, name: &str, convert: fn(&Array) -> Result<T>) -> Result<Option<T>> {
+    arrays.get(name).map(|array| convert(array).map_err(|error| error.in_array(name))).transpose()
 }
 
 fn whole(value: f64) -> Option<u64> {

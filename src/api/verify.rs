@@ -11,7 +11,7 @@
 //! ```
 
 pub use crate::jobs::verify::{
-    Conservation, Curve, Decay, Descent, Dissipation, Evidence, Experiment, Proof, Proofs,
-    Settings, Subject, Unmeasured, Verification, run, run_subject,
+    Conservation, Curve, Decay, Descent, Dissipation, Evidence, Experiment, LawProof, Proof,
+    Proofs, Settings, Subject, Unmeasured, Verification, WeightConservation, run, run_subject,
 };
 pub use crate::report::of::verify::{verify, verify_subject};

@@ -21,7 +21,7 @@ use crate::math::ode::{self, Breakdown, System};
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "lowercase")]
 pub enum Chart {
-    /// The paper's M, where the integrals drift and a step can leave (0, 1)
+    /// The paper's M, where the integrals drift and a step can leave their range
     Outputs,
     /// z = logit M, where the integrals are linear and every Runge-Kutta method keeps them
     Logits,

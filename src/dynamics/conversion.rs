@@ -42,28 +42,55 @@ impl Problem {
             Form::Weights => self.first_logits(&state.first),
             Form::Logits | Form::Outputs => state.first.clone(),
         };
+        let activation = self.model().activation(0);
         if state.form == Form::Outputs {
-            self.model().activation(0).invert(&state.first, &mut logits);
+            self.require_invertible()?;
+            activation.invert(&state.first, &mut logits);
         }
         logits.extend(&state.upper);
         if let Err(Breakdown::NotFinite(index)) = ode::finite(&logits) {
-            let cause = if state.form == Form::Outputs && index < self.layer_size() {
-                "is not inside (0, 1); save logits instead"
+            let is_output = state.form == Form::Outputs && index < self.layer_size();
+            let cause = if is_output && activation.range().start.is_finite() {
+                format!("is not inside ({}); save logits instead", activation.range_ends())
             } else {
-                "is not finite"
+                "is not finite".into()
             };
             refuse!(Unsupported, "{} of the state {cause}", self.layout().entry_name(index));
         }
         Ok(logits)
     }
 
+    /// Refuses outputs as the first layer's state, if they do not give its logits.
+    pub(crate) fn require_invertible(&self) -> Result<()> {
+        require!(
+            self.is_invertible(),
+            Unsupported,
+            "the outputs of a ReLU layer do not give its logits back; save logits or weights instead"
+        );
+        Ok(())
+    }
+
     /// The position that a state stands for.
     pub fn position(&self, state: &State) -> Result<Position> {
-        let mut position = self.position_of_logits(self.logits(state)?);
-        if state.form == Form::Weights {
-            position.first_weights.clone_from(&state.first);
-        }
-        Ok(position)
+        let values = self.logits(state)?;
+        Ok(match state.form {
+            Form::Weights => Position { values, first_weights: state.first.clone() },
+            Form::Logits | Form::Outputs => self.decaying_position(values),
+        })
+    }
+
+    /// The position of these logits and upper weights. Under weight decay, where it matters what the
+    /// first layer's weights are, they are those that fit the logits.
+    pub(crate) fn decaying_position(&self, values: Vec<f64>) -> Position {
+        let position = self.position_of_logits(values);
+        if self.model().decay() > 0.0 { self.refitted(position) } else { position }
+    }
+
+    /// The same logits, with the first layer's weights changed to fit them.
+    pub(crate) fn refitted(&self, position: Position) -> Position {
+        let mut first_weights = self.fit_weights(&position.first_weights, &position.values);
+        first_weights.truncate(position.first_weights.len());
+        Position { first_weights, ..position }
     }
 
     /// The position of these weights of all layers.

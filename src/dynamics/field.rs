@@ -175,7 +175,7 @@ impl<T: Sigmoid> VectorField<T> {
         &self.slopes
     }
 
-    /// E at a state that holds logits.
+    /// E at a state that holds logits, without the decay of the first layer's weights.
     pub fn cost(&mut self, state: &[T]) -> T {
         let (logits, upper) = state.split_at(self.layer_size());
         self.activation.apply(logits, &mut self.outputs, &mut self.slopes);
@@ -230,7 +230,9 @@ impl<T: Sigmoid> VectorField<T> {
         self.descend(None, &state[first..all], weights_out);
         weights_out[..first].clone_from_slice(&self.descent[..first]);
         if let (Some(rate), Some(dissipation)) = (self.rate().cloned(), &mut self.dissipation) {
-            let all = Unit { logits: &self.logits, slopes: &self.slopes, values: offset };
+            let log_slope = self.activation.log_slope();
+            let all =
+                Unit { logits: &self.logits, slopes: &self.slopes, log_slope, values: offset };
             dissipation.fit(all, &rate, coordinates_out, copy_coordinates)?;
         }
         if let Some(decay) = self.network.decay() {
@@ -284,7 +286,12 @@ impl<T: Sigmoid> VectorField<T> {
         };
         let logits = logits.unwrap_or(&self.logits);
         dissipation.fit(
-            Unit { logits, slopes: &self.slopes, values: logits },
+            Unit {
+                logits,
+                slopes: &self.slopes,
+                log_slope: self.activation.log_slope(),
+                values: logits,
+            },
             &rate,
             out,
             |subspace, units, fitted, out| {
@@ -310,7 +317,8 @@ impl<T: Sigmoid> VectorField<T> {
         // At zero logits all slopes are equal, and the weighted fit is the plain one.
         self.logits.iter_mut().for_each(T::clear);
         self.activation.apply(&self.logits, &mut self.outputs, &mut self.slopes);
-        let all = Unit { logits: &self.logits, slopes: &self.slopes, values };
+        let log_slope = self.activation.log_slope();
+        let all = Unit { logits: &self.logits, slopes: &self.slopes, log_slope, values };
         dissipation.fit(
             all,
             &T::from_integer(1, &self.context),

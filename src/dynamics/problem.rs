@@ -6,6 +6,7 @@ use crate::base::error::{Result, require};
 use crate::base::limits::MAGNITUDE;
 use crate::base::memory;
 use crate::base::random::Random;
+use crate::base::setting::Setting;
 use crate::math::exact::{Reduction, Relation};
 use crate::math::least_squares::{Fit, Guarded, NormalEquations};
 use crate::math::number::{Real, Ring, Sigmoid};
@@ -71,6 +72,49 @@ impl Problem {
         let set = self.set.select(&chosen);
         let reduction = Reduction::of(&set.rows());
         Some(Self::assemble(set, self.model.clone(), reduction))
+    }
+
+    /// A copy, which shares what has been computed of the data.
+    pub(crate) fn duplicate(&self) -> Self {
+        Self {
+            samples: self.samples.clone(),
+            subspace: self.subspace.clone(),
+            lift: self.lift.clone(),
+            ..Self::assemble(self.set.clone(), self.model.clone(), self.reduction.clone())
+        }
+    }
+
+    /// The same data under another model of the same shape.
+    pub(crate) fn remodelled(self, model: Model) -> Self {
+        assert_eq!(model.shape(), self.shape());
+        Self { model, ..self }
+    }
+
+    /// Whether the first layer has an outputs chart and an observer.
+    pub fn is_invertible(&self) -> bool {
+        self.model.activation(0).is_invertible()
+    }
+
+    /// Refuses a chart or an observer that the first layer does not have.
+    pub(crate) fn require_flow(&self, chart: Option<Chart>, observes: bool) -> Result<()> {
+        require!(
+            self.is_invertible() || chart != Some(Chart::Outputs),
+            Unsupported,
+            "ReLU in the first layer has no outputs chart, since an output of 0 does not give its logit back; give {logits}";
+            logits = Setting::Chart.to("logits")
+        );
+        require!(
+            self.is_invertible() || !observes,
+            Unsupported,
+            "ReLU in the first layer has no observer, since (2.23) divides by its slope, which can be 0; use another {Activation} there, or no observer and no {K}";
+            Activation, K
+        );
+        Ok(())
+    }
+
+    /// e^(-(k + λ)t), the share of the integrals that is left after this time.
+    pub(crate) fn remaining(&self, k: f64, time: f64) -> f64 {
+        (-(k + self.model.decay()) * time).exp()
     }
 
     /// Refuses a job that the memory cannot hold: the set in floats, its subspace, and so many runs at once.

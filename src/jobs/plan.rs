@@ -12,7 +12,7 @@ use crate::math::ode::System;
 const ON_MANIFOLD: f64 = 1e-6;
 /// The rms by which the observer's random start lies off Γ₀.
 const USUAL_PERTURBATION: f64 = 0.5;
-/// No logit moves further in a first step that we choose, so none can leave the cube in it.
+/// No logit moves further in a first step that we choose, so no output can leave its range in it.
 const FIRST_MOVE: f64 = 0.5;
 /// A rate that we choose gives so many e-foldings in the run, and at most this share of one in a safe step.
 const FOLDINGS: f64 = 10.0;
@@ -129,6 +129,7 @@ impl FlowSettings {
         problem.require_floats()?;
         self.validate()?;
         let system = self.system();
+        problem.require_flow(None, system == Equations::Observer)?;
         let start = self.first_position(problem)?;
         let steps = self.steps.unwrap_or(defaults.steps) as f64;
         let step = match (self.step, self.until, self.steps) {

@@ -20,6 +20,10 @@ const TOLERANCES: Range<f64> = 1e-14..1.0;
 const MEASURED: u64 = 2000;
 /// How often a step of our own choice is halved when the run breaks down.
 const HALVINGS: u32 = 6;
+/// Attempts that step control gets with ReLU, beside the steps asked for. Sliding along a kink takes billions.
+const KINKED_ATTEMPTS: u64 = 100_000;
+/// With ReLU a step that is too long kills units and stays finite. E then rises by more than this share of its start.
+const UNSTABLE_RISE: f64 = 0.01;
 /// Kept states between two checks that a copy of the trajectory would fit in memory.
 const COPY_CHECKS: u64 = 16;
 /// The numbers of a [`Reading`].
@@ -31,9 +35,9 @@ const PROGRESS_STEPS: u64 = 1000;
 pub struct Settings {
     /// The flow, its start and its length.
     pub flow: FlowSettings,
-    /// The method: by default RK4 if a step or a number of steps is given, and else adaptive.
+    /// The method: by default RK4 with ReLU or if a step or a number of steps is given, and else adaptive.
     pub method: Option<Method>,
-    /// The chart: by default logits, and for the gradient system its weights.
+    /// The chart: by default logits, and the weights for the gradient system and under weight decay.
     pub chart: Option<Chart>,
     /// The adaptive method's error in one step.
     pub tolerance: f64,
@@ -64,11 +68,11 @@ impl Default for Settings {
 pub struct Reading {
     /// Its time.
     pub time: f64,
-    /// E.
+    /// E. Its decay is that of the weights that give the logits.
     pub cost: f64,
     /// r, the distance from Γ₀.
     pub distance: f64,
-    /// |H(t) - H(0) e^(-kt)|.
+    /// |H(t) - H(0) e^(-(k + λ)t)|.
     pub drift: f64,
 }
 
@@ -113,6 +117,13 @@ impl Run {
         }
     }
 
+    /// Whether E rises as no gradient flow lets it.
+    fn is_unstable(&self) -> bool {
+        let limit = UNSTABLE_RISE * self.readings[0].cost.abs();
+        self.plan.k == 0.0
+            && self.readings.windows(2).any(|pair| pair[1].cost - pair[0].cost > limit)
+    }
+
     fn is_fixed(&self) -> bool {
         self.method != Method::Adaptive
     }
@@ -134,13 +145,12 @@ pub fn run(problem: &Problem, settings: &Settings) -> Result<Run> {
     require!(TOLERANCES.contains(&settings.tolerance), Setting, "{Tolerance} must be at least 1e-14, and below 1"; Tolerance);
     problem.require_memory(1, "the run")?;
     let flow = &settings.flow;
-    let is_stepped = flow.step.is_some() || flow.steps.is_some();
+    problem.require_flow(settings.chart, false)?;
+    let is_smooth = problem.model().is_smooth();
+    let is_stepped = flow.step.is_some() || flow.steps.is_some() || !is_smooth;
     let method = settings.method.unwrap_or(if is_stepped { Method::Rk4 } else { Method::Adaptive });
-    let chart = settings.chart.unwrap_or(if flow.system() == Equations::Gradient {
-        Chart::Split
-    } else {
-        Chart::Logits
-    });
+    let needs_weights = flow.system() == Equations::Gradient || problem.model().decay() > 0.0;
+    let chart = settings.chart.unwrap_or(if needs_weights { Chart::Split } else { Chart::Logits });
     let defaults =
         Defaults { step_share: 1.0, steps: USUAL_STEPS, resolves_rate: problem.integrals() > 0 };
     let mut plan = flow.plan(problem, defaults)?;
@@ -151,7 +161,9 @@ pub fn run(problem: &Problem, settings: &Settings) -> Result<Run> {
     loop {
         let run = Recorder::new(problem, settings, plan.clone(), method, chart)?.integrate()?;
         let may_mend = may_shorten || run.steps > 0 && run.is_fixed();
-        if run.breakdown.is_none() || !is_step_ours || !may_mend || halvings == HALVINGS {
+        let is_sound = run.breakdown.is_none() && (is_smooth || !run.is_unstable());
+        let is_stalled_at_kink = !is_smooth && run.breakdown == Some(Breakdown::Stalled);
+        if is_sound || is_stalled_at_kink || !is_step_ours || !may_mend || halvings == HALVINGS {
             return Ok(run);
         }
         halvings += 1;
@@ -243,8 +255,12 @@ impl<'a> Recorder<'a> {
         } else {
             let longest = self.settings.flow.step.unwrap_or(f64::INFINITY);
             let next_stop = |_: &mut Flow, time: f64, _: &[f64]| Ok(until.min(time + longest));
-            let mut adaptive =
-                Adaptive::new(variables.len(), self.settings.tolerance, limits::STEPS);
+            let attempts = if self.problem.model().is_smooth() {
+                limits::STEPS
+            } else {
+                KINKED_ATTEMPTS + self.run.plan.steps() as u64
+            };
+            let mut adaptive = Adaptive::new(variables.len(), self.settings.tolerance, attempts);
             self.follow(Controlled::new(&mut adaptive, next_stop), &mut flow, variables)?;
         }
         Ok(self.run)
@@ -299,9 +315,9 @@ impl<'a> Recorder<'a> {
             self.run.first_weights.clear();
         }
         let plan = &self.run.plan;
-        let departure =
-            self.problem.departure(&plan.start.values, (-plan.k * time).exp(), &position.values);
-        let cost = flow.field().cost(&position.values);
+        let remaining = self.problem.remaining(plan.k, time);
+        let departure = self.problem.departure(&plan.start.values, remaining, &position.values);
+        let cost = flow.field().cost(&position.values) + self.first_decay(time, &position);
         self.run.readings.push(Reading {
             time,
             cost,
@@ -313,6 +329,23 @@ impl<'a> Recorder<'a> {
         }
         self.run.states.push(position.values);
         Ok(())
+    }
+
+    /// (λ/2)|W₁|², for the weights that give the position's logits.
+    fn first_decay(&self, time: f64, position: &Position) -> f64 {
+        let decay = self.problem.model().decay();
+        if decay == 0.0 {
+            return 0.0;
+        }
+        let mut position = position.clone();
+        if self.run.chart != Chart::Split {
+            // These are still the start's, of which what the data does not see has decayed since.
+            slices::scale(&mut position.first_weights, self.problem.remaining(0.0, time));
+        }
+        if !self.run.steps_weights() {
+            position = self.problem.refitted(position);
+        }
+        0.5 * decay * slices::dot(&position.first_weights, &position.first_weights)
     }
 
     /// Room for one more kept state, and for the copy of them all that is written.

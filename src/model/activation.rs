@@ -56,6 +56,10 @@ pub(crate) struct ActivationErrors {
 const FUNCTION_ROUNDINGS: f64 = 4.0;
 /// Past this logit PyTorch's softplus is the identity, which is off by e^-z.
 const SOFTPLUS_THRESHOLD: f64 = 20.0;
+/// Beyond this |z| the sigmoid's slope is e^-|z| to the last bit.
+const EXPONENTIAL_TAIL: f64 = 40.0;
+/// Where the sigmoid's output still has five digits of its slope.
+const SATURATED_LOGIT: f64 = 25.0;
 
 impl Activation {
     /// Writes the output and the slope of each logit.
@@ -94,6 +98,41 @@ impl Activation {
             Self::Relu | Self::Softplus => 0.0..f64::INFINITY,
             Self::Identity => f64::NEG_INFINITY..f64::INFINITY,
         }
+    }
+
+    /// The ends of that range as messages write them, without brackets.
+    pub(crate) fn range_ends(self) -> String {
+        let range = self.range();
+        format!("{}, {}", range.start, range.end).replace("inf", "∞")
+    }
+
+    /// How far the logit of an output with this error may be off; infinite if it may lie at an end of the range.
+    pub(crate) fn inverse_error(self, output: f64, error: f64) -> f64 {
+        let range = self.range();
+        let room = (output - range.start).min(range.end - output) - error;
+        let least_slope = match self {
+            Self::Tanh => room * (2.0 - room),
+            _ => self.slope_at(&room),
+        };
+        if room > 0.0 { error / least_slope } else { f64::INFINITY }
+    }
+
+    /// ln of the slope from a logit and its slope, also where that has underflowed.
+    pub(crate) fn log_slope(self) -> fn(f64, f64) -> f64 {
+        match self {
+            Self::Sigmoid => {
+                |z, slope| if z.abs() > EXPONENTIAL_TAIL { -z.abs() } else { slope.ln() }
+            }
+            // tanh'(z) = 4 σ'(2z).
+            Self::Tanh => |z, slope| 4f64.ln() + Self::Sigmoid.log_slope()(2.0 * z, slope / 4.0),
+            Self::Softplus => |z, slope| if z < -EXPONENTIAL_TAIL { z } else { slope.ln() },
+            Self::Relu | Self::Identity => |_, slope| slope.ln(),
+        }
+    }
+
+    /// A size of logit at which the output is saturated, if it ever is, and still shows its slope.
+    pub(crate) fn saturated_logit(self) -> f64 {
+        if self == Self::Tanh { SATURATED_LOGIT / 2.0 } else { SATURATED_LOGIT }
     }
 
     /// Writes the logit of each output inside [`Self::range`].

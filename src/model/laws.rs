@@ -29,7 +29,7 @@ pub struct Law {
     pub kind: LawKind,
     /// The layer, from 0.
     pub layer: usize,
-    /// The number of independent quantities.
+    /// The number of its quantities that are independent of each other.
     pub count: usize,
 }
 
@@ -60,7 +60,11 @@ impl Model {
             let units = layers[layer].units;
             let count = match activation {
                 Activation::Relu => units,
-                Activation::Identity => units * (units + 1) / 2,
+                // The symmetric matrices of the rank that W_in and W_out together can have.
+                Activation::Identity => {
+                    let rank = units.min(layers[layer].inputs + layers[layer + 1].units);
+                    rank * units - rank * (rank - 1) / 2
+                }
                 _ => 0,
             };
             laws.push(Law { kind: LawKind::Balance, layer, count });

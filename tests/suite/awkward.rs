@@ -7,7 +7,7 @@ use crate::common::awkward::{below, generate, generate_small};
 use crate::common::*;
 use overfly::Random;
 use overfly::audit::{Settings, audit};
-use overfly::flow::Problem;
+use overfly::flow::{Chart, Problem};
 use overfly::ode::Method;
 use overfly::report::{Format, Report, Verdict};
 use overfly::simulate::{self, Equations, FlowSettings, Run};
@@ -20,6 +20,8 @@ use std::collections::BTreeMap;
 const QUICK_SAMPLE: u64 = 60;
 /// One set in so many goes through `drift`.
 const DRIFT_SHARE: u64 = 10;
+/// One set in so many takes a random model. `OVERFLY_MODEL_SHARE` says otherwise.
+const MODEL_SHARE: u64 = 3;
 
 enum Outcome {
     Right,
@@ -47,8 +49,13 @@ fn is_small(what: &str, size: f64, limit: f64) -> Outcome {
 }
 
 fn run(problem: &Problem, flow: FlowSettings) -> Run {
-    simulate::run(problem, &simulate::Settings { flow, keep: Some(1 << 30), ..Default::default() })
-        .unwrap()
+    // With ReLU the steps are fixed, and only this chart then has no drift under k.
+    let chart = (flow.k.is_some() && !problem.model().is_smooth()).then_some(Chart::Split);
+    simulate::run(
+        problem,
+        &simulate::Settings { flow, chart, keep: Some(1 << 30), ..Default::default() },
+    )
+    .unwrap()
 }
 
 /// From one start on Γ₀ the three systems reach one state, and its saved logits give weights of that cost.
@@ -65,18 +72,25 @@ fn systems_agree(problem: &Problem, seed: u64) -> Outcomes {
     let step = gradient.plan.step;
     let generalised =
         run(problem, FlowSettings { step: Some(step), ..flow(Equations::Generalised, None) });
-    let observer = run(
-        problem,
-        FlowSettings { step: Some(step), ..flow(Equations::Observer, Some(0.1 / step)) },
-    );
+    let observer = FlowSettings { step: Some(step), ..flow(Equations::Observer, Some(0.1 / step)) };
+    let observer =
+        if problem.is_invertible() { run(problem, observer) } else { generalised.clone() };
     let end = |run: &Run| run.states.last().unwrap().clone();
     let gap = distance(&end(&gradient), &end(&generalised))
         .max(distance(&end(&gradient), &end(&observer)));
     let saved = StateFile::from_arrays(generalised.to_arrays(problem)).unwrap();
     let weights =
         problem.weights(&problem.start(saved.state, saved.first_weights).unwrap()).unwrap();
+    // Logits do not show the weights that the data does not see, so the first layer's decay is left out.
+    let first_decay = |weights: &[f64]| {
+        let first = &weights[problem.shape().first().weights.clone()];
+        0.5 * problem.model().decay() * first.iter().map(|weight| weight * weight).sum::<f64>()
+    };
     let cost = gradient.last().cost;
-    let cost_gap = (problem.network().cost_at(&weights) - cost).abs() / (1.0 + cost);
+    let loss = cost - first_decay(gradient.first_weights.last().unwrap());
+    let fitted = problem.network().cost_at(&weights);
+    let cost_gap =
+        (fitted - first_decay(&weights) - loss).abs() / (1.0 + cost.abs().max(fitted.abs()));
     vec![
         ("the systems agree", is_small("they differ", gap, 1e-9)),
         ("saved logits give weights", is_small("their cost differs", cost_gap, 1e-7)),
@@ -115,12 +129,20 @@ fn own_runs_pass(problem: &Problem, seed: u64, random: &mut Random) -> Outcomes 
     let mut outcomes = Vec::new();
     for (k, name) in [(None, "simulate passes audit"), (Some(0.5), "simulate passes audit, with k")]
     {
-        let run = run(problem, FlowSettings { k, seed, ..Default::default() });
+        if k.is_some() && !problem.is_invertible() {
+            continue;
+        }
+        let steps = (!problem.model().is_smooth()).then_some(100);
+        let run = run(problem, FlowSettings { k, steps, seed, ..Default::default() });
         let state = |values: &Vec<f64>| {
             let (first, upper) = values.split_at(problem.layer_size());
             State { form: Form::Logits, first: first.into(), upper: upper.into() }
         };
-        let settings = Settings { k: k.unwrap_or(0.0), ..Default::default() };
+        let settings = Settings {
+            k: k.unwrap_or(0.0),
+            method: steps.map(|_| run.method),
+            ..Default::default()
+        };
         let times: Vec<f64> = run.readings.iter().map(|reading| reading.time).collect();
         let [right, wrong] =
             is_held(problem, &times, run.states.iter().map(state).collect(), &settings, random);
@@ -202,7 +224,7 @@ fn properties(problem: &Problem, seed: u64) -> Outcomes {
     outcomes.extend(weights_are_held(problem, random));
     outcomes.push(("check gives its prover's verdict", check_agrees(seed)));
     if seed.is_multiple_of(DRIFT_SHARE) {
-        let k = seed.is_multiple_of(2 * DRIFT_SHARE).then_some(0.5);
+        let k = (seed.is_multiple_of(2 * DRIFT_SHARE) && problem.is_invertible()).then_some(0.5);
         // The default horizon fills seconds of MPFR by design, so most sets take that of large data.
         let steps = (!seed.is_multiple_of(5 * DRIFT_SHARE)).then_some(1);
         let flow = FlowSettings { k, steps, seed, ..Default::default() };
@@ -233,8 +255,12 @@ struct Tally {
 fn no_verdict_is_false_on_awkward_data() {
     let first = setting("OVERFLY_FIRST_SET", 0);
     let count = setting("OVERFLY_SETS", QUICK_SAMPLE);
-    let examine = |seed| {
-        let awkward = generate(seed);
+    let share = setting("OVERFLY_MODEL_SHARE", MODEL_SHARE);
+    let examine = |seed: u64| {
+        let mut awkward = generate(seed);
+        if (seed + 1).is_multiple_of(share) {
+            awkward = awkward.with_random_model(seed);
+        }
         let attempt = std::panic::AssertUnwindSafe(|| properties(&awkward.problem, seed));
         let outcomes = std::panic::catch_unwind(attempt)
             .unwrap_or_else(|_| vec![("no panic", Outcome::Wrong("see above".into()))]);

@@ -174,8 +174,12 @@ fn the_observer_matches_mpfr_under_saturation() {
 #[test]
 fn a_fit_of_nan_does_not_pass_for_a_number() {
     let basis = Tiled::from_fn(1, 2, |_, _| 0.5f64.sqrt());
-    let unit =
-        Unit { logits: &[f64::NAN, 0.0], slopes: &[f64::NAN, 0.25], values: &[f64::NAN, 0.0] };
+    let unit = Unit {
+        logits: &[f64::NAN, 0.0],
+        slopes: &[f64::NAN, 0.25],
+        log_slope: |_, slope| slope.ln(),
+        values: &[f64::NAN, 0.0],
+    };
     let mut found = [0.0];
     Guarded::default().solve(&basis, &unit, &mut found).unwrap();
     assert!(found[0].is_nan(), "{found:?}");

@@ -15,10 +15,10 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Simulate {
-    /// The integrator [default: rk4 with --step or --steps, else adaptive]
+    /// The integrator [default: rk4 with --step, --steps or ReLU, else adaptive]
     #[arg(long, value_parser = choice::<Method>())]
     method: Option<Method>,
-    /// The variables that are stepped [default: logits]
+    /// The variables that are stepped [default: logits; split for the gradient system and under weight decay]
     #[arg(long, value_parser = choice::<Chart>())]
     chart: Option<Chart>,
     /// The adaptive method's error in one step
@@ -63,10 +63,10 @@ impl Simulate {
 
 #[derive(clap::Args)]
 pub struct Drift {
-    /// Only these methods [default: euler, heun, rk4 and adaptive]
+    /// Only these methods [default: euler, heun, rk4 and, without ReLU, adaptive]
     #[arg(long, value_parser = choice::<Method>(), value_delimiter = ',')]
     method: Vec<Method>,
-    /// Only these charts [default: all]
+    /// Only these charts [default: all that the model has]
     #[arg(long, value_parser = choice::<Chart>(), value_delimiter = ',')]
     chart: Vec<Chart>,
     /// How often the step is halved [default: 3, and 2 on large data]

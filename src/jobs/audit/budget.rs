@@ -13,8 +13,6 @@ use crate::math::linalg::slices;
 const FIELD_ROUNDINGS: f64 = 1e3;
 /// The true flow is good to this many times the error of one of its steps.
 const REFERENCE_GROWTH: f64 = 10.0;
-/// The logit moves this many times as far as the output, at least.
-const STRETCH: f64 = 4.0;
 
 /// For each entry, the largest size of a predicted `change` in its unit. A unit's weights move in
 /// proportion to their features, so in the first layer they are compared in that proportion.
@@ -93,10 +91,16 @@ fn allowances(
         Rule::Tolerance => case.settings.tolerance * (window.spans.len() as f64).sqrt(),
     };
     let values = &predicted.values;
+    // The logit moves this many times as far as the output, at least.
+    let stretch = case.problem.model().activation(0).lipschitz().recip();
     let mut scales = vec![1.0; values.len()];
     // A saturated output says nothing of its logit, which is therefore held in proportion to itself.
     for ((scale, slope), logit) in scales.iter_mut().zip(slopes).zip(values) {
-        *scale = slope.recip().min(STRETCH * (1.0 + logit.abs()));
+        *scale = slope.recip().min(stretch * (1.0 + logit.abs()));
+    }
+    // Other models' outputs and upper weights grow with the targets, and are held in proportion above 1.
+    if !case.is_papers() {
+        scales.iter_mut().zip(values).for_each(|(scale, value)| *scale = scale.max(value.abs()));
     }
     if case.form() == Form::Weights {
         let inputs = case.feature_sizes.len();
@@ -106,7 +110,7 @@ fn allowances(
             // The change that moves an output by 1; but a feature near zero must not hide its weight.
             let largest = slices::max_norm(weights).max(1.0);
             for ((scale, weight), size) in scales.iter_mut().zip(weights).zip(&case.feature_sizes) {
-                *scale = weight.abs() + largest.min(STRETCH / size);
+                *scale = weight.abs() + largest.min(stretch / size);
             }
         }
     }

@@ -1,8 +1,9 @@
 //! The run under audit, with what every check needs to know of it.
 
 use super::Settings;
-use crate::dynamics::Problem;
-use crate::dynamics::{Form, Trajectory};
+use crate::base::error::Result;
+use crate::dynamics::{Form, Problem, Trajectory};
+use crate::math::matrix::Matrix;
 use crate::model::Layout;
 
 /// A row of a trajectory.
@@ -20,11 +21,35 @@ pub struct Case<'a> {
     pub settings: &'a Settings,
     /// The largest absolute value of each feature.
     pub feature_sizes: Vec<f64>,
+    /// |D|; empty for the paper's model, whose bounds do not need it.
+    pub magnitudes: Matrix<f64>,
 }
 
 impl<'a> Case<'a> {
     pub fn new(problem: &'a Problem, trajectory: &'a Trajectory, settings: &'a Settings) -> Self {
-        Self { problem, trajectory, settings, feature_sizes: problem.feature_sizes() }
+        let features = &problem.samples().features;
+        let rows = if problem.model().is_papers() { 0 } else { features.rows() };
+        let values = (0..rows).flat_map(|row| features.row(row)).map(|value| value.abs());
+        let magnitudes = Matrix::new(rows, features.samples(), values.collect());
+        Self { problem, trajectory, settings, feature_sizes: problem.feature_sizes(), magnitudes }
+    }
+
+    /// Refuses what the first layer does not have: outputs that give its logits, or an observer.
+    pub fn require_flow(&self) -> Result<()> {
+        if self.form() == Form::Outputs {
+            self.problem.require_invertible()?;
+        }
+        self.problem.require_flow(self.settings.chart, self.settings.k > 0.0)
+    }
+
+    /// Whether the model is the paper's, in which no output is above 1.
+    pub fn is_papers(&self) -> bool {
+        self.magnitudes.rows() == 0
+    }
+
+    /// λ.
+    pub fn decay(&self) -> f64 {
+        self.problem.model().decay()
     }
 
     pub fn form(&self) -> Form {

@@ -1,10 +1,12 @@
 //! E at a row, with its uncertainty.
 
+use super::entrywise::{Doubt, Pass};
 use super::row::{Activated, Row};
 use super::rule::REPLAY;
 use super::{Case, Rule};
 use crate::dynamics::{Flow, Form};
 use crate::math::linalg::slices;
+use crate::math::ode::System;
 
 /// Roundings in our own sum of squares.
 const SUM_ROUNDINGS: f64 = 32.0;
@@ -14,25 +16,59 @@ const SUM_ROUNDINGS: f64 = 32.0;
 pub struct Cost {
     pub value: f64,
     pub error: f64,
+    /// |∇E|², which is measured only with ReLU.
+    pub steepness: f64,
 }
 
 impl Cost {
     pub fn of(case: &Case, row: &Row, flow: &mut Flow) -> Self {
+        if !case.is_papers() {
+            return Self::of_any_model(case, row, flow);
+        }
         let value = flow.field().cost(&row.logits);
         let entries = case.problem.set().samples() * case.problem.shape().outputs();
         let moved = output_error(case, row) * (entries as f64).sqrt();
         // |½|r + d|² - ½|r|²| ≤ |d| (|r| + |d|), with |r| = √(2E).
         let error = moved * ((2.0 * value).sqrt() + moved) + SUM_ROUNDINGS * f64::EPSILON * value;
-        Self { value, error }
+        Self { value, error, steepness: 0.0 }
+    }
+
+    /// Without the first layer's weights, E lacks their decay.
+    fn of_any_model(case: &Case, row: &Row, flow: &mut Flow) -> Self {
+        let first_size = case.layout().first_size();
+        let first = if case.form() == Form::Weights { &row.values[..first_size] } else { &[] };
+        let value = flow.field().cost(&row.logits) + 0.5 * case.decay() * slices::dot(first, first);
+        let allowed = allowed(case);
+        let decay_error = |entry: usize| {
+            let size = row.values[entry].abs();
+            case.decay() * size * (row.errors[entry] + allowed * size.max(1.0))
+        };
+        let error = Pass::new(case, row, Doubt { roundings: 0.0, allowed }).loss_error()
+            + (first_size - first.len()..row.values.len()).map(decay_error).sum::<f64>()
+            + SUM_ROUNDINGS * f64::EPSILON * value.abs();
+        let mut steepness = 0.0;
+        if !case.problem.model().is_smooth()
+            && flow.velocity(&0.0, &row.logits, &mut row.logits.clone()).is_ok()
+        {
+            let mut descent = flow.field().last_descent().to_vec();
+            slices::add_scaled(&mut descent, &-case.decay(), first);
+            steepness = slices::dot(&descent, &descent);
+        }
+        Self { value, error, steepness }
     }
 }
 
-/// The most by which an output of the network may be off: by storage, and by what a row is held to.
-fn output_error(case: &Case, row: &Row) -> f64 {
-    let allowed = match Rule::true_flow(case.settings) {
+/// What a row is held to.
+fn allowed(case: &Case) -> f64 {
+    match Rule::true_flow(case.settings) {
         Some(Rule::Tolerance) => case.settings.tolerance,
         _ => REPLAY,
-    };
+    }
+}
+
+/// The most by which an output of the paper's network may be off: by storage, and by what a row is held to.
+fn output_error(case: &Case, row: &Row) -> f64 {
+    let allowed = allowed(case);
     let size = case.problem.layer_size();
     let stored = if case.form() == Form::Outputs {
         slices::max_norm(&row.errors[..size])

@@ -5,11 +5,12 @@ use super::predict::{Hypothesis, Mistake, Predictor};
 use super::row::Row;
 use super::sweep::{Finding, sweep};
 use super::window::Window;
-use super::{Case, Moment, Rule, Scheme};
+use super::{Case, Moment, Rule, Scheme, models};
 use crate::dynamics::Chart;
 use crate::dynamics::Form;
 use crate::math::linalg::slices;
-use crate::model::{Place, Tensor};
+use crate::math::ode::Method;
+use crate::model::{Activation, Averaging, Loss, Model, Place, Tensor};
 use std::ops::Range;
 
 /// Failing windows on which each candidate is tried first.
@@ -18,6 +19,8 @@ const PROBES: usize = 4;
 const EXPLAINED: f64 = 0.2;
 /// A corrupted entry is off by at least this many budgets, so it is no ordinary error that grew too large.
 const GROSS: f64 = 5.0;
+/// The other models that are replayed, of those that come nearest to the first probe.
+const NEAREST_MODELS: usize = 3;
 /// Newton steps toward the first row's right value.
 const REPAIRS: usize = 8;
 /// Gauss-Newton steps in a fit, the share by which they difference, and the one at which they stop.
@@ -73,6 +76,8 @@ pub enum Cause {
     FrozenTensors(Vec<Tensor>, Option<Speed>),
     /// The run is this scheme.
     Scheme(Scheme),
+    /// The run is right for this model, and with this scheme if that is not the declared one.
+    Model(Model, Option<Scheme>),
     /// The run descends the cross-entropy, perhaps at another speed.
     CrossEntropy(Option<Speed>),
     /// The dissipation is an unweighted projection.
@@ -133,11 +138,69 @@ pub fn diagnose(case: &Case, rule: Rule, findings: &[Finding]) -> Option<Cause> 
     (diagnosis.frozen())
         .or_else(|| diagnosis.other_scheme())
         .or_else(|| diagnosis.frozen_tensors())
-        .or_else(|| diagnosis.wrong_field())
-        .or_else(|| diagnosis.corrupted_entry())
+        .or_else(|| diagnosis.wrong_field_or_entry())
 }
 
 impl Diagnosis<'_> {
+    /// Against the paper's model a mean or the cross-entropy is a mistake with a name of its own. Against
+    /// another it is just a third model.
+    fn wrong_field_or_entry(&self) -> Option<Cause> {
+        let mistake = || self.wrong_field().or_else(|| self.corrupted_entry());
+        if self.case.is_papers() {
+            mistake().or_else(|| self.other_model())
+        } else {
+            self.other_model().or_else(mistake)
+        }
+    }
+
+    fn other_model(&self) -> Option<Cause> {
+        let Case { problem, trajectory, settings, .. } = *self.case;
+        let rough = Scheme { method: Method::Rk4, chart: Scheme::charts(self.case)[0] };
+        let scheme = self.rule.scheme().unwrap_or(rough);
+        let mut other = problem.duplicate();
+        let mut ranked = Vec::new();
+        for model in models::alternatives(self.case) {
+            if settings.progress.interrupted() {
+                return None;
+            }
+            if scheme.chart == Chart::Outputs && !model.activation(0).is_invertible() {
+                continue;
+            }
+            other = other.remodelled(model.clone());
+            let case = Case::new(&other, trajectory, settings);
+            let mut predictor = Predictor::new(&case, Hypothesis::declared(&case));
+            if let Ok(left) = self.probes[0].mismatch(&mut predictor, Some(scheme)) {
+                ranked.push((slices::max_norm(&left), model));
+            }
+        }
+        ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+        for (_, model) in ranked.into_iter().take(NEAREST_MODELS) {
+            other = other.remodelled(model.clone());
+            let case = &Case::new(&other, trajectory, settings);
+            let under = Diagnosis {
+                case,
+                failing: self.failing.clone(),
+                probes: self.probes.clone(),
+                ..*self
+            };
+            let declared = Hypothesis::declared(case);
+            if let Some(rule) =
+                under.rules().into_iter().find(|&rule| under.confirms(&declared, rule))
+            {
+                return Some(Cause::Model(model, rule.scheme().filter(|_| rule != self.rule)));
+            }
+        }
+        None
+    }
+
+    /// Whether p - y in place of the signal descends the cross-entropy, and changes nothing else.
+    fn can_mistake_loss(&self) -> bool {
+        let model = self.case.problem.model();
+        model.loss() == Loss::HalfSse
+            && model.output() == Activation::Sigmoid
+            && model.decay() == 0.0
+    }
+
     fn misfit_under(&self, predictor: &mut Predictor, rule: Rule) -> f64 {
         let misfit = |window: &Window| {
             window
@@ -242,7 +305,7 @@ impl Diagnosis<'_> {
     fn wrong_field(&self) -> Option<Cause> {
         let dissipates = self.case.rate() > 0.0;
         let mistakes = [
-            (Mistake::CrossEntropy, Cause::CrossEntropy(None), true),
+            (Mistake::CrossEntropy, Cause::CrossEntropy(None), self.can_mistake_loss()),
             (Mistake::Unweighted, Cause::UnweightedProjection, dissipates),
             (Mistake::NoFit, Cause::NoFit, dissipates),
         ];
@@ -258,14 +321,15 @@ impl Diagnosis<'_> {
         let fitted = |hypothesis, unknown| self.confirmed_value(hypothesis, unknown, &self.rules());
         (fitted(&declared, Unknown::Speed).map(|value| Cause::Speed(self.speed(value))))
             .or_else(|| {
-                self.case
-                    .can_leave_manifold()
+                (self.case.can_leave_manifold() && self.case.problem.is_invertible())
                     .then(|| fitted(&declared, Unknown::Rate))?
                     .map(Cause::Rate)
             })
             .or_else(|| dissipates.then(|| fitted(&declared, Unknown::Clock))?.map(Cause::Clock))
             .or_else(|| {
-                Some(Cause::CrossEntropy(Some(self.speed(fitted(&cross_entropy, Unknown::Speed)?))))
+                let speed =
+                    self.can_mistake_loss().then(|| fitted(&cross_entropy, Unknown::Speed))??;
+                Some(Cause::CrossEntropy(Some(self.speed(speed))))
             })
     }
 
@@ -280,7 +344,11 @@ impl Diagnosis<'_> {
             .into_iter()
             .filter(|(numerator, denominator)| denominator > numerator)
             .map(|(numerator, denominator)| Factor::Mean { numerator, denominator });
-        means.chain([Factor::NoHalf, Factor::Sign]).collect()
+        // These two scale the loss alone, and a speed scales the decay too.
+        let model = self.case.problem.model();
+        let is_plain_sum = model.averaging() == Averaging::Sum && model.decay() == 0.0;
+        let no_half = (model.loss() == Loss::HalfSse).then_some(Factor::NoHalf);
+        means.chain(no_half).filter(|_| is_plain_sum).chain([Factor::Sign]).collect()
     }
 
     /// A value with which the run passes: one that has a meaning if possible, and else the best fit.

@@ -1,4 +1,4 @@
-//! The check `drift`: H(t) against H(0) e^(-kt).
+//! The check `drift`: H(t) against H(0) e^(-(k + λ)t).
 
 use super::row::Row;
 use super::rule::{MARGIN, SHARE};
@@ -17,7 +17,7 @@ const RESOLVED: f64 = 1e3;
 pub struct DriftPoint {
     /// r, the distance from Γ₀.
     pub distance: f64,
-    /// |H(t) - H(0) e^(-kt)|.
+    /// |H(t) - H(0) e^(-(k + λ)t)|.
     pub drift: f64,
     /// The drift that storage alone can cause; infinite if the row has lost a logit.
     pub resolution: f64,
@@ -117,7 +117,7 @@ pub fn check(case: &Case, readings: &[Reading]) -> Drift {
     Drift { finding, points, shows_rate }
 }
 
-/// H(t) - H(0) e^(-kt) at a sound row, as a vector of the kernel.
+/// H(t) - H(0) e^(-(k + λ)t) at a sound row, as a vector of the kernel.
 fn excess(case: &Case, row: usize, k: f64) -> Vec<f64> {
     let logits = |row| {
         let mut logits = Row::read(case, row).expect("the scan found the row sound").logits;
@@ -125,12 +125,16 @@ fn excess(case: &Case, row: usize, k: f64) -> Vec<f64> {
         logits
     };
     let mut excess = logits(row);
-    slices::add_scaled(&mut excess, &-(-k * (case.time(row) - case.time(0))).exp(), &logits(0));
+    slices::add_scaled(
+        &mut excess,
+        &-case.problem.remaining(k, case.time(row) - case.time(0)),
+        &logits(0),
+    );
     case.problem.subspace().project_on_kernel(&mut excess);
     excess
 }
 
-/// The rate at which r falls, if the check passes with it.
+/// The k that the fall of r shows, if the check passes with it.
 fn other_rate(case: &Case, points: &[DriftPoint]) -> Option<f64> {
     let distances: Vec<f64> = points
         .iter()
@@ -138,7 +142,8 @@ fn other_rate(case: &Case, points: &[DriftPoint]) -> Option<f64> {
         .map(|point| point.distance)
         .collect();
     let times = &case.trajectory.times()[..distances.len()];
-    let fitted = (distances.len() > 2).then(|| regression::decay_rate(times, &distances))?;
+    let fitted =
+        (distances.len() > 2).then(|| regression::decay_rate(times, &distances) - case.decay())?;
     let holds = |(row, point): (usize, &DriftPoint)| {
         slices::norm(&excess(case, row, fitted)) <= point.limit
     };

@@ -62,6 +62,7 @@ pub fn run(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> R
         "the file holds weights, and a step in the outputs chart has none; leave out {Chart}";
         Chart
     );
+    case.require_flow()?;
     let scan = Scan::of(&case, has_all_layers);
     settings.progress.proceed()?;
     let sound_rows = scan.readings.len();

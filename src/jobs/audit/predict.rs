@@ -14,6 +14,8 @@ use std::collections::HashMap;
 const REFERENCE_WORK: f64 = 4e11;
 /// The fewest and the most steps of the true flow that this allows one window.
 const REFERENCE_STEPS: [f64; 2] = [200.0, 2e5];
+/// The most with ReLU: enough to cross a hundred kinks. Sliding along one would use up any number.
+const KINKED_STEPS: u64 = 5000;
 /// The error of a step of the true flow: beside a declared step, whose own error is far larger, and
 /// else as a share of the tolerance, between what doubles can reach and what still shows a cause.
 const STEP_ACCURACY: f64 = 1e-11;
@@ -113,14 +115,22 @@ impl Span {
 }
 
 /// A flow under a hypothesis. For another speed, time is stretched and k is shrunk to match.
-struct Altered<'a> {
+struct Altered<'a, 'w> {
     flow: &'a mut Flow,
     hypothesis: &'a Hypothesis,
+    case: &'a Case<'a>,
+    watch: Watch<'w>,
 }
 
-impl System<f64> for Altered<'_> {
+/// Is shown each state at which the field is evaluated, in the file's variables.
+pub type Watch<'w> = Option<&'w mut dyn FnMut(Vec<f64>)>;
+
+impl System<f64> for Altered<'_, '_> {
     fn velocity(&mut self, time: &f64, state: &[f64], out: &mut [f64]) -> Result<(), Breakdown> {
         let speed = self.hypothesis.speed;
+        if let Some(watch) = &mut self.watch {
+            watch(Prediction::of(self.case, self.flow, time * speed, state.into()).values);
+        }
         self.flow.velocity(&(time * speed), state, out)?;
         if speed != 1.0 {
             slices::scale(out, speed);
@@ -142,6 +152,18 @@ impl System<f64> for Altered<'_> {
 pub struct Prediction {
     pub values: Vec<f64>,
     pub logits: Vec<f64>,
+}
+
+impl Prediction {
+    fn of(case: &Case, flow: &mut Flow, time: f64, variables: Vec<f64>) -> Self {
+        let logits = flow.leave(&time, &variables).values;
+        let values = match case.form() {
+            Form::Weights => variables,
+            Form::Logits => logits.clone(),
+            Form::Outputs => Activated::of(case, &logits).outputs,
+        };
+        Self { values, logits }
+    }
 }
 
 /// One term of the field at a state.
@@ -220,6 +242,17 @@ impl<'a> Predictor<'a> {
         start: &[f64],
         spans: &[Span],
     ) -> Result<Prediction, Breakdown> {
+        self.advance_watched(scheme, start, spans, None)
+    }
+
+    /// The same, with someone to watch a scheme's stages.
+    pub fn advance_watched(
+        &mut self,
+        scheme: Option<Scheme>,
+        start: &[f64],
+        spans: &[Span],
+        watch: Watch,
+    ) -> Result<Prediction, Breakdown> {
         let form = self.case.form();
         let chart = match form {
             Form::Weights => Chart::Split,
@@ -229,21 +262,19 @@ impl<'a> Predictor<'a> {
             // Weights are the split chart's variables as they stand, with nothing off Γ₀.
             let mut variables = if form == Form::Weights {
                 start.to_vec()
+            } else if chart == Chart::Split {
+                flow.enter(&predictor.case.problem.decaying_position(start.into()))?
             } else {
                 flow.enter(&predictor.case.problem.position_of_logits(start.into()))?
             };
             let time = spans.iter().map(Span::length).sum();
             match scheme {
-                Some(scheme) => predictor.replay(flow, scheme.method, &mut variables, spans)?,
+                Some(scheme) => {
+                    predictor.replay(flow, scheme.method, &mut variables, spans, watch)?
+                }
                 None => predictor.follow(flow, &mut variables, time)?,
             }
-            let logits = flow.leave(&(time * predictor.hypothesis.speed), &variables).values;
-            let values = match form {
-                Form::Weights => variables,
-                Form::Logits => logits.clone(),
-                Form::Outputs => Activated::of(predictor.case, &logits).outputs,
-            };
-            Ok(Prediction { values, logits })
+            Ok(Prediction::of(predictor.case, flow, time * predictor.hypothesis.speed, variables))
         })
     }
 
@@ -254,8 +285,9 @@ impl<'a> Predictor<'a> {
         method: Method,
         variables: &mut [f64],
         spans: &[Span],
+        watch: Watch,
     ) -> Result<(), Breakdown> {
-        let mut system = Altered { flow, hypothesis: &self.hypothesis };
+        let mut system = Altered { flow, hypothesis: &self.hypothesis, case: self.case, watch };
         let size = variables.len();
         let stepper =
             self.steppers.entry((method, size)).or_insert_with(|| Stepper::new(method, size, &()));
@@ -278,19 +310,22 @@ impl<'a> Predictor<'a> {
             Method::Adaptive.stages() * (case.problem.work(self.hypothesis.k != 0.0) + OVERHEAD);
         let affordable = REFERENCE_WORK / (step_work * case.trajectory.times().len()) as f64;
         let steps = affordable.clamp(REFERENCE_STEPS[0], REFERENCE_STEPS[1]) as u64;
+        let steps = if case.problem.model().is_smooth() { steps } else { steps.min(KINKED_STEPS) };
         let adaptive = self
             .adaptive
             .get_or_insert_with(|| Adaptive::new(variables.len(), accuracy(case), steps));
         ode::integrate(
             ode::until(adaptive, time),
-            &mut Altered { flow, hypothesis: &self.hypothesis },
+            &mut Altered { flow, hypothesis: &self.hypothesis, case, watch: None },
             variables,
         )
     }
 
-    /// The gradient term and the dissipation term at a state of logits.
-    pub fn terms(&mut self, logits: &[f64]) -> Result<[Velocity; 2], Breakdown> {
-        let form = self.case.form();
+    /// The gradient term and the dissipation term at a state. Weight decay is a part of the first.
+    pub fn terms(&mut self, at: &Prediction) -> Result<[Velocity; 2], Breakdown> {
+        let case = self.case;
+        let logits = &at.logits[..];
+        let form = case.form();
         self.with_flow(Chart::Logits, |_, flow| {
             let mut whole = logits.to_vec();
             flow.velocity(&0.0, logits, &mut whole)?;
@@ -307,6 +342,8 @@ impl<'a> Predictor<'a> {
                 }),
                 Form::Weights => {
                     terms[0].values = flow.field().last_descent().to_vec();
+                    let first = &at.values[..case.layout().first_size()];
+                    slices::add_scaled(&mut terms[0].values, &-case.decay(), first);
                     terms[1].values = vec![0.0; terms[0].values.len()];
                 }
             }

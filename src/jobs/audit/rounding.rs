@@ -1,4 +1,6 @@
-//! How far rounding moves the field, in a run of the file's precision.
+//! How far rounding moves the field of the paper's model, in a run of the file's precision.
+//!
+//! No output is above 1, so one bound serves all samples of a unit. Other models need `entrywise`.
 //!
 //! Both passes are run on absolute values. The errors of different samples are taken as independent,
 //! so they add as squares. A run may form a slope as M(1 - M), which is off by a whole rounding of 1

@@ -3,8 +3,7 @@
 use super::{Case, Moment};
 use crate::dynamics::{Form, State};
 use crate::math::linalg::slices;
-use crate::math::number::Sigmoid;
-use crate::model::Place;
+use crate::model::{Activation, Place};
 
 /// Each list has the first layer and then the upper weights.
 #[derive(Clone)]
@@ -13,7 +12,7 @@ pub struct Row {
     pub values: Vec<f64>,
     pub errors: Vec<f64>,
     pub logits: Vec<f64>,
-    /// Infinite where an output cannot be told from 0 or 1.
+    /// Infinite where an output cannot be told from an end of its range.
     pub logit_errors: Vec<f64>,
 }
 
@@ -22,7 +21,7 @@ pub struct Row {
 pub struct Unsound {
     /// The row.
     pub moment: Moment,
-    /// The entry that is not finite, or is an output outside [0, 1]. `None` if it is the time.
+    /// The entry that is not finite, or is an output outside its range. `None` if it is the time.
     pub place: Option<Place>,
     /// Its value.
     pub value: f64,
@@ -37,8 +36,10 @@ impl Row {
         let State { form, first, upper } = case.trajectory.recording().state(row);
         let outputs = if form == Form::Outputs { first.len() } else { 0 };
         let values = [first, upper].concat();
+        let range = case.problem.model().activation(0).range();
         let is_sound = |index: usize| {
-            values[index].is_finite() && (index >= outputs || (0.0..=1.0).contains(&values[index]))
+            values[index].is_finite()
+                && (index >= outputs || (range.start..=range.end).contains(&values[index]))
         };
         match (0..values.len()).find(|&index| !is_sound(index)) {
             Some(index) => Err(Unsound {
@@ -57,7 +58,11 @@ impl Row {
         let size = case.layout().first_size();
         let (mut logits, mut logit_errors) = match case.form() {
             Form::Logits => (values[..size].to_vec(), errors[..size].to_vec()),
-            Form::Outputs => logits_of_outputs(&values[..size], &errors[..size]),
+            Form::Outputs => logits_of_outputs(
+                case.problem.model().activation(0),
+                &values[..size],
+                &errors[..size],
+            ),
             Form::Weights => {
                 let of_unit = |errors: &[f64]| {
                     let error = slices::dot(errors, &case.feature_sizes);
@@ -79,19 +84,21 @@ impl Row {
 }
 
 /// The logits, and their errors.
-fn logits_of_outputs(outputs: &[f64], errors: &[f64]) -> (Vec<f64>, Vec<f64>) {
-    // An exact 0 or 1 was rounded to it, so the logit is taken from just inside.
+fn logits_of_outputs(
+    activation: Activation,
+    outputs: &[f64],
+    errors: &[f64],
+) -> (Vec<f64>, Vec<f64>) {
+    // An end of the range, which is 0, 1 or -1, was rounded to, so the logit is taken from just inside.
+    let range = activation.range();
     let inside = |(&output, &error): (&f64, &f64)| match output {
+        _ if output != range.start && output != range.end => output,
         0.0 => (0.5 * error).clamp(1e-300, 0.25),
-        1.0 => 1.0 - (0.25 * error).clamp(f64::EPSILON / 2.0, 0.25),
-        _ => output,
+        _ => output * (1.0 - (0.25 * error).clamp(f64::EPSILON / 2.0, 0.25)),
     };
     let mut logits = outputs.to_vec();
-    f64::logits(&outputs.iter().zip(errors).map(inside).collect::<Vec<_>>(), &mut logits);
-    let stretched = |(&output, &error): (&f64, &f64)| {
-        let room = output.min(1.0 - output) - error;
-        if room > 0.0 { error / room.slope() } else { f64::INFINITY }
-    };
+    activation.invert(&outputs.iter().zip(errors).map(inside).collect::<Vec<_>>(), &mut logits);
+    let stretched = |(&output, &error): (&f64, &f64)| activation.inverse_error(output, error);
     (logits, outputs.iter().zip(errors).map(stretched).collect())
 }
 

@@ -30,12 +30,15 @@ impl Scheme {
             .flat_map(move |method| charts.iter().map(move |&chart| Self { method, chart }))
     }
 
-    /// Without dissipation the weights and the logits are related linearly, and step alike.
+    /// Unless something decays off Γ₀, the weights and the logits are related linearly, and step alike.
     pub(super) fn charts(case: &Case) -> &'static [Chart] {
-        match case.form() {
-            Form::Weights => &[Chart::Split],
-            _ if case.rate() == 0.0 => &[Chart::Logits, Chart::Outputs],
-            _ => &[Chart::Logits, Chart::Outputs, Chart::Split],
+        let decays = case.can_leave_manifold() && case.rate() + case.decay() > 0.0;
+        match (case.problem.is_invertible(), decays) {
+            _ if case.form() == Form::Weights => &[Chart::Split],
+            (true, false) => &[Chart::Logits, Chart::Outputs],
+            (true, true) => &[Chart::Logits, Chart::Outputs, Chart::Split],
+            (false, false) => &[Chart::Logits],
+            (false, true) => &[Chart::Logits, Chart::Split],
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::dynamics::{Chart, Departure, Flow, Form};
 use crate::math::linalg::slices;
 use rayon::prelude::*;
 
-/// An output hides its logit once it resolves it this much worse than an output of 1/2 would.
+/// An output hides its logit once it resolves it this much worse than it would at the steepest slope.
 const SATURATION: f64 = 1000.0;
 /// A logit known no better than this is hidden, whatever the cause.
 const COARSE: f64 = 0.01;
@@ -43,7 +43,7 @@ impl Reading {
             return Ok(Self { distance: 0.0, drift: 0.0, resolution: 0.0, hidden: None, cost });
         }
         let size = case.problem.layer_size();
-        let decay = (-case.rate() * (case.time(index) - case.time(0))).exp();
+        let decay = case.problem.remaining(case.rate(), case.time(index) - case.time(0));
         let Departure { distance, drift } =
             case.problem.departure(&first.logits, decay, &row.logits);
         let uncertainty = |row: &Row| {
@@ -53,11 +53,11 @@ impl Reading {
         let time_error = case.trajectory.time_error(index) + case.trajectory.time_error(0);
         let resolution = uncertainty(&row)
             + decay.max(f64::MIN_POSITIVE) * uncertainty(first)
-            + case.rate() * distance * time_error;
+            + (case.rate() + case.decay()) * distance * time_error;
         let is_hidden = |&entry: &usize| {
-            let at_one_half = row.errors[entry] / case.problem.model().activation(0).lipschitz();
+            let at_steepest = row.errors[entry] / case.problem.model().activation(0).lipschitz();
             row.logit_errors[entry]
-                > case.settings.max_drift.max(COARSE.min(SATURATION * at_one_half))
+                > case.settings.max_drift.max(COARSE.min(SATURATION * at_steepest))
         };
         let hidden = if case.form() == Form::Outputs { (0..size).find(is_hidden) } else { None };
         Ok(Self { distance, drift, resolution, hidden, cost })

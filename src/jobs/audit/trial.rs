@@ -4,8 +4,9 @@
 //! would magnify their rounding, and weights and logits not into outputs, which would hide their errors.
 
 use super::budget::{self, pooled};
+use super::entrywise::{Doubt, Pass};
 use super::predict::{Prediction, Predictor};
-use super::row::Activated;
+use super::row::{Activated, Row};
 use super::rule::{REPLAY, STATE_ROUNDINGS};
 use super::window::Window;
 use super::{Case, Rule, Scheme, rounding};
@@ -85,6 +86,9 @@ impl Window {
         if is_probe || trial.is_exceeded() {
             trial.allow_rounding(predictor)?;
         }
+        if trial.is_exceeded() {
+            trial.allow_kinks(predictor);
+        }
         if trial.is_exceeded() && trial.leaves_saturation() {
             return Err(Obstacle::Saturated);
         }
@@ -153,7 +157,9 @@ impl<'a> Trial<'a> {
     }
 
     fn is_split(&self) -> bool {
-        self.rule == Rule::StepBudget && self.case.form() != Form::Weights
+        self.rule == Rule::StepBudget
+            && self.case.form() != Form::Weights
+            && self.case.problem.is_invertible()
     }
 
     /// A small change of a row as a change of its outputs and upper weights.
@@ -225,13 +231,65 @@ impl<'a> Trial<'a> {
         // Each step rounds afresh, so over many the errors add as squares.
         let span =
             window.length() / window.steps().max(1.0).sqrt() * predictor.hypothesis.speed.abs();
-        slices::add_scaled(&mut extra, &span, &rounding::velocity_errors(self.case, &window.start));
+        slices::add_scaled(&mut extra, &span, &self.velocity_errors());
         let extra = self.with_lengths(extra);
         slices::add_scaled(&mut self.budgets, &1.0, &extra);
         Ok(())
     }
 
-    /// An output that was stored as 0 or 1 and comes back does so at a time that the file has lost.
+    /// The rounding of the field at the window's start, in each entry of a row.
+    fn velocity_errors(&self) -> Vec<f64> {
+        let start = &self.window.start;
+        if self.case.is_papers() {
+            return rounding::velocity_errors(self.case, start);
+        }
+        let pass = Pass::new(self.case, start, Doubt { roundings: 0.0, allowed: 0.0 });
+        self.in_entries(pass.velocity_errors())
+    }
+
+    /// A small change of a prediction's start as a change of a row.
+    fn in_entries(&self, mut change: Vec<f64>) -> Vec<f64> {
+        if self.case.form() == Form::Outputs {
+            slices::multiply(&mut change, &self.activated.slopes);
+        }
+        change
+    }
+
+    /// At any later stage of a replay, too, a ReLU may be on in the run and off in ours. Adds the largest
+    /// error of the field on the way, and what so large a move of the start does to the other entries.
+    fn allow_kinks(&mut self, predictor: &mut Predictor) {
+        let Self { case, window, .. } = *self;
+        let Some(scheme) = self.rule.scheme() else { return };
+        let stages = window.steps() * scheme.method.stages() as f64;
+        if case.problem.model().is_smooth() || stages <= 1.0 {
+            return;
+        }
+        let doubt = Doubt { roundings: (STATE_ROUNDINGS + window.steps()).sqrt(), allowed: 0.0 };
+        let mut start = predictor.start(&window.start).to_vec();
+        let mut errors = vec![0.0; start.len()];
+        let mut watch = |values| {
+            let own = Pass::new(case, &Row::of(case, values), doubt).velocity_errors();
+            slices::update(&mut errors, &own, |most, error| *most = most.max(*error));
+        };
+        if predictor.advance_watched(Some(scheme), &start, &window.spans, Some(&mut watch)).is_err()
+        {
+            return;
+        }
+        let span = window.length() / window.steps().max(1.0).sqrt();
+        slices::scale(&mut errors, span * predictor.hypothesis.speed.abs());
+        let mut random = Random::new(1, window.from as u64);
+        for (entry, error) in start.iter_mut().zip(&errors) {
+            *entry += error.copysign(random.uniform(-1.0, 1.0));
+        }
+        let direct = self.in_entries(errors);
+        slices::add_scaled(&mut self.budgets, &1.0, &direct);
+        if let Ok(moved) = predictor.advance(Some(scheme), &start, &window.spans) {
+            let change = slices::difference(&moved.values, &self.predicted.values);
+            slices::add_scaled(&mut self.budgets, &SENSITIVITIES, &pooled(case, window, &change));
+        }
+    }
+
+    /// An output that was stored as an end of its range and comes back does so at a time that the file has lost.
     fn leaves_saturation(&self) -> bool {
         let start = &self.window.start;
         let returns = |entry: usize| {
@@ -247,7 +305,7 @@ impl<'a> Trial<'a> {
     }
 
     fn effects(&self, predictor: &mut Predictor) -> [Effect; 2] {
-        let Ok(terms) = predictor.terms(&self.predicted.logits) else { return Default::default() };
+        let Ok(terms) = predictor.terms(&self.predicted) else { return Default::default() };
         terms.map(|term| Effect {
             power: self.window.length()
                 * slices::max_norm(&self.ratios(&self.sizes_of(&term.values))),
@@ -288,6 +346,7 @@ impl<'a> Trial<'a> {
         if self.case.can_leave_manifold() {
             let basis = &self.case.problem.subspace().basis;
             let samples = basis.samples();
+            let log_slope = self.case.problem.model().activation(0).log_slope();
             let mut solver = Guarded::default();
             let mut coordinates = vec![0.0; basis.rows()];
             let units =
@@ -297,7 +356,7 @@ impl<'a> Trial<'a> {
                     if slope > LEAST_SLOPE { change / slope } else { 0.0 }
                 };
                 let values: Vec<f64> = along.iter().zip(slopes).map(in_logits).collect();
-                let unit = Unit { logits, slopes, values: &values };
+                let unit = Unit { logits, slopes, log_slope, values: &values };
                 if basis.rows() > 0 && solver.solve(basis, &unit, &mut coordinates).is_some() {
                     basis.combine(View::of_row(&coordinates), along, Write::Set);
                     slices::multiply(along, slopes);

@@ -3,6 +3,8 @@
 //! The error is C hᵖ + O(hᵖ⁺¹). At any one step the second term can lead, as it does where C is nearly
 //! zero. Its share shrinks with the horizon, so a scheme that falls short is run again on a shorter one.
 //! A scheme that really has a lower order falls short on all of them.
+//!
+//! Across a kink of ReLU the field jumps and no scheme has its order, so only horizons without one count.
 
 use super::runs::{Bench, Trial, by_scheme, gap};
 use crate::dynamics::Chart;
@@ -28,6 +30,8 @@ pub enum Shown {
     Exact,
     /// A run broke down, or the reference is not good enough to show its error.
     Unmeasured,
+    /// Even the shortest horizon has a kink of ReLU.
+    Kinked,
 }
 
 /// The order of one fixed-step scheme.
@@ -56,7 +60,7 @@ impl Order {
         match self.shown {
             Shown::Order(shown) => self.shortfall(shown).verdict() == Verdict::Passed,
             Shown::Exact => true,
-            Shown::Unmeasured => false,
+            Shown::Unmeasured | Shown::Kinked => false,
         }
     }
 }
@@ -70,7 +74,7 @@ impl Orders {
     pub fn worst(&self) -> Option<(&Order, f64)> {
         let measured = self.0.iter().filter_map(|order| match order.shown {
             Shown::Order(shown) => Some((order, shown)),
-            Shown::Exact | Shown::Unmeasured => None,
+            Shown::Exact | Shown::Unmeasured | Shown::Kinked => None,
         });
         let shortfall = |&(order, shown): &(&Order, f64)| {
             if shown.is_nan() { f64::INFINITY } else { f64::from(order.method.order()) - shown }
@@ -80,7 +84,7 @@ impl Orders {
 
     /// The first scheme whose order could not be measured.
     pub fn unmeasured(&self) -> Option<&Order> {
-        self.0.iter().find(|order| order.shown == Shown::Unmeasured)
+        self.0.iter().find(|order| matches!(order.shown, Shown::Unmeasured | Shown::Kinked))
     }
 
     /// Failed if a scheme falls short, else inconclusive if one is unmeasured.
@@ -99,22 +103,30 @@ pub fn establish(bench: &Bench, trials: &[Trial], finest: u64) -> Orders {
         .filter_map(<[Trial]>::last)
         .filter(|trial| trial.method != Method::Adaptive)
         .collect();
-    Orders(schemes.par_iter().map(|trial| pursue(bench, trial, finest)).collect())
+    let has_kink = |&shortening: &u32| shortened(bench, shortening).meets_kink(2 * finest);
+    let smooth: Vec<u32> = SHORTENINGS.into_iter().skip_while(has_kink).collect();
+    Orders(schemes.par_iter().map(|trial| pursue(bench, trial, finest, &smooth)).collect())
 }
 
-fn pursue(bench: &Bench, trial: &Trial, finest: u64) -> Order {
+fn shortened<'a>(bench: &Bench<'a>, shortening: u32) -> Bench<'a> {
+    let plan = Plan { until: bench.plan.until / f64::from(shortening), ..bench.plan.clone() };
+    Bench { plan, ..*bench }
+}
+
+fn pursue(bench: &Bench, trial: &Trial, finest: u64, shortenings: &[u32]) -> Order {
     let shown = match (trial.order, trial.truncation) {
+        _ if shortenings.is_empty() => Shown::Kinked,
+        _ if shortenings[0] > 1 => Shown::Unmeasured,
         (Some(order), _) => Shown::Order(order),
         (None, Some(error)) if is_exact(bench, error) => Shown::Exact,
         (None, _) => Shown::Unmeasured,
     };
     let mut order = Order { method: trial.method, chart: trial.chart, shown, shortening: 1 };
-    for shortening in SHORTENINGS {
+    for &shortening in shortenings {
         if order.is_settled() {
             break;
         }
-        let plan = Plan { until: bench.plan.until / f64::from(shortening), ..bench.plan.clone() };
-        let shown = measure(&Bench { plan, ..*bench }, trial, finest);
+        let shown = measure(&shortened(bench, shortening), trial, finest);
         if shown != Shown::Unmeasured {
             order = Order { shown, shortening, ..order };
         }
@@ -162,6 +174,7 @@ mod tests {
         assert_eq!(verdict(&[Shown::Order(f64::NAN), right]), Verdict::Failed);
         assert_eq!(verdict(&[Shown::Unmeasured, Shown::Order(1.0)]), Verdict::Failed);
         assert_eq!(verdict(&[right, Shown::Unmeasured]), Verdict::Inconclusive);
+        assert_eq!(verdict(&[Shown::Kinked]), Verdict::Inconclusive);
         assert_eq!(verdict(&[Shown::Exact]), Verdict::Vacuous);
     }
 }

@@ -13,6 +13,8 @@ use std::ops::ControlFlow;
 /// Bits that a run may lose to rounding.
 const LOST_BITS: i32 = 16;
 const ADAPTIVE_STEPS: u64 = 1_000_000;
+/// Enough to cross a hundred kinks of ReLU. Sliding along one would use up any number.
+const KINKED_STEPS: u64 = 10_000;
 /// Roundings of the state by which an `f64` run may move, times the root of its evaluations.
 const FLOOR_ROUNDINGS: f64 = 30.0;
 /// Step control may decide otherwise on another processor, and its error is then this many tolerances.
@@ -32,7 +34,7 @@ pub struct Trial {
     pub tolerance: Option<f64>,
     /// Evaluations of the field.
     pub evaluations: u64,
-    /// The largest distance of H(t) from H(0) e^(-kt).
+    /// The largest distance of H(t) from H(0) e^(-(k + λ)t).
     pub drift: Option<f64>,
     /// The `f64` run against the reference.
     pub error: Option<f64>,
@@ -161,7 +163,7 @@ impl Bench<'_> {
             let state = flow.leave(time, variables).values;
             let now = self.problem.departure(
                 &self.plan.start.values,
-                (-self.plan.k * time).exp(),
+                self.problem.remaining(self.plan.k, *time),
                 &state,
             );
             drift = slices::largest([drift, now.drift]);
@@ -170,6 +172,39 @@ impl Bench<'_> {
             drift,
             end: end.iter().map(|&value| Float::with_val(self.bits, value)).collect(),
         })
+    }
+
+    /// Whether a ReLU turns on or off on some sample, in a run of so many steps.
+    pub fn meets_kink(&self, steps: u64) -> bool {
+        let model = self.problem.model();
+        if model.is_smooth() {
+            return false;
+        }
+        let pattern = |flow: &mut Flow, state: &[f64]| {
+            flow.field().cost(state);
+            let mut pattern = Vec::new();
+            for (layer, activation) in model.hidden_activations().iter().enumerate() {
+                if !activation.is_smooth() {
+                    let outputs = flow.field().network().activations(layer);
+                    pattern.extend(outputs.values().iter().map(|&output| output > 0.0));
+                }
+            }
+            pattern
+        };
+        let mut flow = self.problem.flow(Chart::Logits, self.plan.k);
+        let start = self.plan.start.values.clone();
+        let first = pattern(&mut flow, &start);
+        let stepper = &mut Stepper::new(Method::Rk4, start.len(), &());
+        let mut has_changed = false;
+        self.finish(
+            Fixed { stepper, steps: self.steps(steps, &()) },
+            &mut flow,
+            start,
+            |flow, _, state| {
+                has_changed |= pattern(flow, state) != first;
+            },
+        );
+        has_changed
     }
 
     pub fn fixed(&self, method: Method, chart: Chart, steps: u64, reference: &[Float]) -> Trial {
@@ -192,7 +227,9 @@ impl Bench<'_> {
         let mut flow = self.problem.flow(chart, self.plan.k);
         let mut evaluations = 0;
         let run = flow.enter(&self.plan.start).ok().and_then(|variables| {
-            let mut adaptive = Adaptive::new(variables.len(), tolerance, ADAPTIVE_STEPS);
+            let steps =
+                if self.problem.model().is_smooth() { ADAPTIVE_STEPS } else { KINKED_STEPS };
+            let mut adaptive = Adaptive::new(variables.len(), tolerance, steps);
             let run =
                 self.watch(ode::until(&mut adaptive, self.plan.until), &mut flow, variables)?;
             evaluations = adaptive.evaluations();

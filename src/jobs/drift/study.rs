@@ -42,9 +42,9 @@ const ROUNDING: f64 = 1e-9;
 pub struct Settings {
     /// The flow and its start; its step is the coarsest one.
     pub flow: FlowSettings,
-    /// The methods; none means Euler's, Heun's, RK4 and the adaptive one.
+    /// The methods; none means Euler's, Heun's, RK4 and, without ReLU, the adaptive one.
     pub methods: Vec<Method>,
-    /// The charts; none means all.
+    /// The charts; none means all that the model has.
     pub charts: Vec<Chart>,
     /// How often the step is halved: by default 3, and 2 on large data.
     pub halvings: Option<u32>,
@@ -87,6 +87,8 @@ pub struct Study {
 pub struct Comparison {
     /// A bound on the reference's own error.
     pub reference_error: f64,
+    /// Whether the runs cross a kink of ReLU, past which every scheme has order 1 at best.
+    pub meets_kink: bool,
     /// Each scheme at each step, the coarsest first.
     pub trials: Vec<Trial>,
     /// The order that each fixed-step scheme shows.
@@ -132,10 +134,16 @@ impl Settings {
         Ok(())
     }
 
-    fn tasks(&self, halvings: u32) -> Vec<Task> {
-        let methods = if self.methods.is_empty() { &USUAL_METHODS } else { &self.methods[..] };
+    fn tasks(&self, problem: &Problem, halvings: u32) -> Vec<Task> {
+        let mut methods = self.methods.clone();
+        if methods.is_empty() {
+            let suits =
+                |method: &Method| *method != Method::Adaptive || problem.model().is_smooth();
+            methods.extend(USUAL_METHODS.into_iter().filter(suits));
+        }
         let is_wanted = |chart: &Chart| match &self.charts[..] {
-            [] => self.flow.system() != Equations::Gradient || *chart == Chart::Split,
+            [] if self.flow.system() == Equations::Gradient => *chart == Chart::Split,
+            [] => *chart != Chart::Outputs || problem.is_invertible(),
             charts => charts.contains(chart),
         };
         let mut tasks = Vec::new();
@@ -158,7 +166,8 @@ impl Settings {
 
     /// MPFR multiplications for each coarse step.
     fn work(&self, problem: &Problem, dissipates: bool, halvings: u32) -> f64 {
-        let fixed = self.tasks(0).into_iter().filter(|task| task.method != Method::Adaptive);
+        let fixed =
+            self.tasks(problem, 0).into_iter().filter(|task| task.method != Method::Adaptive);
         let stages: usize = fixed.map(|task| task.method.stages()).sum();
         // All levels together take twice the finest, and the reference's two runs three times.
         let evaluations = (2 * stages + 3 * Method::Adaptive.stages()) << halvings;
@@ -179,6 +188,7 @@ impl Settings {
 /// Runs each scheme at each step, in doubles and in MPFR.
 pub fn run(whole: &Problem, settings: &Settings) -> Result<Study> {
     settings.validate()?;
+    settings.charts.iter().try_for_each(|&chart| whole.require_flow(Some(chart), false))?;
     let flow = &settings.flow;
     let dissipates = flow.system() == Equations::Observer && whole.integrals() > 0;
     let work = |problem, halvings| settings.work(problem, dissipates, halvings);
@@ -203,7 +213,7 @@ pub fn run(whole: &Problem, settings: &Settings) -> Result<Study> {
         "the MPFR runs would pass the limit of {MOST_WORK:e} multiplications; ask for fewer steps, halvings, methods or bits"
     );
     let bench = Bench { problem, plan, bits: settings.bits, progress: &settings.progress };
-    let comparison = compare(&bench, &settings.tasks(halvings), halvings);
+    let comparison = compare(&bench, &settings.tasks(problem, halvings), halvings);
     settings.progress.proceed()?;
     Ok(Study {
         samples: problem.set().samples(),
@@ -237,6 +247,7 @@ fn compare(bench: &Bench, tasks: &[Task], halvings: u32) -> Option<Comparison> {
     let rounding = Measured { value: slices::max_norm(&roundings), limit: ROUNDING * bench.size() };
     Some(Comparison {
         reference_error: error,
+        meets_kink: bench.meets_kink(2 * (coarsest << halvings)),
         orders: order::establish(bench, &trials, coarsest << halvings),
         rounding: (!roundings.is_empty()).then_some(rounding),
         trials,

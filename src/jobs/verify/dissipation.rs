@@ -9,8 +9,6 @@ use crate::math::ode::Breakdown;
 
 /// The backward error allowed: a thousand times what the solver for saturated units promises.
 const LIMIT: f64 = 1e-8;
-/// Where M still has five digits of its slope.
-const SATURATED_LOGIT: f64 = 25.0;
 
 /// The field at one state, for the first layer.
 struct Terms<'a> {
@@ -32,7 +30,8 @@ pub fn measure(
     let size = problem.layer_size();
     let largest = slices::max_norm(&start[..size]);
     let mut errors = Vec::new();
-    for reach in [largest, SATURATED_LOGIT] {
+    let saturated = problem.model().activation(0).saturated_logit();
+    for reach in [largest, saturated] {
         let mut state = start.to_vec();
         slices::scale(&mut state[..size], reach / largest);
         errors.extend(
@@ -43,7 +42,7 @@ pub fn measure(
     Ok(Dissipation {
         error: Measured { value: slices::max_norm(&errors), limit: LIMIT },
         unit: slices::place_of_largest(&errors) % problem.shape().first().units,
-        reach: SATURATED_LOGIT,
+        reach: saturated,
     })
 }
 

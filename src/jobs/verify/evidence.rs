@@ -1,9 +1,11 @@
 //! What the measured runs found.
 
 use crate::base::error::Error;
+use crate::dynamics::Chart;
 use crate::jobs::verdict::{Measured, Verdict};
 use crate::math::linalg::slices;
 use crate::math::ode::Breakdown;
+use crate::model::Law;
 
 /// Why there are no measured runs.
 #[derive(Clone, Debug)]
@@ -24,32 +26,32 @@ pub enum Unmeasured {
 pub enum Experiment<T> {
     /// It was carried out.
     Done(T),
-    /// The kernel is {0}, so there is nothing to measure.
+    /// The kernel is {0}, or the weights have no laws, so there is nothing to measure.
     Vacuous,
-    /// Its run broke down, in the outputs chart.
-    BrokeDown(Breakdown),
-}
-
-impl<T> From<Result<T, Breakdown>> for Experiment<T> {
-    fn from(outcome: Result<T, Breakdown>) -> Self {
-        outcome.map_or_else(Self::BrokeDown, Self::Done)
-    }
+    /// It needs the observer, and ReLU in the first layer has none.
+    NoObserver,
+    /// Its run broke down, in this chart.
+    BrokeDown(Breakdown, Chart),
 }
 
 impl<T> Experiment<T> {
+    pub(super) fn in_chart(chart: Chart, outcome: Result<T, Breakdown>) -> Self {
+        outcome.map_or_else(|breakdown| Self::BrokeDown(breakdown, chart), Self::Done)
+    }
+
     /// The result, if there is one.
     pub fn done(&self) -> Option<&T> {
         if let Self::Done(result) = self { Some(result) } else { None }
     }
 
-    /// The verdict, given what is measured of a result. A right field never leaves the cube, but it
+    /// The verdict, given what is measured of a result. A right field never leaves its range, but it
     /// may be too stiff for the steps allowed.
     pub fn verdict(&self, measured: impl FnOnce(&T) -> Measured) -> Verdict {
         match self {
             Self::Done(result) => measured(result).verdict(),
-            Self::Vacuous => Verdict::Vacuous,
-            Self::BrokeDown(Breakdown::Stalled) => Verdict::Inconclusive,
-            Self::BrokeDown(_) => Verdict::Failed,
+            Self::Vacuous | Self::NoObserver => Verdict::Vacuous,
+            Self::BrokeDown(Breakdown::Stalled, _) => Verdict::Inconclusive,
+            Self::BrokeDown(..) => Verdict::Failed,
         }
     }
 }
@@ -78,7 +80,7 @@ impl Curve {
 /// The integrals without dissipation.
 #[derive(Clone, Debug)]
 pub struct Conservation {
-    /// |H(t) - H(0)| / r(0).
+    /// |H(t) - H(0) e^(-λt)| / r(0).
     pub drift: Curve,
     /// The largest change of a logit or an upper weight.
     pub movement: f64,
@@ -87,7 +89,7 @@ pub struct Conservation {
 /// The integrals under the observer.
 #[derive(Clone, Debug)]
 pub struct Decay {
-    /// |H(t) - H(0) e^(-kt)| / r(0).
+    /// |H(t) - H(0) e^(-(k + λ)t)| / r(0).
     pub drift: Curve,
     /// r at each time.
     pub distances: Vec<f64>,
@@ -113,11 +115,21 @@ pub struct Dissipation {
 pub struct Descent {
     /// E at each time.
     pub costs: Vec<f64>,
-    /// Its rise since the time before, over its start.
+    /// Its rise since the time before, over its start. With ReLU, less what steps across kinks explain.
     pub rise: Curve,
 }
 
-/// The theorems along runs in the paper's variables M, where nothing is linear.
+/// The laws of the weights along the gradient system.
+#[derive(Clone, Debug)]
+pub struct WeightConservation {
+    /// The largest departure of a law's quantity from its course, over the size of its terms.
+    pub drift: Curve,
+    /// The law that departs furthest.
+    pub worst: Law,
+}
+
+/// The theorems along runs in the paper's variables M, where nothing is linear. With ReLU, where step
+/// control can stall, the runs take Euler's steps in logits, and are held to what those keep exactly.
 #[derive(Clone, Debug)]
 pub struct Evidence {
     /// The samples that the runs use: all, unless there are very many.
@@ -128,6 +140,8 @@ pub struct Evidence {
     pub k: f64,
     /// When each run is looked at.
     pub times: Vec<f64>,
+    /// The length of Euler's steps, with ReLU.
+    pub step: Option<f64>,
     /// Theorems 2.1, 3.1 and 4.1.
     pub conservation: Experiment<Conservation>,
     /// Theorem 2.2.
@@ -138,10 +152,12 @@ pub struct Evidence {
     pub descent: Experiment<Descent>,
     /// Lemma 2.2: the distance between the logits of the weight-space and generalised flows.
     pub equivalence: Experiment<Curve>,
+    /// The laws of the weights.
+    pub weight_conservation: Experiment<WeightConservation>,
 }
 
 impl Evidence {
-    /// The verdict of all five together.
+    /// The verdict of all six together.
     pub fn verdict(&self) -> Verdict {
         Verdict::overall([
             self.conservation.verdict(|found| found.drift.largest()),
@@ -149,6 +165,7 @@ impl Evidence {
             self.dissipation.verdict(|found| found.error),
             self.descent.verdict(|found| found.rise.largest()),
             self.equivalence.verdict(Curve::largest),
+            self.weight_conservation.verdict(|found| found.drift.largest()),
         ])
     }
 }

@@ -1,5 +1,7 @@
 //! The measured runs.
 
+use super::pace::{LIMIT, Pace, STEP_BUDGET, STOPS};
+use super::weights::WeightRun;
 use super::{
     Conservation, Curve, Decay, Descent, Evidence, Experiment, Subject, Unmeasured, dissipation,
 };
@@ -9,16 +11,11 @@ use crate::base::words::rounded;
 use crate::dynamics::{Chart, Flow, Position, Problem};
 use crate::math::linalg::{regression, slices};
 use crate::math::ode::{Adaptive, Breakdown, Controlled, System, drive};
+use crate::model::Law;
 use std::ops::ControlFlow;
 
-/// The error allowed in one step, and in a whole run, which has room for a thousand steps' worth.
-const TOLERANCE: f64 = 1e-11;
-const LIMIT: f64 = 1e-8;
 /// E may rise by rounding alone, relative to its start.
 const RISE: f64 = 1e-12;
-/// Each run is looked at so many times after its start.
-const STOPS: usize = 16;
-const STEP_BUDGET: u64 = 20_000;
 /// Multiplications in one evaluation, about 2 ms, past which the runs are cut down.
 const AFFORDABLE_WORK: f64 = 5e7;
 /// A subset has at least half as many samples again as the rank, and these, so that it has many integrals.
@@ -39,16 +36,21 @@ const HORIZON_STEP: f64 = 0.25;
 /// So many e-foldings leave r far above its rounding floor.
 const FOLDINGS: f64 = 3.0;
 
-/// The subject's field, in outputs.
+/// The subject's field in one chart, which must be the flow's.
 struct Tested<'a, S> {
     flow: Flow,
+    chart: Chart,
     subject: &'a S,
 }
 
 impl<S: Subject> System<f64> for Tested<'_, S> {
     fn velocity(&mut self, _: &f64, state: &[f64], out: &mut [f64]) -> Result<(), Breakdown> {
         self.flow.admit(state)?;
-        self.subject.velocity(self.flow.field(), state, out)
+        match self.chart {
+            Chart::Outputs => self.subject.velocity(self.flow.field(), state, out),
+            Chart::Logits => self.subject.velocity_in_logits(self.flow.field(), state, out),
+            Chart::Split => self.subject.velocity_in_weights(self.flow.field(), state, out),
+        }
     }
 
     fn scale(&self, index: usize, value: f64) -> f64 {
@@ -60,11 +62,13 @@ struct Runs<'a, S> {
     problem: &'a Problem,
     progress: &'a Progress,
     tested: Tested<'a, S>,
-    times: Vec<f64>,
+    pace: Pace,
     k: f64,
+    /// Those of the whole set, which a subset has too.
+    laws: Vec<Law>,
 }
 
-/// The five experiments. An interrupted job ends early, with results that mean nothing.
+/// The six experiments. An interrupted job ends early, with results that mean nothing.
 pub fn measure(
     whole: &Problem,
     subject: &impl Subject,
@@ -88,10 +92,13 @@ pub fn measure(
         .map_err(|breakdown| Unmeasured::NoHorizon { breakdown, samples })?;
     let k = k.unwrap_or(rounded(FOLDINGS * length / longest, 2));
     let until = longest.min(FOLDINGS / k);
-    let times = (0..=STOPS).map(|stop| until * stop as f64 / STOPS as f64).collect();
-    let flow = Flow::new(problem.field_with(|| subject.fit()), Chart::Outputs, &());
-    let runs = Runs { problem, progress, tested: Tested { flow, subject }, times, k };
-    Ok(runs.carry_out(&start, &on_manifold, length < NEARLY_WHOLE))
+    let is_smooth = problem.model().is_smooth();
+    let pace = Pace::new(until, is_smooth);
+    let chart = if is_smooth { Chart::Outputs } else { Chart::Logits };
+    let flow = Flow::new(problem.field_with(|| subject.fit()), chart, &());
+    let tested = Tested { flow, chart, subject };
+    let runs = Runs { problem, progress, tested, pace, k, laws: whole.laws() };
+    Ok(runs.carry_out(&start, &on_manifold, length < NEARLY_WHOLE, &mut random))
 }
 
 fn affordable_share(problem: &Problem) -> f64 {
@@ -105,8 +112,23 @@ fn horizon(
     movement: f64,
     progress: &Progress,
 ) -> Result<f64, Breakdown> {
-    let longest = SAFE_STEPS * movement * problem.safe_step();
+    let safe_step = problem.safe_step();
+    let longest = (SAFE_STEPS * movement * safe_step).min(FOLDINGS / problem.model().decay().abs());
+    let mut flow = problem.flow(Chart::Logits, 0.0);
     let mut velocity = start.to_vec();
+    if !problem.model().is_smooth() {
+        // Step control could stall at a kink, and Euler's steps are good enough.
+        let mut state = start.to_vec();
+        let mut time = 0.0;
+        while time < longest && slices::max_distance(&state, start) < movement {
+            flow.admit(&state)?;
+            flow.velocity(&time, &state, &mut velocity)?;
+            let step = safe_step.min(HORIZON_STEP * movement / slices::max_norm(&velocity));
+            slices::add_scaled(&mut state, &step, &velocity);
+            time += step;
+        }
+        return Ok(time.min(longest));
+    }
     let next_stop = |flow: &mut Flow, time: f64, state: &[f64]| {
         flow.velocity(&time, state, &mut velocity)?;
         Ok(longest.min(time + HORIZON_STEP * movement / slices::max_norm(&velocity)))
@@ -116,34 +138,18 @@ fn horizon(
         if is_over { ControlFlow::Break(time) } else { ControlFlow::Continue(()) }
     };
     let mut adaptive = Adaptive::new(start.len(), HORIZON_TOLERANCE, STEP_BUDGET);
-    let mut flow = problem.flow(Chart::Logits, 0.0);
     let end =
         drive(Controlled::new(&mut adaptive, next_stop), &mut flow, &mut start.to_vec(), observe)?;
     Ok(end.break_value().unwrap_or(longest))
 }
 
-/// The chart's variables at each of `times`, of which the first is 0.
-fn visit<S: System<f64>>(
-    system: &mut S,
-    mut variables: Vec<f64>,
-    times: &[f64],
-    progress: &Progress,
-) -> Result<Vec<Vec<f64>>, Breakdown> {
-    let mut visited = vec![variables.clone()];
-    let next_stop = |_: &mut S, now: f64, _: &[f64]| {
-        Ok(times.iter().copied().find(|&stop| stop > now).unwrap_or(now))
+/// E at each stop, and what it may rise by on the way there.
+fn descent(costs: Vec<f64>, allowances: &[f64]) -> Descent {
+    let rise = |stop: usize| {
+        let rise = costs[stop] - costs[stop.saturating_sub(1)] - allowances[stop];
+        rise / (costs[0].abs() + f64::MIN_POSITIVE)
     };
-    let observe = |_: &mut S, &now: &f64, state: &[f64]| {
-        visited.resize(times.partition_point(|&stop| stop <= now), state.to_vec());
-        if progress.interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    let mut adaptive = Adaptive::new(variables.len(), TOLERANCE, STEP_BUDGET);
-    let end = drive(Controlled::new(&mut adaptive, next_stop), system, &mut variables, observe)?;
-    if end.is_break() || visited.len() < times.len() {
-        Err(Breakdown::Stalled)
-    } else {
-        Ok(visited)
-    }
+    Descent { rise: Curve { values: (0..costs.len()).map(rise).collect(), limit: RISE }, costs }
 }
 
 impl<S: Subject> Runs<'_, S> {
@@ -152,29 +158,48 @@ impl<S: Subject> Runs<'_, S> {
         start: &Position,
         on_manifold: &Position,
         is_shortened: bool,
+        random: &mut Random,
     ) -> Evidence {
+        let model = self.problem.model();
+        let chart = self.tested.chart;
         let plain = self.run(start, None);
         let plain = plain.as_deref().map_err(|breakdown| *breakdown);
-        let descent = plain.map(|states| self.descent(states)).into();
+        // E has the first layer's weights under decay, and the bound at a kink is in weights too.
+        let descends_in_weights = model.decay() > 0.0 || !model.is_smooth();
+        let by_weights = (descends_in_weights || !self.laws.is_empty())
+            .then(|| self.weight_run(on_manifold, random));
+        let descent = match by_weights.clone().filter(|_| descends_in_weights) {
+            Some(run) => Experiment::in_chart(
+                Chart::Split,
+                run.map(|run| descent(run.costs, &run.allowances)),
+            ),
+            None => Experiment::in_chart(chart, plain.map(|states| self.descent(states))),
+        };
+        let weight_conservation = match by_weights.filter(|_| !self.laws.is_empty()) {
+            Some(run) => {
+                Experiment::in_chart(Chart::Split, run.map(|run| run.conservation(&self.laws)))
+            }
+            None => Experiment::Vacuous,
+        };
         let conservation = self.about_integrals(|runs| Ok(runs.conservation(plain?)));
-        let decay = self.about_integrals(|runs| runs.decay(start));
-        let dissipation = self.about_integrals(|Runs { problem, tested, k, .. }| {
+        let decay = self.about_observer(|runs| runs.decay(start));
+        let dissipation = self.about_observer(|Runs { problem, tested, k, .. }| {
             dissipation::measure(problem, tested.subject, tested.flow.field(), &start.values, *k)
         });
-        let equivalence = self.equivalence(on_manifold).into();
+        let equivalence = Experiment::in_chart(chart, self.equivalence(on_manifold));
         self.progress.advance(1);
-        let samples = self.problem.set().samples();
-        let Self { k, times, .. } = self;
         Evidence {
-            samples,
+            samples: self.problem.set().samples(),
             is_shortened,
-            k,
-            times,
+            k: self.k,
+            times: self.pace.times,
+            step: self.pace.step,
             conservation,
             decay,
             dissipation,
             descent,
             equivalence,
+            weight_conservation,
         }
     }
 
@@ -183,7 +208,7 @@ impl<S: Subject> Runs<'_, S> {
         experiment: impl FnOnce(&mut Self) -> Result<T, Breakdown>,
     ) -> Experiment<T> {
         let outcome = if self.problem.integrals() > 0 {
-            experiment(self).into()
+            Experiment::in_chart(self.tested.chart, experiment(self))
         } else {
             Experiment::Vacuous
         };
@@ -191,20 +216,51 @@ impl<S: Subject> Runs<'_, S> {
         outcome
     }
 
+    fn about_observer<T>(
+        &mut self,
+        experiment: impl FnOnce(&mut Self) -> Result<T, Breakdown>,
+    ) -> Experiment<T> {
+        if self.problem.is_invertible() {
+            return self.about_integrals(experiment);
+        }
+        self.progress.advance(1);
+        Experiment::NoObserver
+    }
+
+    fn weight_run(
+        &self,
+        on_manifold: &Position,
+        random: &mut Random,
+    ) -> Result<WeightRun, Breakdown> {
+        let mut flow = self.problem.flow(Chart::Split, 0.0);
+        let weights = flow.enter(on_manifold)?;
+        let mut tested = Tested { flow, chart: Chart::Split, subject: self.tested.subject };
+        WeightRun::of(
+            self.problem,
+            &self.laws,
+            &mut tested,
+            weights,
+            &self.pace,
+            self.progress,
+            random,
+        )
+    }
+
     /// Logits and upper weights at each time, under the subject's field.
     fn run(&mut self, start: &Position, k: Option<f64>) -> Result<Vec<Vec<f64>>, Breakdown> {
         self.tested.flow.field().set_rate(k);
         let outputs = self.tested.flow.enter(start)?;
-        let visited = visit(&mut self.tested, outputs, &self.times, self.progress)?;
+        let visited = self.pace.visit(&mut self.tested, outputs, self.progress, |_, _| ())?;
         Ok(visited.iter().map(|variables| self.tested.flow.leave(&0.0, variables).values).collect())
     }
 
     /// r at each state, and the drift over r(0).
     fn departures(&self, states: &[Vec<f64>], k: f64) -> (Vec<f64>, Curve) {
         let departure = |(state, time): (&Vec<f64>, &f64)| {
-            self.problem.departure(&states[0], (-k * time).exp(), state)
+            let remaining = self.pace.remaining(k + self.problem.model().decay(), *time);
+            self.problem.departure(&states[0], remaining, state)
         };
-        let departures: Vec<_> = states.iter().zip(&self.times).map(departure).collect();
+        let departures: Vec<_> = states.iter().zip(&self.pace.times).map(departure).collect();
         let values =
             departures.iter().map(|departure| departure.drift / departures[0].distance).collect();
         (
@@ -214,12 +270,8 @@ impl<S: Subject> Runs<'_, S> {
     }
 
     fn descent(&mut self, states: &[Vec<f64>]) -> Descent {
-        let costs: Vec<f64> =
-            states.iter().map(|state| self.tested.flow.field().cost(state)).collect();
-        let rise = |stop: usize| {
-            (costs[stop] - costs[stop.saturating_sub(1)]) / (costs[0] + f64::MIN_POSITIVE)
-        };
-        Descent { rise: Curve { values: (0..costs.len()).map(rise).collect(), limit: RISE }, costs }
+        let costs = states.iter().map(|state| self.tested.flow.field().cost(state)).collect();
+        descent(costs, &[0.0; STOPS + 1])
     }
 
     fn conservation(&self, states: &[Vec<f64>]) -> Conservation {
@@ -230,7 +282,8 @@ impl<S: Subject> Runs<'_, S> {
     fn decay(&mut self, start: &Position) -> Result<Decay, Breakdown> {
         let states = self.run(start, Some(self.k))?;
         let (distances, drift) = self.departures(&states, self.k);
-        let fitted_rate = regression::decay_rate(&self.times, &distances);
+        let shown = regression::decay_rate(&self.pace.times, &distances);
+        let fitted_rate = self.pace.rate_that_shows(shown) - self.problem.model().decay();
         let floor = f64::EPSILON * slices::norm(&start.values[..self.problem.layer_size()]);
         Ok(Decay { drift, distances, fitted_rate, floor })
     }
@@ -238,7 +291,7 @@ impl<S: Subject> Runs<'_, S> {
     fn equivalence(&mut self, on_manifold: &Position) -> Result<Curve, Breakdown> {
         let mut gradient = self.problem.flow(Chart::Split, 0.0);
         let weights = gradient.enter(on_manifold)?;
-        let by_weights = visit(&mut gradient, weights, &self.times, self.progress)?;
+        let by_weights = self.pace.visit(&mut gradient, weights, self.progress, |_, _| ())?;
         let by_outputs = self.run(on_manifold, None)?;
         let gap = |(weights, state): (&Vec<f64>, &Vec<f64>)| {
             slices::max_distance(&gradient.leave(&0.0, weights).values, state)

@@ -3,14 +3,18 @@
 mod dissipation;
 mod evidence;
 mod identities;
+mod laws;
 mod measure;
+mod pace;
 mod subject;
 mod verification;
+mod weights;
 
 pub use evidence::{
     Conservation, Curve, Decay, Descent, Dissipation, Evidence, Experiment, Unmeasured,
+    WeightConservation,
 };
-pub use identities::{Proof, Proofs};
+pub use identities::{LawProof, Proof, Proofs};
 pub(crate) use subject::Production;
 pub use subject::Subject;
 pub use verification::{Settings, Verification, run, run_subject};

@@ -52,6 +52,7 @@ pub fn run_subject(
     settings: &Settings,
 ) -> Result<Verification> {
     require_positive(Setting::K, settings.k)?;
+    problem.require_flow(None, settings.k.is_some())?;
     problem.require_memory(NETWORK_COPIES, "verifying")?;
     let progress = &settings.progress;
     progress.begin("prove", 0);

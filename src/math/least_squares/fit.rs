@@ -11,6 +11,8 @@ pub struct Unit<'a, T> {
     pub logits: &'a [T],
     /// Their slopes, the diagonal of W.
     pub slopes: &'a [T],
+    /// ln w from a logit and its slope w, which may have underflowed.
+    pub log_slope: fn(f64, f64) -> f64,
     /// The values to fit.
     pub values: &'a [T],
 }
@@ -53,6 +55,7 @@ impl<T> Unit<'_, T> {
         Self {
             logits: &self.logits[own.clone()],
             slopes: &self.slopes[own.clone()],
+            log_slope: self.log_slope,
             values: &self.values[own],
         }
     }

@@ -119,6 +119,7 @@ mod tests {
             let precise = Tiled::from_fn(rank, samples, |row, sample| {
                 Float::with_val(bits, q[(sample, row)])
             });
+            let log_slope = |_, slope: f64| slope.ln();
             let mut solver = Guarded::default();
             let mut logits = vec![0.0; samples];
             for size in [1.0, 1e-9, 1e-6, 1e-6, 1e-3, 0.01, 1.0, 50.0] {
@@ -133,12 +134,16 @@ mod tests {
                 solver
                     .solve_all(
                         &basis,
-                        &Unit { logits: &logits, slopes: &slopes, values: &logits },
+                        &Unit { logits: &logits, slopes: &slopes, log_slope, values: &logits },
                         &mut found,
                     )
                     .unwrap();
                 NormalEquations::default()
-                    .solve(&precise, &Unit { logits: &z, slopes: &w, values: &z }, &mut exact)
+                    .solve(
+                        &precise,
+                        &Unit { logits: &z, slopes: &w, log_slope, values: &z },
+                        &mut exact,
+                    )
                     .unwrap();
                 let exact: Vec<f64> = exact.iter().map(Float::to_f64).collect();
                 assert!(

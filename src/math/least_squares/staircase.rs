@@ -16,8 +16,6 @@ use crate::math::simd;
 const DEPENDENT: f64 = 1e-11;
 /// Squared weights are formed relative to a reference, afresh when pivots fall this far below it in log.
 const LOG_RANGE: f64 = 150.0;
-/// Beyond this |z|, log w = -|z| to the last bit, also where w has underflowed.
-const SATURATED_LOGIT: f64 = 40.0;
 /// e^x overflows a little above this.
 const LARGEST_EXPONENT: f64 = 700.0;
 
@@ -110,7 +108,7 @@ impl Factorisation {
     fn load(&mut self, basis: &Tiled<f64>, unit: &Unit<f64>) {
         let BySample { log_weights, squares, thresholds, .. } = &mut self.by_sample;
         for ((log, &z), &slope) in log_weights.iter_mut().zip(unit.logits).zip(unit.slopes) {
-            *log = 2.0 * if z.abs() > SATURATED_LOGIT { -z.abs() } else { slope.ln() };
+            *log = 2.0 * (unit.log_slope)(z, slope);
         }
         squares.fill(0.0);
         self.directions.values_mut().fill(0.0);

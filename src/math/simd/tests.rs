@@ -106,3 +106,62 @@ fn nan_and_outputs_outside_the_cube_give_nan() {
         assert!(first.iter().all(|x| x.is_nan()));
     }
 }
+
+/// Every length up to 19 gives every tail, and the sizes reach from the subnormals past underflow.
+#[test]
+fn tanh_and_softplus_agree_with_mpfr_in_every_tail() {
+    let mut random = Random::new(4, 0);
+    let mut inputs = vec![0.0, 1e-320, -1e-300, 0.1733, -0.1732, 353.9, -354.1, -708.1, 1e300];
+    inputs.extend([f64::INFINITY, f64::NEG_INFINITY]);
+    inputs.extend((0..2400).map(|i| random.normal() * [1e-17, 1e-6, 0.2, 1.0, 20.0, 300.0][i % 6]));
+    let exact = |&z: &f64| {
+        let z = Float::with_val(128, z);
+        let softplus = if z > 1e3 { z.clone() } else { z.clone().exp().ln_1p() };
+        [z.clone().tanh(), z.clone().sech().square(), softplus, ((-z).exp() + 1u8).recip()]
+            .map(|value| value.to_f64())
+    };
+    let exact: Vec<[f64; 4]> = inputs.iter().map(exact).collect();
+    for (level, length) in levels().into_iter().flat_map(|level| (1..20).map(move |n| (level, n))) {
+        for (logits, exact) in inputs.chunks(length).zip(exact.chunks(length)) {
+            let mut found = [(); 4].map(|()| vec![f64::NAN; logits.len()]);
+            let [a, b, c, d] = &mut found;
+            tanh(level, logits, a, b);
+            softplus(level, logits, c, d);
+            for (i, which) in (0..logits.len()).flat_map(|i| (0..4).map(move |which| (i, which))) {
+                let (found, exact) = (found[which][i], exact[i][which]);
+                let is_close = (found - exact).abs() <= 1e-15 * exact.abs() + UNDERFLOW;
+                assert!(found == exact || is_close, "{which} at {}: {found}, {exact}", logits[i]);
+            }
+        }
+        let mut found = [(); 4].map(|()| vec![0.0; length]);
+        let [a, b, c, d] = &mut found;
+        tanh(level, &vec![f64::NAN; length], a, b);
+        softplus(level, &vec![f64::NAN; length], c, d);
+        assert!(found.concat().iter().all(|x| x.is_nan()));
+    }
+}
+
+#[test]
+fn the_softmax_agrees_with_mpfr_at_every_shape() {
+    let mut random = Random::new(5, 0);
+    for (rows, cols) in (0..76).map(|case| (1 + case % 4, 1 + case % 19)) {
+        let size = [1e-9, 1.0, 30.0, 1e4][random.bits() as usize % 4];
+        let logits = Matrix::from_fn(rows, cols, |_, _| size * random.normal());
+        for level in levels() {
+            let mut shares = vec![f64::NAN; rows * cols];
+            let mut sums = vec![f64::NAN; cols];
+            softmax(level, logits.view(), &mut shares, &mut sums);
+            for col in 0..cols {
+                let power = |row| Float::with_val(128, logits[(row, col)]).exp();
+                let sum = (0..rows).fold(Float::new(128), |sum, row| sum + power(row));
+                assert!((sum.clone().ln() - sums[col]).abs() <= 1e-15 * (1.0 + sums[col].abs()));
+                for row in 0..rows {
+                    let exact = (power(row) / &sum).to_f64();
+                    // The exponent is a difference, and is rounded at its own size.
+                    let share = 1e-15 * (1.0 + (sums[col] - logits[(row, col)]));
+                    assert!((shares[row * cols + col] - exact).abs() <= share * exact + UNDERFLOW);
+                }
+            }
+        }
+    }
+}

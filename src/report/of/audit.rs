@@ -1,6 +1,6 @@
 //! The report of `audit`.
 
-use super::figures::{cost_figure, decay_figure, drift_figure};
+use super::figures::{cost_figure, decay_figure, decay_law, drift_figure};
 use crate::base::error::Result;
 use crate::base::setting::{Setting, Spelling};
 use crate::base::words::{brief, counted, listed, name, significant};
@@ -11,7 +11,8 @@ use crate::jobs::audit::{
     Failure, Mismatch, Moment, Obstacle, Rule, Scheme, Settings, Speed, Term, Unsound, run,
 };
 use crate::math::linalg::slices;
-use crate::model::{Place, Tensor};
+use crate::math::ode::Breakdown;
+use crate::model::{Activation, Averaging, Loss, Model, Place, Tensor};
 use crate::report::{Check, Measure, Report, Style, Verdict};
 
 /// What the sentences are about.
@@ -122,6 +123,7 @@ fn cause_id(cause: &Cause) -> &'static str {
         Cause::Frozen => "frozen",
         Cause::FrozenTensors(..) => "frozen-tensor",
         Cause::Scheme(_) => "scheme",
+        Cause::Model(..) => "model",
         Cause::CrossEntropy(_) => "cross-entropy",
         Cause::UnweightedProjection => "unweighted-projection",
         Cause::NoFit => "no-fit",
@@ -130,6 +132,24 @@ fn cause_id(cause: &Cause) -> &'static str {
         Cause::Clock(_) => "clock",
         Cause::CorruptedEntry { .. } => "corrupted-entry",
     }
+}
+
+/// The model that a run was taken for.
+fn assumed(model: &Model) -> String {
+    let shape = model.shape();
+    if model.is_papers() {
+        return format!(
+            "a {shape} sigmoid network, trained in full batches on half the sum of squared errors"
+        );
+    }
+    let layers = (0..shape.layers().len()).map(|layer| name(&model.activation(layer)));
+    format!(
+        "a {shape} network ({}), trained in full batches on {} as a {} with weight decay {}",
+        listed(layers),
+        name(&model.loss()),
+        name(&model.averaging()),
+        model.decay()
+    )
 }
 
 /// At least `least` digits, and enough to tell `value` from `declared`.
@@ -155,6 +175,25 @@ impl Context<'_> {
         let method = self.spelling.of(Setting::Method.to(name(&scheme.method)));
         let chart = self.spelling.of(Setting::Chart.to(name(&scheme.chart)));
         format!("{method} {chart}")
+    }
+
+    /// All the options that declare a model, and a scheme with it.
+    fn model_options(&self, model: &Model, scheme: Option<Scheme>) -> String {
+        let mut activations: Vec<String> = model.hidden_activations().iter().map(name).collect();
+        if activations.iter().all(|activation| *activation == activations[0]) {
+            activations.truncate(1);
+        }
+        let is_sum = model.averaging() == Averaging::Sum && model.loss() != Loss::HalfSse;
+        let is_linear = model.loss().is_squared() && model.output() == Activation::Identity;
+        let mentions = [
+            (!activations.is_empty()).then(|| Setting::Activation.to(activations.join(","))),
+            Some(Setting::Loss.to(name(&model.loss()))),
+            is_sum.then(|| Setting::Reduction.to(name(&Averaging::Sum))),
+            is_linear.then(|| Setting::Output.to(name(&Activation::Identity))),
+            (model.decay() > 0.0).then(|| Setting::WeightDecay.to(model.decay())),
+        ];
+        let spelled = mentions.into_iter().flatten().map(|mention| self.spelling.of(mention));
+        spelled.chain(scheme.map(|scheme| self.options(scheme))).collect::<Vec<_>>().join(" ")
     }
 
     /// What the run is compared with.
@@ -200,14 +239,19 @@ impl Context<'_> {
     }
 
     fn finite(&mut self, unsound: Option<Unsound>) {
+        let activation = self.problem.model().activation(0);
         let Some(Unsound { moment, place, value }) = unsound else {
-            let detail = "no NaN, no infinity and no output outside the cube";
+            let detail = match activation {
+                Activation::Sigmoid => "no NaN, no infinity and no output outside the cube",
+                _ => "no NaN, no infinity and no output outside its range",
+            };
             return self.report.checks.push(Check::new("finite", Verdict::Passed, detail));
         };
         let what = place.map_or("the time".into(), |place| self.problem.shape().place_name(place));
         let advice = if value.is_finite() {
             format!(
-                ", outside [0, 1]; for a file of logits or weights, give {}",
+                ", outside [{}]; for a file of logits or weights, give {}",
+                activation.range_ends(),
                 self.spell(Setting::State)
             )
         } else {
@@ -227,7 +271,8 @@ impl Context<'_> {
         let is_unresolved = |point: &&DriftPoint| {
             point.drift <= point.limit
                 && (point.drift > self.settings.max_drift
-                    || self.settings.k > 0.0 && point.distance < point.resolution)
+                    || self.settings.k + self.problem.model().decay() > 0.0
+                        && point.distance < point.resolution)
         };
         let unresolved = known().filter(is_unresolved).count();
         let check = self.drift_check(drift, unresolved);
@@ -269,6 +314,7 @@ impl Context<'_> {
                 times,
                 &each(|point| point.distance),
                 self.settings.k,
+                self.problem.model().decay(),
                 &each(|point| point.resolution),
             ),
         ]);
@@ -276,14 +322,15 @@ impl Context<'_> {
 
     fn drift_check(&self, drift: &Drift, unresolved: usize) -> Check {
         let check = |detail: &str| Check::new("drift", drift.verdict(), detail);
+        let law = decay_law(self.problem.model().decay());
         match drift.finding {
             DriftFinding::Weights => check("weights lie on Γ₀ whatever they are"),
             DriftFinding::NoIntegrals => check("the kernel is {0}"),
             DriftFinding::Kept if unresolved == 0 => {
-                check("largest distance of H(t) from H(0) e^(-kt)")
+                check(&format!("largest distance of H(t) from H(0) {law}"))
             }
             DriftFinding::Kept => check(&format!(
-                "largest distance of H(t) from H(0) e^(-kt); {} below the file's resolution",
+                "largest distance of H(t) from H(0) {law}; {} below the file's resolution",
                 counted(unresolved, "row")
             )),
             DriftFinding::Hidden { moment, place } => {
@@ -298,7 +345,7 @@ impl Context<'_> {
                 let point = drift.points[moment.row];
                 let k = self.settings.k;
                 let rate = fitted_k.map(|fitted| {
-                    format!("; r follows e^(-kt) with k = {}, not {k}", apart(fitted, k, 6))
+                    format!("; r follows {law} with k = {}, not {k}", apart(fitted, k, 6))
                 });
                 let detail = format!(
                     "first in {}, by {} against {}, most at {}{}",
@@ -356,8 +403,9 @@ impl Context<'_> {
 
     /// On Γ₀ or without dissipation a scheme is the same in logits and in weights, under either name.
     fn equal_rules(&self, rule: Rule) -> Vec<Rule> {
+        let rate = self.settings.k + self.problem.model().decay();
         let is_linear =
-            self.form() == Form::Weights || self.settings.k == 0.0 || self.problem.integrals() == 0;
+            self.form() == Form::Weights || rate == 0.0 || self.problem.integrals() == 0;
         match rule {
             Rule::Replay(scheme) if is_linear && scheme.chart != Chart::Outputs => {
                 [Chart::Logits, Chart::Split]
@@ -415,6 +463,12 @@ impl Context<'_> {
                     self.spell(Setting::Chart)
                 )
             }
+            Obstacle::Breakdown(Breakdown::Stalled) if !self.problem.model().is_smooth() => {
+                format!(
+                    "the reference stalls, as it does where the flow slides along a kink of ReLU; declare a fixed {}",
+                    self.spell(Setting::Method)
+                )
+            }
             Obstacle::Breakdown(breakdown) => {
                 let chart = if self.form() == Form::Weights { Chart::Split } else { Chart::Logits };
                 format!(
@@ -456,6 +510,9 @@ impl Context<'_> {
                 | Cause::CrossEntropy(Some(speed))
                 | Cause::FrozenTensors(_, Some(speed)) => check.with("speed", speed.value),
                 Cause::Clock(speed) => check.with("speed", speed),
+                Cause::Model(model, scheme) => {
+                    check.with("options", self.model_options(model, *scheme))
+                }
                 Cause::Rate(k) => check.with("fitted_k", k),
                 _ => check,
             };
@@ -490,8 +547,8 @@ impl Context<'_> {
             _ => String::new(),
         };
         format!(
-            "no cause was found. The run was taken for a {} sigmoid network, trained in full batches on half the sum of squared errors{advice}",
-            self.problem.shape()
+            "no cause was found. The run was taken for {}{advice}",
+            assumed(self.problem.model())
         )
     }
 
@@ -510,6 +567,10 @@ impl Context<'_> {
             Cause::Scheme(scheme) => {
                 format!("the run is a known scheme; declare it with {}", self.options(*scheme))
             }
+            Cause::Model(model, scheme) => format!(
+                "the run is right for another model; declare that with just {}",
+                self.model_options(model, *scheme)
+            ),
             Cause::CrossEntropy(None) => {
                 "the run descends the cross-entropy, not the squared error".into()
             }
@@ -517,7 +578,11 @@ impl Context<'_> {
                 format!("the run descends the cross-entropy, and {}", self.speed(*speed))
             }
             Cause::UnweightedProjection => {
-                "the dissipation is an unweighted projection; (2.23) weights it by M(1-M)".into()
+                let is_sigmoid = self.problem.model().activation(0) == Activation::Sigmoid;
+                let slopes = if is_sigmoid { "M(1-M)" } else { "the slopes" };
+                format!(
+                    "the dissipation is an unweighted projection; (2.23) weights it by {slopes}"
+                )
             }
             Cause::NoFit => "the dissipation is -k z: it lacks the fit Dᵀc".into(),
             Cause::Speed(speed) => self.speed(*speed),
@@ -554,15 +619,21 @@ impl Context<'_> {
 
     fn descent(&mut self, descent: &Descent) {
         let costs = &descent.costs;
-        self.report.figures.push(cost_figure("Cost", Style::Line, self.trajectory.times(), costs));
+        let lacks_weights = self.problem.model().decay() > 0.0 && self.form() != Form::Weights;
+        let title = if lacks_weights { "Cost, without the first layer's decay" } else { "Cost" };
+        self.report.figures.push(cost_figure(title, Style::Line, self.trajectory.times(), costs));
         let check = |detail: String| Check::new("descent", descent.verdict(), detail);
         self.report.checks.push(match descent.rise {
+            None if lacks_weights && self.settings.k == 0.0 => check(
+                "E has the decay of the first layer's weights, and the audit has only its logits"
+                    .into(),
+            ),
             None => check("E may rise under the observer".into()),
             Some(rise) if descent.verdict() == Verdict::Failed => {
                 let detail = format!(
                     "E first rises in {}, from {} to {}; if dynamics passes, the step is too large",
                     row_text(rise.moment),
-                    significant(costs[rise.moment.row - 1], 9),
+                    significant(costs[rise.from], 9),
                     significant(costs[rise.moment.row], 9)
                 );
                 located(check(detail).sized(rise.size, rise.limit), rise.moment, None)

@@ -4,7 +4,7 @@ use crate::base::setting::{Setting, Spelling};
 use crate::base::words::{brief, counted, name, significant};
 use crate::dynamics::{Chart, Problem};
 use crate::io::baseline::Measure;
-use crate::jobs::drift::{Comparison, Orders, Study, Trial, by_scheme};
+use crate::jobs::drift::{Comparison, Orders, Shown, Study, Trial, by_scheme};
 use crate::math::ode::Method;
 use crate::report::{Check, Figure, Measured, Report, Style, Verdict};
 
@@ -34,6 +34,9 @@ impl Study {
             self.bits,
             brief(comparison.reference_error)
         ));
+        if comparison.meets_kink {
+            report.notes.push("The runs cross a kink of ReLU, past which every scheme, and the reference, has order 1 at best. The check order uses only horizons that end before it.".into());
+        }
         report
             .checks
             .extend([order_check(&comparison.orders, spelling), rounding_check(comparison)]);
@@ -105,6 +108,13 @@ fn row(trial: &Trial) -> [String; 9] {
 fn order_check(orders: &Orders, spelling: Spelling) -> Check {
     let verdict = orders.verdict();
     match (orders.unmeasured(), orders.worst()) {
+        (Some(order), _) if order.shown == Shown::Kinked => {
+            let until = spelling.of(Setting::Until);
+            let detail = format!(
+                "even the shortest horizon tried crosses a kink of ReLU, where no scheme has its order; give a smaller {until}, or another start"
+            );
+            Check::new("order", verdict, detail)
+        }
         (Some(order), _) if verdict == Verdict::Inconclusive => {
             let detail = format!(
                 "{} broke down, or its error is below the reference's; change {}, or give more {}",

@@ -11,14 +11,29 @@ fn curve<'a>(times: &'a [f64], values: &'a [f64]) -> impl Iterator<Item = (f64, 
     times.iter().copied().zip(values.iter().copied())
 }
 
+/// The share of the integrals that is left at the time t, under this weight decay.
+pub fn decay_law(decay: f64) -> &'static str {
+    if decay > 0.0 { "e^(-(k+λ)t)" } else { "e^(-kt)" }
+}
+
 /// r(t) against the decay law, above the rounding floor.
-pub fn decay_figure(times: &[f64], distances: &[f64], k: f64, floors: &[f64]) -> Figure {
-    let law = |time: f64| distances[0] * (-k * (time - times[0])).exp();
+pub fn decay_figure(
+    times: &[f64],
+    distances: &[f64],
+    k: f64,
+    decay: f64,
+    floors: &[f64],
+) -> Figure {
+    let law = |time: f64| distances[0] * (-(k + decay) * (time - times[0])).exp();
     let shown = curve(times, floors).filter(|&(time, floor)| law(time) > SHOWN_BELOW_FLOOR * floor);
     Figure::new("Distance from Γ₀", "t", "r")
         .log_y()
         .with("r(t)", Style::Line, curve(times, distances))
-        .with("r₀ e^(-kt)", Style::Dashed, shown.map(|(time, _)| (time, law(time))))
+        .with(
+            &format!("r₀ {}", decay_law(decay)),
+            Style::Dashed,
+            shown.map(|(time, _)| (time, law(time))),
+        )
         .with("rounding floor", Style::Dashed, curve(times, floors))
 }
 

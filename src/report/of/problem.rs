@@ -4,7 +4,7 @@ use crate::base::setting::{Setting, Spelling};
 use crate::dynamics::{Chart, Problem};
 use crate::jobs::setup::Remark;
 use crate::math::ode::Breakdown;
-use crate::model::Layout;
+use crate::model::{Layout, Model};
 use crate::report::{DataSummary, Report};
 
 impl Problem {
@@ -25,15 +25,20 @@ impl Problem {
 
     /// A breakdown of a run in this chart, in words.
     pub(crate) fn explain(&self, breakdown: Breakdown, chart: Chart) -> String {
-        breakdown_text(self.layout(), breakdown, chart)
+        breakdown_text(self.model(), self.set().samples(), breakdown, chart)
     }
 }
 
-/// The same for a run whose logits lie as in `layout`.
-pub fn breakdown_text(layout: Layout, breakdown: Breakdown, chart: Chart) -> String {
+/// The same for a run on so many samples.
+pub fn breakdown_text(model: &Model, samples: usize, breakdown: Breakdown, chart: Chart) -> String {
+    let layout = Layout::of_activations(model.shape(), samples);
     match breakdown {
         Breakdown::Outside(entry) => {
-            format!("the output at {} left (0, 1)", layout.entry_name(entry))
+            format!(
+                "the output at {} left ({})",
+                layout.entry_name(entry),
+                model.activation(0).range_ends()
+            )
         }
         Breakdown::NotFinite(entry) if chart == Chart::Split => {
             format!("weight {} is not finite", entry + 1)

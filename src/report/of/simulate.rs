@@ -82,6 +82,11 @@ impl Run {
         if self.chart == Chart::Outputs {
             advice += &format!(" or {}", spelling.of(Setting::Chart.to(name(&Chart::Logits))));
         }
+        if breakdown == Breakdown::Stalled && !problem.model().is_smooth() {
+            let fixed = spelling.of(Setting::Method.to(name(&Method::Rk4)));
+            advice =
+                format!("it stalls where the flow slides along a kink of ReLU, so give {fixed}");
+        }
         let sample = match breakdown {
             Breakdown::Outside(entry) => Some(entry % problem.set().samples() + 1),
             _ => None,
@@ -105,6 +110,7 @@ impl Run {
                 &times,
                 &each(|reading| reading.distance),
                 self.plan.k,
+                problem.model().decay(),
                 &floors,
             ));
             figures.push(drift_figure(

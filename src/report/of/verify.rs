@@ -1,18 +1,22 @@
 //! The report of `verify`.
 
-use super::figures::{cost_figure, decay_figure, drift_figure};
+use super::figures::{cost_figure, decay_figure, decay_law, drift_figure};
 use super::problem::breakdown_text;
 use crate::base::setting::Spelling;
-use crate::base::words::{brief, counted, significant};
+use crate::base::words::{brief, counted, name, significant};
 use crate::dynamics::{Chart, Problem};
 use crate::jobs::verify::{
-    Curve, Evidence, Experiment, Production, Proof, Proofs, Settings, Subject, Unmeasured,
-    Verification, run_subject,
+    Curve, Evidence, Experiment, LawProof, Production, Proof, Proofs, Settings, Subject,
+    Unmeasured, Verification, run_subject,
 };
-use crate::model::Layout;
+use crate::model::Law;
 use crate::report::{Check, Figure, Measured, Report, Style, Verdict};
+use serde_json::json;
 
 const NO_KERNEL: &str = "the kernel is {0}";
+const NO_OBSERVER: &str = "ReLU in the first layer has no observer, since its slope can be 0";
+const NO_LAWS: &str =
+    "the features are independent, and the model has no ReLU, no identity layer and no softmax";
 
 /// Proves and measures the theorems for this crate's field: the report of [`run`](crate::verify::run).
 ///
@@ -44,9 +48,13 @@ impl Verification {
         match &self.evidence {
             Ok(evidence) => {
                 report.notes.extend(cuts(problem, evidence));
+                report.notes.extend(evidence.step.map(|step| format!(
+                    "Step control can stall at a kink of ReLU, so the measured runs take Euler steps of {}, in logits and in weights, and are held to what such steps keep exactly.",
+                    brief(step)
+                )));
                 report.checks.extend(Wording { problem, evidence }.checks());
                 report.set("horizon", evidence.times.last());
-                report.figures = figures(evidence);
+                report.figures = figures(evidence, problem.model().decay());
             }
             Err(unmeasured) => {
                 report.checks.extend(unmeasured_checks(problem, unmeasured, spelling))
@@ -57,10 +65,11 @@ impl Verification {
 }
 
 fn proof_checks(problem: &Problem, proofs: &Proofs) -> Vec<Check> {
-    let check = |id, proof: Proof, claim: &str, failure| {
+    let check = |id, proof: Proof, claim: &str, failure: &str| {
         let detail = match proof {
             Proof::Holds => claim.into(),
             Proof::Vacuous => NO_KERNEL.into(),
+            Proof::NoObserver => NO_OBSERVER.into(),
             Proof::FailsAtState(state) => format!("{failure} at random exact state {}", state + 1),
             Proof::FailsAsPolynomials => format!("{failure} as polynomials"),
         };
@@ -69,48 +78,82 @@ fn proof_checks(problem: &Problem, proofs: &Proofs) -> Vec<Check> {
     let integrals = problem.integrals();
     let units = problem.shape().first().units;
     let dimension = format!("Ker G = Ker D has dimension {integrals} = N - rank");
-    let count = format!(
-        "{integrals} x {} = {} independent integrals (Theorems 2.1, 3.1, 4.1)",
-        counted(units, "unit"),
-        integrals * units
-    );
-    let decay = format!(
-        "H' = -kH under the observer (Theorem 2.2). The field met these identities {}at {} modulo a prime",
+    let decays = problem.model().decay() > 0.0;
+    let plain_rate = if decays { "-λH" } else { "0" };
+    let observed_rate = if decays { "-(k+λ)H" } else { "-kH" };
+    let tested = format!(
+        ". The field met these identities {}at {} modulo a prime",
         if proofs.is_symbolic { "as polynomials and " } else { "" },
         counted(proofs.states, "random state")
     );
+    let count = format!(
+        "{integrals} x {} = {} independent integrals{} (Theorems 2.1, 3.1, 4.1)",
+        counted(units, "unit"),
+        integrals * units,
+        if decays { ", with H' = -λH" } else { "" }
+    );
+    let descent = format!(
+        "E' = -|∇E|² ≤ 0 {}{} (Lemma 2.3)",
+        if decays { "along the gradient system" } else { "without dissipation" },
+        if problem.model().is_smooth() { "" } else { ", between the kinks of ReLU" }
+    );
+    let decay = format!("H' = {observed_rate} under the observer (Theorem 2.2){tested}");
     vec![
         check("kernel", proofs.kernel, &dimension, "a claimed kernel vector has D C ≠ 0"),
-        check("first-integrals", proofs.first_integrals, &count, "H' ≠ 0"),
-        check(
-            "lyapunov",
-            proofs.lyapunov,
-            "E' = -|∇E|² ≤ 0 without dissipation (Lemma 2.3)",
-            "E' ≠ -|∇E|²",
-        ),
-        check("decay-law", proofs.decay_law, &decay, "H' ≠ -kH"),
+        check("first-integrals", proofs.first_integrals, &count, &format!("H' ≠ {plain_rate}")),
+        check("lyapunov", proofs.lyapunov, &descent, "E' ≠ -|∇E|²"),
+        check("decay-law", proofs.decay_law, &decay, &format!("H' ≠ {observed_rate}")),
+        laws_check(proofs, decays),
     ]
+}
+
+fn law_name(law: Law) -> String {
+    format!("{} at layer {}", name(&law.kind), law.layer + 1)
+}
+
+fn laws_check(proofs: &Proofs, decays: bool) -> Check {
+    let total: usize = proofs.laws.iter().map(|found| found.law.count).sum();
+    let listed = |found: &LawProof| format!("{} {}", found.law.count, law_name(found.law));
+    let detail = match proofs.laws.iter().find(|found| found.proof != Proof::Holds) {
+        Some(found) => {
+            format!("the gradient system breaks {} at a random exact state", law_name(found.law))
+        }
+        None if total == 0 => NO_LAWS.into(),
+        None => format!(
+            "{} of the weights: {}{}",
+            counted(total, "law"),
+            proofs.laws.iter().map(listed).collect::<Vec<_>>().join(", "),
+            if decays { "; a linear one falls as e^(-λt), a balance as e^(-2λt)" } else { "" }
+        ),
+    };
+    let part = |&LawProof { law, proof }: &LawProof| json!({ "law": law.kind, "layer": law.layer + 1, "count": law.count, "verdict": proof.verdict() });
+    Check::new("weight-laws", proofs.weight_laws().verdict(), detail)
+        .with("count", total)
+        .with("parts", proofs.laws.iter().map(part).collect::<Vec<_>>())
 }
 
 fn unmeasured_checks(problem: &Problem, unmeasured: &Unmeasured, spelling: Spelling) -> Vec<Check> {
     let reason = match unmeasured {
         Unmeasured::Unsupported(error) => error.spelled(spelling),
-        Unmeasured::NoHorizon { breakdown, samples } => breakdown_text(
-            Layout::of_activations(problem.shape(), *samples),
-            *breakdown,
-            Chart::Logits,
-        ),
-    };
-    let open = |id| Check::new(id, Verdict::Inconclusive, &reason);
-    let about_integrals = |id| {
-        if problem.integrals() == 0 {
-            Check::new(id, Verdict::Vacuous, NO_KERNEL)
-        } else {
-            open(id)
+        Unmeasured::NoHorizon { breakdown, samples } => {
+            breakdown_text(problem.model(), *samples, *breakdown, Chart::Logits)
         }
     };
-    let first = ["conservation", "decay", "dissipation"].map(about_integrals);
-    first.into_iter().chain(["descent", "equivalence"].map(open)).collect()
+    let no_kernel = (problem.integrals() == 0).then_some(NO_KERNEL);
+    let no_observer = (!problem.is_invertible()).then_some(NO_OBSERVER).or(no_kernel);
+    let check = |(id, vacuous)| match vacuous {
+        Some(why) => Check::new(id, Verdict::Vacuous, why),
+        None => Check::new(id, Verdict::Inconclusive, &reason),
+    };
+    let all = [
+        ("conservation", no_kernel),
+        ("decay", no_observer),
+        ("dissipation", no_observer),
+        ("descent", None),
+        ("equivalence", None),
+        ("weight-conservation", problem.laws().is_empty().then_some(NO_LAWS)),
+    ];
+    all.map(check).into()
 }
 
 /// How the runs were cut down, if they were.
@@ -133,13 +176,15 @@ struct Wording<'a> {
 }
 
 impl Wording<'_> {
-    fn checks(&self) -> [Check; 5] {
+    fn checks(&self) -> [Check; 6] {
+        let weight_decay = self.problem.model().decay();
         let Evidence { conservation, decay, dissipation, descent, equivalence, k, .. } =
             self.evidence;
         [
             self.check("conservation", conservation, |id, found| {
                 let what = format!(
-                    "change of H over r(0), while the state moves by {}",
+                    "{} over r(0), while the state moves by {}",
+                    if weight_decay > 0.0 { "H(t) against H(0) e^(-λt)," } else { "change of H" },
                     brief(found.movement)
                 );
                 self.along_run(id, &found.drift, what)
@@ -147,7 +192,8 @@ impl Wording<'_> {
             self.check("decay", decay, |id, found| {
                 let fitted = significant(found.fitted_rate, 7);
                 let what = format!(
-                    "H(t) against H(0) e^(-kt), over r(0); k = {}, fitted {fitted}",
+                    "H(t) against H(0) {}, over r(0); k = {}, fitted {fitted}",
+                    decay_law(weight_decay),
                     brief(*k)
                 );
                 self.along_run(id, &found.drift, what)
@@ -168,7 +214,14 @@ impl Wording<'_> {
                 self.along_run(
                     id,
                     &found.rise,
-                    format!("largest rise of E, which goes from {first} to {last}"),
+                    format!(
+                        "largest rise of E{}, which goes from {first} to {last}",
+                        if self.evidence.step.is_some() {
+                            " beyond what kinks explain"
+                        } else {
+                            ""
+                        }
+                    ),
                 )
             }),
             self.check("equivalence", equivalence, |id, gaps| {
@@ -178,7 +231,24 @@ impl Wording<'_> {
                     "logits of the weight-space and generalised flows (Lemma 2.2)".into(),
                 )
             }),
+            self.weight_conservation(),
         ]
+    }
+
+    fn weight_conservation(&self) -> Check {
+        let id = "weight-conservation";
+        match &self.evidence.weight_conservation {
+            Experiment::Vacuous => Check::new(id, Verdict::Vacuous, NO_LAWS),
+            experiment => self.check(id, experiment, |id, found| {
+                let mut what =
+                    "drift of the laws along the gradient system, over the size of their terms"
+                        .to_string();
+                if found.drift.first_failure().is_some() {
+                    what += &format!("; worst is {}", law_name(found.worst));
+                }
+                self.along_run(id, &found.drift, what)
+            }),
+        }
     }
 
     fn check<T>(
@@ -190,13 +260,11 @@ impl Wording<'_> {
         let detail = match experiment {
             Experiment::Done(found) => return word(id, found),
             Experiment::Vacuous => NO_KERNEL.into(),
-            Experiment::BrokeDown(breakdown) => {
-                let layout = Layout::of_activations(self.problem.shape(), self.evidence.samples);
-                format!(
-                    "the run broke down: {}",
-                    breakdown_text(layout, *breakdown, Chart::Outputs)
-                )
-            }
+            Experiment::NoObserver => NO_OBSERVER.into(),
+            Experiment::BrokeDown(breakdown, chart) => format!(
+                "the run broke down: {}",
+                breakdown_text(self.problem.model(), self.evidence.samples, *breakdown, *chart)
+            ),
         };
         Check::new(id, experiment.verdict(|_| unreachable!("it was not done")), detail)
     }
@@ -212,7 +280,7 @@ impl Wording<'_> {
     }
 }
 
-fn figures(evidence: &Evidence) -> Vec<Figure> {
+fn figures(evidence: &Evidence, weight_decay: f64) -> Vec<Figure> {
     let times = &evidence.times;
     let level = |value| vec![value; times.len()];
     let drift = |id, curve: &Curve| {
@@ -220,7 +288,9 @@ fn figures(evidence: &Evidence) -> Vec<Figure> {
     };
     let decay = evidence.decay.done();
     let figures = [
-        decay.map(|found| decay_figure(times, &found.distances, evidence.k, &level(found.floor))),
+        decay.map(|found| {
+            decay_figure(times, &found.distances, evidence.k, weight_decay, &level(found.floor))
+        }),
         evidence.conservation.done().map(|found| drift("conservation", &found.drift)),
         evidence.descent.done().map(|found| {
             cost_figure("Descent without dissipation", Style::Joined, times, &found.costs)

@@ -4,6 +4,7 @@ use nalgebra::DMatrix;
 use overfly::Random;
 use overfly::data::TrainingSet;
 use overfly::flow::Problem;
+use overfly::network::{Activation, Averaging, Loss, Model, ModelSettings};
 
 /// What is done to ordinary features. A set has up to three of these.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,6 +73,30 @@ pub fn generate(seed: u64) -> Awkward {
     let problem = Problem::new(set, hidden).unwrap();
     let recipe = format!("set {seed}: {samples} samples, network {}, {recipe}", problem.shape());
     Awkward { problem, recipe }
+}
+
+impl Awkward {
+    /// The same set and shape under a random model.
+    pub fn with_random_model(self, seed: u64) -> Self {
+        use Activation::*;
+        let random = &mut Random::new(seed, 3);
+        let shape = self.problem.shape().clone();
+        let losses = [Loss::HalfSse, Loss::Mse, Loss::Bce, Loss::CrossEntropy];
+        let loss = pick(random, &losses[..if shape.outputs() > 1 { 4 } else { 3 }]);
+        let activation = |_| pick(random, &[Sigmoid, Tanh, Relu, Relu, Softplus, Identity]);
+        let settings = ModelSettings {
+            activations: shape.hidden().iter().map(activation).collect(),
+            loss: Some(loss),
+            reduction: pick(random, &[None, Some(Averaging::Sum)]),
+            output: pick(random, &[None, Some(Identity)]).filter(|_| loss.is_squared()),
+            weight_decay: pick(random, &[None, None, Some(0.01)]),
+        };
+        let model = Model::new(shape, &settings).unwrap();
+        Self {
+            problem: Problem::with_model(self.problem.set().clone(), model).unwrap(),
+            recipe: format!("{}, {settings:?}", self.recipe),
+        }
+    }
 }
 
 /// A one-output perceptron with so few weights that its minima can be searched.

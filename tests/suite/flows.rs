@@ -55,7 +55,7 @@ fn every_model(set: &TrainingSet) -> Vec<Problem> {
 
 /// Its third feature is the sum of the first two.
 fn dependent_set() -> TrainingSet {
-    let rows = "a,b,c,y\n1,0.5,1.5,x\n-1,0.2,-0.8,y\n0.3,-2,-1.7,z\n0.7,0.9,1.6,y\n-0.4,-0.6,-1,x\n1.2,-0.1,1.1,z";
+    let rows = "1,0.5,1.5,x\n-1,0.2,-0.8,y\n0.3,-2,-1.7,z\n0.7,0.9,1.6,y\n-0.4,-0.6,-1,x\n1.2,-0.1,1.1,z";
     set(rows).with_bias()
 }
 

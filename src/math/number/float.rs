@@ -211,7 +211,8 @@ impl Elementary for f64 {
     }
 
     fn tanh_inverse(&self) -> Self {
-        self.atanh()
+        // The standard library's loses its digits near -1, though not near 1.
+        self.abs().atanh().copysign(*self)
     }
 
     fn softplus(&self) -> (Self, Self) {

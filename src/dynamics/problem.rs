@@ -2,11 +2,12 @@
 
 use super::lift::Lift;
 use super::{Chart, Departure, Flow, Subspace, VectorField};
-use crate::base::error::{Result, require};
+use crate::base::error::{Result, refuse, require};
 use crate::base::limits::MAGNITUDE;
 use crate::base::memory;
 use crate::base::random::Random;
 use crate::base::setting::Setting;
+use crate::base::words::name;
 use crate::math::exact::{Reduction, Relation};
 use crate::math::least_squares::{Fit, Guarded, NormalEquations};
 use crate::math::number::{Real, Ring, Sigmoid};
@@ -194,6 +195,25 @@ impl Problem {
                 "the target {} is too large for a run in f64 (beyond 1e60); scale it",
                 column.name()
             );
+        }
+        Ok(())
+    }
+
+    /// Refuses targets with which the loss has no lower bound.
+    pub(crate) fn require_bounded_cost(&self) -> Result<()> {
+        let loss = self.model().loss();
+        let range = loss.target_range();
+        let targets = &self.samples().targets;
+        for (row, column) in self.set().targets().iter().enumerate() {
+            if let Some(target) = targets.row(row).find(|target| !range.contains(*target)) {
+                refuse!(
+                    Unsupported,
+                    "{} takes probabilities, and the target {} has the value {target}; for values give {mse} and {identity}",
+                    name(&loss),
+                    column.name();
+                    mse = Setting::Loss.to("mse"), identity = Setting::Output.to("identity")
+                );
+            }
         }
         Ok(())
     }

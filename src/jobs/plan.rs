@@ -127,6 +127,8 @@ impl FlowSettings {
 
     pub(crate) fn plan(&self, problem: &Problem, defaults: Defaults) -> Result<Plan> {
         problem.require_floats()?;
+        // The flow could reach infinity in a finite time.
+        problem.require_bounded_cost()?;
         self.validate()?;
         let system = self.system();
         problem.require_flow(None, system == Equations::Observer)?;

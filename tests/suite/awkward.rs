@@ -141,6 +141,7 @@ fn own_runs_pass(problem: &Problem, seed: u64, random: &mut Random) -> Outcomes 
         let settings = Settings {
             k: k.unwrap_or(0.0),
             method: steps.map(|_| run.method),
+            chart: steps.map(|_| run.chart),
             ..Default::default()
         };
         let times: Vec<f64> = run.readings.iter().map(|reading| reading.time).collect();
@@ -189,7 +190,7 @@ fn check_agrees(seed: u64) -> Outcome {
     let found = minima::minima(problem, &settings).unwrap();
     let own = found.report(problem, Default::default());
     let claims = certify::claims(problem, &found.witnesses);
-    let written = certify::to_json(&certify::certificate(problem.set(), claims)).unwrap();
+    let written = certify::to_json(&certify::certificate(problem, claims)).unwrap();
     let checked =
         certify::recheck(&serde_json::from_str(&written).unwrap(), None, &Default::default());
     let checked = checked.unwrap().report(Default::default());
@@ -261,9 +262,12 @@ fn no_verdict_is_false_on_awkward_data() {
         if (seed + 1).is_multiple_of(share) {
             awkward = awkward.with_random_model(seed);
         }
+        let began = std::time::Instant::now();
+        eprintln!("BEGIN {}", awkward.recipe);
         let attempt = std::panic::AssertUnwindSafe(|| properties(&awkward.problem, seed));
         let outcomes = std::panic::catch_unwind(attempt)
             .unwrap_or_else(|_| vec![("no panic", Outcome::Wrong("see above".into()))]);
+        eprintln!("END {seed} {:.1}", began.elapsed().as_secs_f64());
         for (property, outcome) in &outcomes {
             match outcome {
                 Outcome::Right => {}

@@ -55,7 +55,8 @@ fn every_model(set: &TrainingSet) -> Vec<Problem> {
 
 /// Its third feature is the sum of the first two.
 fn dependent_set() -> TrainingSet {
-    let rows = "1,0.5,1.5,x\n-1,0.2,-0.8,y\n0.3,-2,-1.7,z\n0.7,0.9,1.6,y\n-0.4,-0.6,-1,x\n1.2,-0.1,1.1,z";
+    let rows =
+        "1,0.5,1.5,x\n-1,0.2,-0.8,y\n0.3,-2,-1.7,z\n0.7,0.9,1.6,y\n-0.4,-0.6,-1,x\n1.2,-0.1,1.1,z";
     set(rows).with_bias()
 }
 
@@ -352,6 +353,8 @@ fn the_commands_take_relu_or_say_why_not() {
     for command in ["simulate", "drift", "verify"] {
         folder.refuses(&format!("{command} {relu} --k 1"), &["no observer"]);
     }
+    folder.write("values.csv", "1,2.5\n2,0.5\n");
+    folder.refuses("simulate values.csv --loss bce", &["takes probabilities"]);
     let small =
         "examples/xor.csv --bias --hidden 3 --activation relu --loss bce --weight-decay 0.01";
     let report = folder.json(&format!("drift {small} --perturbation 0.5"), 0);

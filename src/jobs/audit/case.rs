@@ -44,12 +44,27 @@ impl<'a> Case<'a> {
 
     /// Whether the model is the paper's, in which no output is above 1.
     pub fn is_papers(&self) -> bool {
-        self.magnitudes.rows() == 0
+        self.problem.model().is_papers()
     }
 
     /// λ.
     pub fn decay(&self) -> f64 {
         self.problem.model().decay()
+    }
+
+    /// For what needs no sizes of features, which take a pass over the data in floats.
+    pub fn without_sizes(
+        problem: &'a Problem,
+        trajectory: &'a Trajectory,
+        settings: &'a Settings,
+    ) -> Self {
+        Self {
+            problem,
+            trajectory,
+            settings,
+            feature_sizes: Vec::new(),
+            magnitudes: Matrix::new(0, 0, Vec::new()),
+        }
     }
 
     pub fn form(&self) -> Form {

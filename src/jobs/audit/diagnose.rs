@@ -8,6 +8,7 @@ use super::window::Window;
 use super::{Case, Moment, Rule, Scheme, models};
 use crate::dynamics::Chart;
 use crate::dynamics::Form;
+use crate::jobs::replay::Explanation;
 use crate::math::linalg::slices;
 use crate::math::ode::Method;
 use crate::model::{Activation, Averaging, Loss, Model, Place, Tensor};
@@ -90,6 +91,8 @@ pub enum Cause {
     Rate(f64),
     /// The whole field has this speed.
     Clock(f64),
+    /// The rows are the steps of an optimiser.
+    Training(Box<Explanation>),
     /// The run is right but for one entry.
     CorruptedEntry {
         /// Its row.

@@ -82,7 +82,11 @@ impl Awkward {
         let random = &mut Random::new(seed, 3);
         let shape = self.problem.shape().clone();
         let losses = [Loss::HalfSse, Loss::Mse, Loss::Bce, Loss::CrossEntropy];
-        let loss = pick(random, &losses[..if shape.outputs() > 1 { 4 } else { 3 }]);
+        // With other targets the two losses on logits have no lower bound.
+        let mut targets = self.problem.set().targets().iter().flat_map(|column| column.to_f64());
+        let are_shares = targets.all(|target| (0.0..=1.0).contains(&target));
+        let choices = if are_shares { 3 + usize::from(shape.outputs() > 1) } else { 2 };
+        let loss = pick(random, &losses[..choices]);
         let activation = |_| pick(random, &[Sigmoid, Tanh, Relu, Relu, Softplus, Identity]);
         let settings = ModelSettings {
             activations: shape.hidden().iter().map(activation).collect(),

@@ -122,6 +122,7 @@ fn of_flow(case: &Case, has_all_layers: bool) -> Result<Audit> {
         "the file holds weights, and a step in the outputs chart has none; leave out {Chart}";
         Chart
     );
+    case.require_flow()?;
     let scan = Scan::of(case, has_all_layers && settings.wants(CheckId::Descent));
     settings.progress.proceed()?;
     let mut audit = Audit::of_rows(scan.readings.len(), scan.unsound);

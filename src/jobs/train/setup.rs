@@ -2,7 +2,7 @@
 
 use super::score::has_classes;
 use super::settings::{Goal, Method, Settings};
-use crate::base::error::{Result, refuse, require};
+use crate::base::error::{Result, require};
 use crate::base::random::Random;
 use crate::base::range::require_positive;
 use crate::base::setting::Setting;
@@ -97,29 +97,10 @@ pub fn require_flight(problem: &Problem) -> Result<()> {
     Ok(())
 }
 
-/// Refuses targets with which the loss has no lower bound.
-fn require_bounded_cost(problem: &Problem) -> Result<()> {
-    let loss = problem.model().loss();
-    let range = loss.target_range();
-    let targets = &problem.samples().targets;
-    for (row, column) in problem.set().targets().iter().enumerate() {
-        if let Some(target) = targets.row(row).find(|target| !range.contains(*target)) {
-            refuse!(
-                Unsupported,
-                "{} takes probabilities, and the target {} has the value {target}; for values give {mse} and {identity}",
-                name(&loss),
-                column.name();
-                mse = Setting::Loss.to("mse"), identity = Setting::Output.to("identity")
-            );
-        }
-    }
-    Ok(())
-}
-
 /// Refuses settings that are out of range, or do not suit the problem.
 pub fn require_valid(problem: &Problem, settings: &Settings) -> Result<()> {
     problem.require_floats()?;
-    require_bounded_cost(problem)?;
+    problem.require_bounded_cost()?;
     if settings.aid || settings.method == Method::Dcbp || settings.eigenvalues.is_some() {
         require_clusters(problem)?;
     }

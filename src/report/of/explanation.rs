@@ -24,7 +24,7 @@ fn exact(value: f64) -> String {
 }
 
 /// The settings in which a model differs from the paper's.
-fn model_settings(model: &Model) -> Vec<Mention> {
+pub fn model_settings(model: &Model) -> Vec<Mention> {
     let mut activations: Vec<String> = model.hidden_activations().iter().map(name).collect();
     if activations.iter().all(|own| *own == activations[0]) {
         activations.truncate(1);

@@ -21,6 +21,7 @@ mod paper;
 mod proofs;
 mod reading;
 mod released;
+mod replay;
 mod snapshots;
 mod train;
 mod train_models;

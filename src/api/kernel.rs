@@ -11,4 +11,5 @@
 //! # Ok::<(), overfly::Error>(())
 //! ```
 
-pub use crate::math::exact::{Basis, Reduction, Relation};
+pub use crate::jobs::examples::Examples;
+pub use crate::math::exact::{Basis, Combination, Reduction, Relation};

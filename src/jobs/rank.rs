@@ -3,6 +3,7 @@
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::dynamics::Problem;
+use crate::jobs::examples::Examples;
 use crate::math::exact::{Reduction, Relation};
 use crate::math::linalg::slices;
 use crate::model::{Column, Integers};
@@ -26,6 +27,8 @@ pub struct Rank {
     pub unsolved: Vec<usize>,
     /// `None` if the data is too large for an SVD in doubles.
     pub floats: Option<FloatRank>,
+    /// The simplest integrals and laws.
+    pub examples: Examples,
 }
 
 /// The rank as floating point sees it.
@@ -46,7 +49,13 @@ pub fn run(problem: &Problem) -> Rank {
     let features = problem.set().features();
     let is_zero = |feature: usize| features[feature].integers().is_zero();
     let zero = (0..features.len()).filter(|&feature| is_zero(feature)).collect();
-    let mut rank = Rank { zero, relations: Vec::new(), unsolved: Vec::new(), floats: None };
+    let mut rank = Rank {
+        zero,
+        relations: Vec::new(),
+        unsolved: Vec::new(),
+        floats: None,
+        examples: Examples::of(problem),
+    };
     if problem.integrals() > 0 {
         rank.relations = problem.reduction().quick_relations(&problem.set().rows());
         rank.relations.retain(|relation| !is_zero(relation.feature));

@@ -9,6 +9,7 @@ mod command_line;
 mod common;
 mod documentation;
 mod elementary;
+mod examples;
 mod field;
 mod flows;
 mod hard_runs;

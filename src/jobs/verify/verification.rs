@@ -7,6 +7,7 @@ use crate::base::progress::Progress;
 use crate::base::range::require_positive;
 use crate::base::setting::Setting;
 use crate::dynamics::Problem;
+use crate::jobs::examples::Examples;
 use crate::jobs::verdict::Verdict;
 
 /// The proofs run the network on dual numbers, which doubles it.
@@ -30,6 +31,8 @@ pub struct Verification {
     pub proofs: Proofs,
     /// The same along runs in `f64`.
     pub evidence: std::result::Result<Evidence, Unmeasured>,
+    /// The simplest integrals and laws.
+    pub examples: Examples,
 }
 
 impl Verification {
@@ -60,5 +63,5 @@ pub fn run_subject(
     progress.proceed()?;
     let evidence = measure::measure(problem, subject, settings.k, settings.seed, progress);
     progress.proceed()?;
-    Ok(Verification { proofs, evidence })
+    Ok(Verification { proofs, evidence, examples: Examples::of(problem) })
 }

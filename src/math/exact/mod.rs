@@ -8,6 +8,7 @@ pub(crate) mod product;
 mod reduction;
 mod relations;
 mod scan;
+mod simplest;
 mod solve;
 #[cfg(test)]
 mod tests;
@@ -17,4 +18,5 @@ pub use integers::Integers;
 pub(crate) use integers::{Moments, Storage, big_bytes};
 pub use reduction::Reduction;
 pub use relations::Relation;
+pub use simplest::Combination;
 pub(crate) use solve::adjugate;

@@ -5,6 +5,7 @@ pub(crate) mod check;
 pub(crate) mod compare;
 pub(crate) mod dataset;
 pub(crate) mod drift;
+pub(crate) mod examples;
 pub(crate) mod explanation;
 pub(crate) mod figures;
 pub(crate) mod laws;

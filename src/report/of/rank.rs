@@ -28,6 +28,7 @@ impl Rank {
         report.data.iter_mut().for_each(|data| data.model = None);
         report.checks.push(Check::new("kernel", Verdict::Proved, proof(problem)));
         self.list_columns(problem.set().features(), &mut report);
+        self.examples.add_to(problem, &[], &mut report);
         match &self.floats {
             Some(floats) => compare_with_floats(floats, problem.reduction().rank(), &mut report),
             None => report.notes.push(

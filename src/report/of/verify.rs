@@ -45,6 +45,7 @@ impl Verification {
             report.notes.push("The kernel is {0}: there are no integrals, P = 0, and overfly is plain backpropagation.".into());
         }
         report.checks = proof_checks(problem, &self.proofs);
+        self.examples.add_to(problem, &problem.laws(), &mut report);
         match &self.evidence {
             Ok(evidence) => {
                 report.notes.extend(cuts(problem, evidence));

@@ -1,3 +1,3 @@
 //! Coq scripts.
 
-pub use crate::proof::coq::{require_small, script};
+pub use crate::proof::coq::{require_small, script, theorems};

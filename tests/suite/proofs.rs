@@ -157,6 +157,20 @@ fn wide_data_is_searched_on_its_independent_features() {
 }
 
 #[test]
+fn the_coq_script_of_verify_ends_in_the_theorem_for_its_model() {
+    let folder = Folder::new();
+    for (model, last) in [
+        ("", "Flow.every_solution_keeps_the_integrals.\n"),
+        ("--weight-decay 0.25", "Flow.every_solution_in_logits_keeps_the_integrals.\n"),
+    ] {
+        folder.json(&format!("verify examples/xor.csv --bias {model} --coq Xor.v"), 0);
+        let script = folder.read("Xor.v");
+        assert!(script.ends_with(last));
+        assert_eq!(script.contains("solves_in_logits 3 4 D horizon 0.25 k"), !model.is_empty());
+    }
+}
+
+#[test]
 fn the_coq_script_follows_the_scale_of_the_features() {
     let folder = cases();
     folder.json("minima large_features.csv --coq Large.v", 0);

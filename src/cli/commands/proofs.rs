@@ -20,7 +20,7 @@ pub struct ProofFiles {
     /// Write a certificate that `overfly check` re-establishes
     #[arg(long, value_name = "FILE")]
     certificate: Option<PathBuf>,
-    /// Write the kernel facts and any one-weight enclosures as a Coq script
+    /// Write a Coq script of the kernel, with the theorems on it (verify) or any one-weight enclosures
     #[arg(long, value_name = "FILE.v")]
     coq: Option<PathBuf>,
 }
@@ -28,6 +28,8 @@ pub struct ProofFiles {
 pub struct Proofs {
     certificate: Option<Destination>,
     coq: Option<Destination>,
+    /// Whether the Coq script applies the theorems to the kernel.
+    has_theorems: bool,
 }
 
 impl ProofFiles {
@@ -35,11 +37,16 @@ impl ProofFiles {
         Ok(Proofs {
             certificate: job.files.claim_text(&self.certificate, &["json"])?,
             coq: job.files.claim_text(&self.coq, &["v"])?,
+            has_theorems: false,
         })
     }
 }
 
 impl Proofs {
+    pub fn with_theorems(self) -> Self {
+        Self { has_theorems: true, ..self }
+    }
+
     /// Refuses data that is too large for these files, before the work begins.
     pub fn admit(&self, problem: &Problem) -> Result<()> {
         self.certificate.iter().try_for_each(|_| certify::require_room(problem))?;
@@ -49,7 +56,11 @@ impl Proofs {
     /// Writes the kernel's claim and those of these witnesses. A file that cannot be written is an
     /// inconclusive check of `report`, which is worth delivering without it.
     pub fn deliver(self, problem: &Problem, witnesses: &[Witness], job: &Job, report: &mut Report) {
-        if let Some(Err(cause)) = self.coq.map(|file| write_coq(&file, problem, witnesses)) {
+        let script = || match self.has_theorems {
+            true => coq::theorems(problem),
+            false => coq::script(problem, witnesses),
+        };
+        if let Some(Err(cause)) = self.coq.map(|file| file.write_text(&script()?)) {
             report.checks.push(certify::not_written("coq", format_args!("{cause:#}")));
         }
         let written =
@@ -58,10 +69,6 @@ impl Proofs {
             report.checks.push(certify::not_written("certificate", format_args!("{cause:#}")));
         }
     }
-}
-
-fn write_coq(file: &Destination, problem: &Problem, witnesses: &[Witness]) -> Result<()> {
-    file.write_text(&coq::script(problem, witnesses)?)
 }
 
 fn write_certificate(

@@ -50,7 +50,7 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
-        let proofs = self.proofs.claim(job)?;
+        let proofs = self.proofs.claim(job)?.with_theorems();
         let (problem, _) = self.data.load(self.init.as_deref(), job)?;
         proofs.admit(&problem)?;
         let settings =

@@ -1,4 +1,4 @@
-//! The kernel facts and the one-weight enclosures of a small data set, as a Coq script.
+//! The kernel of a small data set as a Coq script, with the theorems on it or the one-weight enclosures.
 //!
 //! Only numbers enter the script, never a name from the user's file.
 
@@ -6,9 +6,11 @@ use crate::base::error::{Result, require};
 use crate::dynamics::Problem;
 use crate::jobs::minima::witness::{LineProof, Proof};
 use crate::jobs::minima::{Curve, Kind, SigmoidPerceptron, Witness};
-use crate::math::exact::{Basis, adjugate};
+use crate::math::exact::{Basis, Relation, adjugate};
 use crate::math::number::decimal::{self, power_of_ten};
 use crate::math::number::{IntervalMp, Ring, ratio};
+use crate::model::Activation;
+use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::Signed;
 use std::fmt::Display;
@@ -49,6 +51,38 @@ pub fn script(problem: &Problem, witnesses: &[Witness]) -> Result<String> {
         }
     }
     Ok(script)
+}
+
+/// The script that proves the theorems, and applies them to the problem's data and weight decay.
+pub fn theorems(problem: &Problem) -> Result<String> {
+    require_small(problem)?;
+    let features = problem.set().features();
+    let model = problem.model();
+    let relation = |relation: &Relation| {
+        let mut vector = vec![BigInt::ZERO; features.len()];
+        vector[relation.feature] = -&relation.multiple;
+        relation.terms.iter().for_each(|(other, factor)| vector[*other] = factor.clone());
+        list(vector)
+    };
+    // The paper's variables M are sigmoids, and its systems have no weight decay.
+    let (outputs, last) = if model.activation(0) == Activation::Sigmoid && model.decay() == 0.0 {
+        (include_str!("outputs.v.in"), "every_solution_keeps_the_integrals")
+    } else {
+        ("", "every_solution_in_logits_keeps_the_integrals")
+    };
+    let values = [
+        ("outputs", outputs.into()),
+        ("last", last.into()),
+        ("units", list(features.iter().map(|column| real(column.unit())))),
+        ("relations", matrix(problem.relations().iter().map(relation))),
+        ("nullity", problem.relations().len().to_string()),
+        ("integrals", problem.integrals().to_string()),
+        ("features", features.len().to_string()),
+        ("samples", problem.set().samples().to_string()),
+        ("decay", real(&model.exact_decay())),
+    ];
+    let general = include_str!("../../../proofs/Theorems.v");
+    Ok(format!("{}\n{general}{}", kernel(problem)?, filled(include_str!("flow.v.in"), &values)))
 }
 
 fn list(items: impl IntoIterator<Item = impl Display>) -> String {
@@ -114,7 +148,8 @@ fn one_weight(problem: &Problem, line: &LineProof) -> Result<String> {
     });
     let curve = Curve::of(SigmoidPerceptron::of(problem)?);
     let steepest = curve.scales().map_or(ratio(1, 1), |[_, steepest]| steepest);
-    let mut script = filled(include_str!("cost.v.in"), &[("samples", matrix(samples))]);
+    let data = [("samples", matrix(samples)), ("unit", real(feature.unit()))];
+    let mut script = filled(include_str!("cost.v.in"), &data);
     for (point, number) in
         line.points.iter().zip(1..).filter(|(point, _)| point.kind != Kind::Undecided)
     {

@@ -78,7 +78,13 @@ fn proof_checks(problem: &Problem, proofs: &Proofs) -> Vec<Check> {
     };
     let integrals = problem.integrals();
     let units = problem.shape().first().units;
-    let dimension = format!("Ker G = Ker D has dimension {integrals} = N - rank");
+    let dimension =
+        format!("Ker G = Ker D has dimension {integrals} = N - rank, in exact arithmetic");
+    let is_papers = problem.model().is_papers();
+    let by_kernel = |in_outputs| {
+        let theorem = if is_papers { in_outputs } else { "integrals_in_logits" };
+        format!("by the kernel and the Coq theorem {theorem}")
+    };
     let decays = problem.model().decay() > 0.0;
     let plain_rate = if decays { "-λH" } else { "0" };
     let observed_rate = if decays { "-(k+λ)H" } else { "-kH" };
@@ -88,17 +94,26 @@ fn proof_checks(problem: &Problem, proofs: &Proofs) -> Vec<Check> {
         counted(proofs.states, "random state")
     );
     let count = format!(
-        "{integrals} x {} = {} independent integrals{} (Theorems 2.1, 3.1, 4.1)",
+        "{integrals} x {} = {} independent integrals{} (Theorems 2.1, 3.1, 4.1), {}",
         counted(units, "unit"),
         integrals * units,
-        if decays { ", with H' = -λH" } else { "" }
+        if decays { ", with H' = -λH" } else { "" },
+        by_kernel("first_integrals")
     );
     let descent = format!(
-        "E' = -|∇E|² ≤ 0 {}{} (Lemma 2.3)",
+        "E' = -|∇E|² ≤ 0 {}{} (Lemma 2.3), by {}",
         if decays { "along the gradient system" } else { "without dissipation" },
-        if problem.model().is_smooth() { "" } else { ", between the kinks of ReLU" }
+        if problem.model().is_smooth() { "" } else { ", between the kinks of ReLU" },
+        if is_papers && problem.shape().layers().len() == 1 {
+            "the Coq theorem lyapunov"
+        } else {
+            "a derivation on paper"
+        }
     );
-    let decay = format!("H' = {observed_rate} under the observer (Theorem 2.2){tested}");
+    let decay = format!(
+        "H' = {observed_rate} under the observer (Theorem 2.2), {}{tested}",
+        by_kernel("decay_law")
+    );
     vec![
         check("kernel", proofs.kernel, &dimension, "a claimed kernel vector has D C ≠ 0"),
         check("first-integrals", proofs.first_integrals, &count, &format!("H' ≠ {plain_rate}")),
@@ -121,7 +136,7 @@ fn laws_check(proofs: &Proofs, decays: bool) -> Check {
         }
         None if total == 0 => NO_LAWS.into(),
         None => format!(
-            "{} of the weights: {}{}",
+            "{} of the weights: {}{}. Each is a Coq theorem, and their number is derived on paper",
             counted(total, "law"),
             proofs.laws.iter().map(listed).collect::<Vec<_>>().join(", "),
             if decays { "; a linear one falls as e^(-λt), a balance as e^(-2λt)" } else { "" }

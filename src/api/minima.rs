@@ -13,6 +13,7 @@
 //! `proofs/enclosures.md` derives the bounds.
 
 pub use crate::jobs::minima::{
-    BoxSearch, CriticalPoint, End, Ends, Enumeration, Extent, Finding, Global, Isolation, Kind,
-    LineSearch, Minima, NearPoint, Settings, Shortfall, Undecided, Unproved, Witness, minima, near,
+    BoxSearch, Convex, CriticalPoint, End, Ends, Enumeration, Extent, Finding, Global, Isolation,
+    Kind, LineSearch, Minima, NearPoint, Settings, Shortfall, Undecided, Unproved, Witness, minima,
+    near,
 };

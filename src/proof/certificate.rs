@@ -126,6 +126,35 @@ pub enum Claim {
     BoxPoints(BoxPoints),
     /// One critical point of a network.
     Point(Point),
+    /// The least cost of a convex model, over all weights.
+    ConvexMinimum(ConvexMinimum),
+    /// That a convex model has none.
+    Separation(Separation),
+}
+
+/// A perceptron under `bce` or `cross-entropy` has a minimum over all weights, within these bounds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ConvexMinimum {
+    /// The bounds.
+    pub cost: Ends,
+    /// The gap that was asked for, if the bounds are within it.
+    pub gap: Option<String>,
+    /// Weights near the minimum, output after output.
+    pub best: Vec<f64>,
+    /// If given, the Hessian is taken on the independent features alone.
+    pub reduction: Option<Kernel>,
+    /// Without weight decay, a number below the eigenvalues of the Hessian, once that is scaled to a unit
+    /// diagonal. Under `bce` there is one for each output.
+    pub shifts: Vec<f64>,
+}
+
+/// Such a perceptron has no minimum, since its classes can be separated, perhaps with ties.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Separation {
+    /// Whole weights on the features' integers, output after output, along which E falls for ever.
+    pub direction: Vec<String>,
 }
 
 /// D has this rank, on its integers.

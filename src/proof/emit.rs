@@ -1,8 +1,8 @@
 //! Making certificates: the one place where proved numbers become their strings.
 
 use super::certificate::{
-    self, BoxMinimum, BoxPoints, Certificate, Claim, Cover, Data, FORMAT, Kernel, Line, Node,
-    PAPER_VERSION, Piece, PieceShape, Point, PointKind, VERSION, Values,
+    self, BoxMinimum, BoxPoints, Certificate, Claim, ConvexMinimum, Cover, Data, FORMAT, Kernel,
+    Line, Node, PAPER_VERSION, Piece, PieceShape, Point, PointKind, Separation, VERSION, Values,
 };
 use super::{check, model};
 use crate::base::error::{Result, error, require};
@@ -182,6 +182,16 @@ pub fn claims(problem: &Problem, witnesses: &[Witness]) -> Vec<Claim> {
             cover: cover(problem, &all.cover),
         }),
         Proof::Point(proof) => Claim::Point(point(proof)),
+        Proof::Convex(proof) => Claim::ConvexMinimum(ConvexMinimum {
+            cost: ends_text(&proof.cost),
+            gap: proof.gap.as_ref().map(decimal::text),
+            best: proof.best.clone(),
+            reduction: proof.is_reduced.then(|| kernel_claim(problem)),
+            shifts: proof.shifts.clone(),
+        }),
+        Proof::Separation(direction) => Claim::Separation(Separation {
+            direction: direction.iter().map(ToString::to_string).collect(),
+        }),
     };
     witnesses.iter().map(claim).collect()
 }

@@ -7,6 +7,7 @@ mod certificates;
 mod checkpoints;
 mod command_line;
 mod common;
+mod convex;
 mod documentation;
 mod elementary;
 mod examples;

@@ -141,7 +141,7 @@ fn claims_on_the_line_and_in_a_box_hold_only_for_the_papers_model() {
 fn other_models_are_refused_with_advice_that_works() {
     let folder = folder();
     folder.write("one.csv", "x,p\n1,0.7\n2,0.4");
-    for model in ["--loss bce", "--loss mse", "--output identity", "--weight-decay 0.1"] {
+    for model in ["--loss mse", "--output identity", "--weight-decay 0.1"] {
         for options in ["", "--bias", "--coq Minima.v"] {
             let line = format!("minima one.csv {model} {options}");
             folder.refuses(&line, &["half-sse", "--save", "--init"]);

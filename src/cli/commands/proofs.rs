@@ -1,8 +1,9 @@
 //! `minima` and `check`, and the proof files that several commands write.
 
+use super::training::{self, Loaded};
 use crate::cli::Job;
 use crate::cli::files::Destination;
-use crate::cli::inputs::{Data, Reading, positive, weights};
+use crate::cli::inputs::{Data, Reading, positive};
 use crate::cli::spelling::FLAGS;
 use anyhow::{Context, Result};
 use num_rational::BigRational;
@@ -11,6 +12,7 @@ use overfly::data::parse_number;
 use overfly::flow::Problem;
 use overfly::minima::Witness;
 use overfly::report::Report;
+use overfly::state::state_arrays;
 use overfly::{certify, coq, minima};
 use std::path::PathBuf;
 
@@ -103,6 +105,12 @@ pub struct Minima {
     /// Prove that a critical point lies near these weights, for any smooth model
     #[arg(long, value_name = "FILE")]
     init: Option<PathBuf>,
+    /// Leave out the samples that `train` held out with this share and the same --seed
+    #[arg(long, value_name = "SHARE", value_parser = positive, requires = "init")]
+    validation: Option<f64>,
+    /// Write the best weights, or the point near --init, as .npz or .json
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
@@ -111,8 +119,17 @@ pub struct Minima {
 
 impl Minima {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
+        let save = job.files.claim(&self.save, &["npz", "json"])?;
         let proofs = self.proofs.claim(job)?;
-        let (problem, start) = self.data.load(self.init.as_deref(), job)?;
+        let (problem, start) = match self.init.as_deref() {
+            // Trained weights are near a critical point only of the samples that they were trained on.
+            Some(init) => {
+                let Loaded { problem, start, .. } =
+                    training::load(&self.data, Some(init), self.validation, job)?;
+                (problem, start)
+            }
+            None => (self.data.load(None, job)?.0, None),
+        };
         proofs.admit(&problem)?;
         let Self { digits, gap, all, budget, .. } = *self;
         let radius = self.radius.clone();
@@ -129,10 +146,19 @@ impl Minima {
             progress,
         };
         let found = match start {
-            Some(start) => minima::near(&problem, &weights(&problem, &start, job)?, &settings)?,
+            Some(start) => minima::near(&problem, &start, &settings)?,
             None => minima::minima(&problem, &settings)?,
         };
         let mut report = found.report(&problem, FLAGS);
+        match (save, found.weights()) {
+            (Some(save), Some(weights)) => {
+                save.write_arrays(&state_arrays(problem.set(), problem.model(), &weights))?
+            }
+            (Some(_), None) => {
+                report.checks.push(certify::not_written("save", "no one point was proved"))
+            }
+            (None, _) => {}
+        }
         proofs.deliver(&problem, &found.witnesses, job, &mut report);
         Ok(report)
     }

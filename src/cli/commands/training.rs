@@ -65,14 +65,14 @@ impl Shared {
 }
 
 /// What the files hold.
-struct Loaded {
+pub struct Loaded {
     /// On the training samples.
-    problem: Problem,
-    start: Option<Weights>,
+    pub problem: Problem,
+    pub start: Option<Weights>,
     held_out: HeldOut,
 }
 
-fn load(
+pub fn load(
     data: &Data,
     init: Option<&Path>,
     validation: Option<f64>,

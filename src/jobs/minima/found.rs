@@ -11,7 +11,7 @@ use num_rational::BigRational;
 pub struct Minima {
     /// The critical points, and the regions that stayed undecided.
     pub points: Vec<CriticalPoint>,
-    /// The least cost on the line or in the box.
+    /// The least cost on the line, in the box, or of a convex model.
     pub global: Option<Global>,
     /// Where it was looked for, and how far that got.
     pub finding: Finding,
@@ -19,7 +19,7 @@ pub struct Minima {
     pub witnesses: Vec<Witness>,
 }
 
-/// The outcome of one of the three provers.
+/// The outcome of one of the provers.
 #[derive(Clone, Debug)]
 pub enum Finding {
     /// One weight, on the whole real line.
@@ -28,6 +28,33 @@ pub enum Finding {
     Box(Box<BoxSearch>),
     /// One critical point near given weights.
     Near(Result<NearPoint, Unproved>),
+    /// A convex model, over all weights.
+    Convex(Convex),
+}
+
+/// What was proved of a perceptron under `bce` or `cross-entropy`.
+#[derive(Clone, Debug)]
+pub enum Convex {
+    /// It has a minimum.
+    Minimum {
+        /// Weights whose cost is within the bounds.
+        best: Weights,
+        /// How far apart those are, against the gap that was asked for. Both are rounded.
+        gap: Measured,
+        /// Whether they are within it.
+        is_closed: bool,
+    },
+    /// It has none, since the classes can be separated, perhaps with ties.
+    Separable,
+    /// Doubles show neither.
+    Undecided,
+}
+
+impl Convex {
+    /// Proved if there is no minimum, or it is bounded as closely as was asked.
+    pub fn verdict(&self) -> Verdict {
+        proved_if(matches!(self, Self::Separable | Self::Minimum { is_closed: true, .. }))
+    }
 }
 
 /// The search of the whole real line.
@@ -176,13 +203,25 @@ impl Minima {
                 Extent::Incomplete { reason, .. } => Some(reason),
                 Extent::Exact | Extent::AtMost | Extent::Families => None,
             },
-            Finding::Near(_) => None,
+            Finding::Near(_) | Finding::Convex(_) => None,
+        }
+    }
+
+    /// The weights of the least cost or of the point near given weights, flat and as doubles, if there are any.
+    pub fn weights(&self) -> Option<Vec<f64>> {
+        match &self.finding {
+            Finding::Line(_) => Some(self.points[self.global.as_ref()?.point?].middle()),
+            Finding::Box(search) => Some(search.best.to_flat()),
+            Finding::Near(_) => self.points.first().map(CriticalPoint::middle),
+            Finding::Convex(Convex::Minimum { best, .. }) => Some(best.to_flat()),
+            Finding::Convex(_) => None,
         }
     }
 
     /// Whether the critical points are proved: all of them if all were sought, and else the one.
     pub fn points_verdict(&self) -> Option<Verdict> {
         match &self.finding {
+            Finding::Convex(_) => None,
             Finding::Near(point) => Some(proved_if(point.is_ok())),
             Finding::Box(search) if search.enumeration.is_none() => {
                 matches!(search.isolation, Some(Isolation::Proved(_))).then_some(Verdict::Proved)
@@ -196,6 +235,7 @@ impl Minima {
         match &self.finding {
             Finding::Line(_) => Some(proved_if(self.global.as_ref()?.attained.is_some())),
             Finding::Box(search) => Some(proved_if(search.shortfall.is_none())),
+            Finding::Convex(convex) => Some(convex.verdict()),
             Finding::Near(_) => None,
         }
     }

@@ -1,6 +1,7 @@
 //! Where the minima of E are, with a guarantee. `proofs/enclosures.md` derives the bounds.
 
 mod bound;
+mod convex;
 mod curve;
 mod derivatives;
 mod distance;
@@ -30,8 +31,8 @@ pub(crate) mod witness;
 pub(crate) use curve::Curve;
 pub use ends::{End, Ends};
 pub use found::{
-    BoxSearch, Enumeration, Extent, Finding, Isolation, LineSearch, Minima, NearPoint, Shortfall,
-    Undecided, Unproved,
+    BoxSearch, Convex, Enumeration, Extent, Finding, Isolation, LineSearch, Minima, NearPoint,
+    Shortfall, Undecided, Unproved,
 };
 pub use point::{CriticalPoint, Global, Kind};
 pub use run::{minima, near};

@@ -5,7 +5,7 @@ use super::local::Prover;
 use super::settings::{BOX_WEIGHTS, LOCAL_WEIGHTS, Settings};
 use super::sigmoid::SigmoidPerceptron;
 use super::witness::{Proof, Witness};
-use super::{distance, global, line};
+use super::{convex, distance, global, line};
 use crate::base::error::{Result, require};
 use crate::base::setting::Setting;
 use crate::dynamics::Problem;
@@ -23,9 +23,13 @@ fn require_smooth(problem: &Problem) -> Result<()> {
 }
 
 /// For the paper's perceptron: with one weight all critical points on the line, with more the least cost in a box.
+/// For a perceptron under `bce` or `cross-entropy`: the least cost over all weights, or that there is none.
 pub fn minima(problem: &Problem, settings: &Settings) -> Result<Minima> {
     settings.validate()?;
     require_smooth(problem)?;
+    if convex::is_convex(problem) {
+        return convex::search(problem, settings);
+    }
     let perceptron = SigmoidPerceptron::of(problem)?;
     let weights = problem.shape().weights();
     if weights == 1 {

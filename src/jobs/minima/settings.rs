@@ -11,6 +11,8 @@ use num_traits::Signed;
 /// The most weights in a box search, and in a network whose critical point is to be proved.
 pub const BOX_WEIGHTS: usize = 64;
 pub const LOCAL_WEIGHTS: usize = 256;
+/// The most in one softmax regression. Each Newton step factors its Hessian.
+pub const CONVEX_WEIGHTS: usize = 2048;
 
 /// What to find, and how finely.
 #[derive(Clone, Debug)]

@@ -4,6 +4,7 @@ use super::ends::{End, Ends};
 use super::point::{CriticalPoint, Global};
 use crate::math::matrix::Matrix;
 use crate::model::Shape;
+use num_bigint::BigInt;
 use num_rational::BigRational;
 
 /// One proof, for [`certify::claims`](crate::certify::claims) and [`coq::script`](crate::coq::script).
@@ -16,6 +17,22 @@ pub enum Proof {
     BoxMinimum(MinimumProof),
     BoxPoints(EnumerationProof),
     Point(PointProof),
+    Convex(ConvexProof),
+    /// E falls for ever along these weights, which multiply the features' integers.
+    Separation(Vec<BigInt>),
+}
+
+/// A convex model has a minimum, within `cost`.
+#[derive(Clone, Debug)]
+pub struct ConvexProof {
+    pub cost: Ends,
+    /// The gap that was asked for, if the bounds are within it.
+    pub gap: Option<BigRational>,
+    pub best: Vec<f64>,
+    /// Whether the proof is on the independent features alone.
+    pub is_reduced: bool,
+    /// Without decay, for each softmax a number below the eigenvalues of its scaled Hessian.
+    pub shifts: Vec<f64>,
 }
 
 /// These are all the critical points on the real line.

@@ -6,7 +6,7 @@ use super::read::{Set, Stop};
 use super::refusal::{Refusal, WORK};
 use super::rejection::{Checked, Rejection, ensure};
 use super::work::admit;
-use super::{boxes, kernel, line, point};
+use super::{boxes, convex, kernel, line, point};
 use crate::proof::certificate::{Certificate, Claim, FORMAT, PAPER_VERSION, VERSION};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -57,6 +57,7 @@ fn answers(
     claim: &Claim,
     stop: Stop,
 ) -> Vec<(Question, Checked<Statement>)> {
+    let named = model.ok_or(Rejection::NotConvex);
     match claim {
         Claim::Kernel(claim) => vec![(Question::Kernel, kernel::check(set, claim, stop))],
         Claim::Line(_) | Claim::BoxPoints(_) if model.is_some() => {
@@ -71,6 +72,18 @@ fn answers(
         }
         Claim::BoxPoints(claim) => {
             vec![(Question::CriticalPoints, boxes::check_points(set, claim, stop))]
+        }
+        Claim::ConvexMinimum(claim) => {
+            vec![(
+                Question::Global,
+                named.and_then(|model| convex::check_minimum(set, model, claim, stop)),
+            )]
+        }
+        Claim::Separation(claim) => {
+            vec![(
+                Question::Global,
+                named.and_then(|model| convex::check_separation(set, model, claim, stop)),
+            )]
         }
         Claim::Point(claim) => {
             let paper = Model::of_paper();

@@ -52,6 +52,15 @@ pub enum Statement {
     },
     /// There is one critical point in this enclosure.
     Point(NetworkPoint),
+    /// A convex model has a minimum over all weights.
+    ConvexMinimum {
+        /// The bounds of its cost.
+        cost: Ends,
+        /// A gap that they are within, if one is claimed.
+        gap: Option<String>,
+    },
+    /// It has none, since the classes can be separated.
+    Separable,
 }
 
 /// A critical point, and the network that has it.
@@ -69,12 +78,12 @@ impl Statement {
     /// Whether it leaves no part of its question open.
     pub fn settles(&self) -> bool {
         match self {
-            Self::Rank { .. } | Self::Point(_) => true,
+            Self::Rank { .. } | Self::Point(_) | Self::Separable => true,
             Self::LinePoints(points) => {
                 points.iter().all(|point| point.kind != PointKind::Undecided)
             }
             Self::Infimum(global) => global.attained.is_some(),
-            Self::BoxMinimum { gap, .. } => gap.is_some(),
+            Self::BoxMinimum { gap, .. } | Self::ConvexMinimum { gap, .. } => gap.is_some(),
             Self::BoxPoints { complete, .. } => *complete,
         }
     }

@@ -6,7 +6,9 @@
 
 mod boxes;
 mod claims;
+mod convex;
 mod curve;
+mod doubles;
 mod finding;
 mod interval;
 mod jet;
@@ -17,6 +19,7 @@ mod parabola;
 mod point;
 mod read;
 mod refusal;
+mod regression;
 mod rejection;
 mod tail;
 #[cfg(test)]

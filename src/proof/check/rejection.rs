@@ -124,6 +124,16 @@ pub enum Rejection {
     Dominance(usize),
     /// The point is of this other kind.
     Kind(PointKind),
+    /// The model is no perceptron under `bce` or `cross-entropy`, or a target is outside the loss's range.
+    NotConvex,
+    /// The curvature at the best weights does not show that there is a minimum.
+    Existence,
+    /// The classes are claimed to leave no minimum, but there is a weight decay.
+    Decays,
+    /// The direction puts this sample on the wrong side.
+    Margin(usize),
+    /// The direction leaves every sample tied.
+    OnlyTies,
 }
 
 impl From<BadNumber> for Rejection {

@@ -9,11 +9,13 @@ use super::refusal::{
 };
 use super::rejection::ensure;
 use crate::proof::certificate::{
-    Certificate, Claim, Cover, Data, Kernel, Line, Node, PieceShape, Point, Values,
+    Certificate, Claim, ConvexMinimum, Cover, Data, Kernel, Line, Node, PieceShape, Point, Values,
 };
 
 /// Operations for one sample's cost and its derivatives.
 const SAMPLE: f64 = 150.0;
+/// Operations on intervals of doubles that take the time of one in MPFR.
+const DOUBLES: f64 = 10.0;
 /// Bytes of a short integer, and of an interval besides its digits.
 const INTEGER_BYTES: f64 = 64.0;
 const RANGE_BYTES: f64 = 128.0;
@@ -122,6 +124,16 @@ impl Tally {
             Claim::Kernel(kernel) => self.kernel(kernel),
             Claim::Line(line) => self.line(line),
             Claim::Point(point) => self.point(point)?,
+            Claim::ConvexMinimum(minimum) => self.convex(minimum),
+            Claim::Separation(separation) => {
+                self.targets();
+                for text in &separation.direction {
+                    self.work += self.samples * product(text.len(), self.longest)
+                        + product(text.len(), text.len());
+                }
+                let gain = longest(&separation.direction) + self.longest;
+                self.work += self.samples * self.outputs.powi(2) * product(gain, 20);
+            }
             Claim::BoxMinimum(minimum) => {
                 self.numbers(minimum.cost.iter().chain(&minimum.gap).chain(&minimum.best));
                 self.cover(&minimum.cover)?;
@@ -133,6 +145,27 @@ impl Tally {
             }
         }
         Ok(())
+    }
+
+    /// Forms each target and its complement as fractions.
+    fn targets(&mut self) {
+        self.fractions(2.0 * self.samples * self.outputs, self.longest);
+        self.hold(2.0 * self.samples * self.outputs, 8 * self.longest.min(1 << 16) as u32);
+    }
+
+    fn convex(&mut self, minimum: &ConvexMinimum) {
+        minimum.reduction.iter().for_each(|reduction| self.kernel(reduction));
+        self.numbers(minimum.cost.iter().chain(&minimum.gap));
+        self.targets();
+        let columns = self.features as f64 + self.outputs;
+        self.enclose(columns, 64);
+        let weights = self.features as f64 * self.outputs;
+        self.work += self.samples * (self.outputs * SAMPLE + 4.0 * weights / DOUBLES);
+        // The weights of one Hessian. A claim with another number of shifts than of Hessians fails at once.
+        let hessians = minimum.shifts.len() as f64;
+        let size = if hessians > 0.0 { weights / hessians } else { 0.0 };
+        self.work += hessians * size * size * (self.samples + size) / DOUBLES;
+        self.hold(3.0 * self.samples * columns + size * size, 64);
     }
 
     fn kernel(&mut self, kernel: &Kernel) {

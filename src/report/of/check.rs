@@ -96,8 +96,7 @@ fn statement(statement: &Statement) -> String {
         Statement::BoxMinimum { radius, cost, gap } => format!(
             "the least E with every weight in [-{radius}, {radius}] is in {}, {}",
             shown(cost),
-            gap.as_ref()
-                .map_or("and no gap is claimed".into(), |gap| format!("within a gap of {gap}"))
+            gap_text(gap)
         ),
         Statement::BoxPoints { radius, points, families, complete } => format!(
             "with every weight in [-{radius}, {radius}] there is{} no critical point but {}these {}: {}",
@@ -107,7 +106,17 @@ fn statement(statement: &Statement) -> String {
             points.iter().map(network_point).collect::<Vec<_>>().join("; ")
         ),
         Statement::Point(point) => network_point(point),
+        Statement::ConvexMinimum { cost, gap } => {
+            format!("E has a minimum over all weights, in {}, {}", shown(cost), gap_text(gap))
+        }
+        Statement::Separable => {
+            "E has no minimum: the classes can be separated, but for any ties".into()
+        }
     }
+}
+
+fn gap_text(gap: &Option<String>) -> String {
+    gap.as_ref().map_or("and no gap is claimed".into(), |gap| format!("within a gap of {gap}"))
 }
 
 fn line_points(points: &[CriticalPoint]) -> String {
@@ -195,6 +204,15 @@ fn rejection(rejection: &Rejection) -> String {
         Dominance(index) => {
             format!("the Hessian is not dominated by its diagonal in direction {index}")
         }
+        NotConvex => {
+            "the model is no perceptron under bce or cross-entropy with targets in range".into()
+        }
+        Existence => {
+            "the curvature at the best weights does not show that there is a minimum".into()
+        }
+        Decays => "with weight decay there is always a minimum".into(),
+        Margin(sample) => format!("the direction puts sample {sample} on the wrong side"),
+        OnlyTies => "the direction leaves every sample tied".into(),
         Kind(kind) => format!("the point is a {kind:?}"),
     }
 }

@@ -1,5 +1,6 @@
 //! The checks and notes, in words.
 
+use super::convex::global_check;
 use crate::base::setting::{Setting, Spelling};
 use crate::base::words::{brief, counted};
 use crate::jobs::minima::{
@@ -26,6 +27,9 @@ pub fn checks(found: &Minima, spelling: Spelling) -> Vec<Check> {
             best_point(search),
             search.enumeration.and_then(|all| of_points(box_points(all, spelling))),
         ],
+        Finding::Convex(convex) => {
+            vec![found.global.as_ref().map(|global| global_check(convex, global, spelling))]
+        }
         Finding::Near(Ok(point)) => vec![Some(point_check(*point, "these weights"))],
         Finding::Near(Err(reason)) => {
             vec![Some(Check::new("point", Verdict::Inconclusive, unproved(*reason, spelling)))]

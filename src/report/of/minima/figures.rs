@@ -20,6 +20,7 @@ pub fn figures(found: &Minima, problem: &Problem) -> Vec<Figure> {
     let mut middles =
         points.iter().map(CriticalPoint::middle).filter(|x| x.iter().all(|x| x.is_finite()));
     match &found.finding {
+        Finding::Convex(_) => Vec::new(),
         _ if problem.shape().weights() == 1 => {
             curves(problem, points, middles.map(|x| x[0]).collect())
         }

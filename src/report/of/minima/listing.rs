@@ -68,6 +68,9 @@ impl Minima {
             report.notes.extend(notes(search, spelling));
             add_best(search, problem, report);
         }
+        if let Finding::Convex(_) = &self.finding {
+            report.set("best", self.weights());
+        }
         report.figures.extend(figures(self, problem));
     }
 }

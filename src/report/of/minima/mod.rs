@@ -1,5 +1,6 @@
 //! The report of `minima`.
 
 mod checks;
+mod convex;
 mod figures;
 mod listing;

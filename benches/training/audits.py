@@ -40,11 +40,19 @@ class Auditor:
         np.savez(self.folder / "run.npz", **setup.arrays(layers))
 
     def arguments(self, options: list[str]) -> list[str]:
-        return [self.command, "audit", str(self.folder / "data.npz"), str(self.folder / "run.npz"), *options]
+        return [
+            self.command,
+            "audit",
+            str(self.folder / "data.npz"),
+            str(self.folder / "run.npz"),
+            *options,
+        ]
 
     def audit(self, options: list[str]) -> tuple[str, dict[str, Any]]:
         """The verdict, and each check by its id."""
-        done = subprocess.run([*self.arguments(options), "--format", "json"], capture_output=True, check=False)
+        done = subprocess.run(
+            [*self.arguments(options), "--format", "json"], capture_output=True, check=False
+        )
         if done.returncode == 2:
             sys.exit(f"{options}: {done.stderr.decode()}")
         report = json.loads(done.stdout)
@@ -53,7 +61,11 @@ class Auditor:
     def expect(self, holds: bool, what: object, checks: dict[str, Any]) -> None:
         if not holds:
             self.problems += 1
-            print(what, *(f"  {own['verdict']} {own['id']}: {own['detail']}" for own in checks.values()), sep="\n")
+            print(
+                what,
+                *(f"  {own['verdict']} {own['id']}: {own['detail']}" for own in checks.values()),
+                sep="\n",
+            )
 
 
 def setups() -> Iterator[Setup]:
@@ -62,32 +74,63 @@ def setups() -> Iterator[Setup]:
     for seed, (activation, loss, optimiser, dtype) in enumerate(choices):
         random = np.random.default_rng(seed)
         is_squared = loss in ("half-sse", "mse")
-        data = str(random.choice(["iris", "wine", "breast_cancer", "digits"] + ["diabetes"] * is_squared))
+        data = str(
+            random.choice(["iris", "wine", "breast_cancer", "digits"] + ["diabetes"] * is_squared)
+        )
         summed = loss != "half-sse" and random.random() < 0.2
         batch = [None, 8, 32, 100][random.integers(4)]
         if optimiser.name == "sgd" and (summed or loss == "half-sse"):
             optimiser = replace(optimiser, lr=optimiser.lr / (batch or 2000) / 4)
         hidden = [(12,), (16, 8), (10, 10, 10)][random.integers(3)]
         identity_output = is_squared and random.random() < 0.5
-        yield Setup(data, hidden, activation, loss, identity_output, summed, optimiser, batch, 100, dtype, seed)
+        yield Setup(
+            data,
+            hidden,
+            activation,
+            loss,
+            identity_output,
+            summed,
+            optimiser,
+            batch,
+            100,
+            dtype,
+            seed,
+        )
 
 
 def right(auditor: Auditor) -> None:
-    print("| Library | Precision | Passed | Inconclusive | Failed | Most of a limit used | Median share of lr resolved |")
+    print(
+        "| Library | Precision | Passed | Inconclusive | Failed | Most of a limit used | Median share of lr resolved |"
+    )
     print("|---|---|---|---|---|---|---|")
     for library, dtype in product(["PyTorch", "optax"], ["float32", "float64"]):
         verdicts: Counter[str] = Counter()
         used = 0.0
         resolutions = []
         for setup in (setup for setup in setups() if setup.dtype == dtype):
-            auditor.save(setup, with_torch.train(setup).layers if library == "PyTorch" else with_optax.train(setup))
+            auditor.save(
+                setup,
+                with_torch.train(setup).layers if library == "PyTorch" else with_optax.train(setup),
+            )
             verdict, checks = auditor.audit(setup.options())
             auditor.expect(verdict == "passed", (library, setup), checks)
             verdicts[verdict] += 1
-            used = max([used] + [own["value"] / own["limit"] for own in (checks["dynamics"], checks["laws"]) if "limit" in own])
+            used = max(
+                [used]
+                + [
+                    own["value"] / own["limit"]
+                    for own in (checks["dynamics"], checks["laws"])
+                    if "limit" in own
+                ]
+            )
             resolutions.append(checks["dynamics"]["rate_resolution"])
-        counts = " | ".join(str(verdicts[verdict]) for verdict in ["passed", "inconclusive", "failed"])
-        print(f"| {library} | {dtype} | {counts} | {used:.2f} | {np.median(resolutions):.0e} |", flush=True)
+        counts = " | ".join(
+            str(verdicts[verdict]) for verdict in ["passed", "inconclusive", "failed"]
+        )
+        print(
+            f"| {library} | {dtype} | {counts} | {used:.2f} | {np.median(resolutions):.0e} |",
+            flush=True,
+        )
 
 
 @dataclass
@@ -117,13 +160,20 @@ def faults() -> list[Fault]:
         Fault("No `step`", adam, "frozen", bug="no step"),
         Fault("A frozen bias", momentum, "frozen-tensor", bug="frozen bias"),
         Fault("No momentum", momentum, "momentum", 2, actual_optimiser={"momentum": 0.0}),
-        Fault("Momentum 0.89 for 0.9", momentum, "momentum", 2, actual_optimiser={"momentum": 0.89}),
+        Fault(
+            "Momentum 0.89 for 0.9", momentum, "momentum", 2, actual_optimiser={"momentum": 0.89}
+        ),
         Fault("Nesterov's momentum", momentum, "momentum", actual_optimiser={"nesterov": True}),
         Fault("β₂ = 0.9 for 0.999", adam, "momentum", 2, actual_optimiser={"betas": (0.9, 0.9)}),
         Fault("No weight decay", momentum, "weight-decay", actual_optimiser={"decay": 0.0}),
         Fault("Undeclared weight decay", adam, "weight-decay", actual_optimiser={"decay": 5e-4}),
         Fault("Undeclared clipping", momentum, "clipping", actual_optimiser={"clip": 0.02}),
-        Fault("No clipping", sgd.with_optimiser(clip=0.02), "clipping", actual_optimiser={"clip": None}),
+        Fault(
+            "No clipping",
+            sgd.with_optimiser(clip=0.02),
+            "clipping",
+            actual_optimiser={"clip": None},
+        ),
         Fault("Adam for AdamW", adamw, "model", actual_optimiser={"name": "adam"}),
         Fault("ε = 1e-7 for 1e-8", adam, "model", actual_optimiser={"eps": 1e-7}),
         Fault("A sum for the mean", sgd.with_optimiser(lr=0.002), "model", actual={"summed": True}),
@@ -139,7 +189,9 @@ def faults() -> list[Fault]:
 
 
 def planted(auditor: Auditor) -> None:
-    print("| Fault | First bad step | Runs that fail there | Least mismatch, in limits | `cause` | Runs that get it |")
+    print(
+        "| Fault | First bad step | Runs that fail there | Least mismatch, in limits | `cause` | Runs that get it |"
+    )
     print("|---|---|---|---|---|---|")
     for fault in faults():
         caught = 0
@@ -148,12 +200,16 @@ def planted(auditor: Auditor) -> None:
         variants = list(product(["relu", "tanh"], ["float32", "float64"]))
         for seed, (activation, dtype) in enumerate(variants):
             declared = replace(fault.declared, activation=activation, dtype=dtype, seed=seed)
-            actual = replace(declared, **fault.actual or {}).with_optimiser(**fault.actual_optimiser or {})
+            actual = replace(declared, **fault.actual or {}).with_optimiser(
+                **fault.actual_optimiser or {}
+            )
             auditor.save(actual, with_torch.train(actual, fault.bug).layers)
             checks = auditor.audit(declared.options())[1]
             dynamics = checks["dynamics"]
             is_caught = dynamics["verdict"] == "failed" and dynamics["step"] == fault.step
-            auditor.expect(is_caught and dynamics.get("cause") == fault.cause, (fault.name, declared), checks)
+            auditor.expect(
+                is_caught and dynamics.get("cause") == fault.cause, (fault.name, declared), checks
+            )
             if "options" in dynamics:
                 verdict, checks = auditor.audit(dynamics["options"].split())
                 auditor.expect(verdict == "passed", (fault.name, dynamics["options"]), checks)
@@ -161,7 +217,10 @@ def planted(auditor: Auditor) -> None:
             named += dynamics.get("cause") == fault.cause
             least = min(least, dynamics["value"] / dynamics["limit"])
         cause = f"`{fault.cause}` | {named}" if fault.cause else "none | -"
-        print(f"| {fault.name} | {fault.step} | {caught} of {len(variants)} | {least:.2g} | {cause} |", flush=True)
+        print(
+            f"| {fault.name} | {fault.step} | {caught} of {len(variants)} | {least:.2g} | {cause} |",
+            flush=True,
+        )
 
 
 def undeclared(auditor: Auditor) -> None:
@@ -198,14 +257,22 @@ def timed(arguments: list[str]) -> tuple[float, float]:
         "subprocess.run(sys.argv[1:], capture_output=True);"
         "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1.024e-3)"
     )
-    runs = [subprocess.check_output([sys.executable, "-c", script, *arguments]).split() for _ in range(3)]
+    runs = [
+        subprocess.check_output([sys.executable, "-c", script, *arguments]).split()
+        for _ in range(3)
+    ]
     return min(float(run[0]) for run in runs), max(float(run[1]) for run in runs)
 
 
 def speed(auditor: Auditor) -> None:
-    print("| Network | PyTorch trains | Audit | Wrong rate | Nothing declared | File | Peak memory |")
+    print(
+        "| Network | PyTorch trains | Audit | Wrong rate | Nothing declared | File | Peak memory |"
+    )
     print("|---|---|---|---|---|---|---|")
-    for name, data, hidden in [("64-32-16-10", "digits", (32, 16)), ("784-128-10", "images", (128,))]:
+    for name, data, hidden in [
+        ("64-32-16-10", "digits", (32, 16)),
+        ("784-128-10", "images", (128,)),
+    ]:
         setup = Setup(data, hidden, optimiser=replace(ADAM, lr=0.001), steps=2000)
         with_torch.train(replace(setup, steps=50))
         run = with_torch.train(setup)
@@ -217,11 +284,19 @@ def speed(auditor: Auditor) -> None:
         wrong = timed(auditor.arguments(setup.with_optimiser(lr=0.00101).options()))[0]
         bare = timed(auditor.arguments([]))[0]
         size = (auditor.folder / "run.npz").stat().st_size / 1e6
-        print(f"| {name} | {run.seconds:.2f} s | {seconds:.2f} s | {wrong:.2f} s | {bare:.2f} s | {size:.0f} MB | {peak:.0f} MB |")
+        print(
+            f"| {name} | {run.seconds:.2f} s | {seconds:.2f} s | {wrong:.2f} s | {bare:.2f} s | {size:.0f} MB | {peak:.0f} MB |"
+        )
 
 
 def main() -> None:
-    parts = {"right": right, "faults": planted, "undeclared": undeclared, "gaps": gaps, "speed": speed}
+    parts = {
+        "right": right,
+        "faults": planted,
+        "undeclared": undeclared,
+        "gaps": gaps,
+        "speed": speed,
+    }
     warnings.filterwarnings("ignore", "Using a target size")
     with tempfile.TemporaryDirectory() as folder:
         auditor = Auditor(sys.argv[1], Path(folder))

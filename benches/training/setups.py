@@ -100,7 +100,10 @@ class Setup:
         """The run's file."""
         arrays = dict(layers)
         if self.batch is not None:
-            pad = [np.pad(own, (0, self.batch - len(own)), constant_values=-1) for own in self.batches()]
+            pad = [
+                np.pad(own, (0, self.batch - len(own)), constant_values=-1)
+                for own in self.batches()
+            ]
             arrays["batches"] = np.stack(pad)
         if self.optimiser.scheduled:
             arrays["lr"] = self.rates()

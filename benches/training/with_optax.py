@@ -51,7 +51,10 @@ def train(setup: Setup) -> dict[str, Array]:
     targets = setup.targets()
     random = np.random.default_rng(setup.seed)
     layers = [
-        ((random.normal(size=(below, above)) / below**0.5).astype(setup.dtype), np.zeros(above, setup.dtype))
+        (
+            (random.normal(size=(below, above)) / below**0.5).astype(setup.dtype),
+            np.zeros(above, setup.dtype),
+        )
         for below, above in pairwise([features.shape[1], *setup.hidden, targets.shape[1]])
     ]
     stepper = optimiser(setup)

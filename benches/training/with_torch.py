@@ -9,7 +9,13 @@ import torch
 from setups import Array, Setup
 from torch import nn
 
-LAYERS = {"sigmoid": nn.Sigmoid, "tanh": nn.Tanh, "relu": nn.ReLU, "softplus": nn.Softplus, "identity": nn.Identity}
+LAYERS = {
+    "sigmoid": nn.Sigmoid,
+    "tanh": nn.Tanh,
+    "relu": nn.ReLU,
+    "softplus": nn.Softplus,
+    "identity": nn.Identity,
+}
 LOSSES = {"mse": nn.MSELoss, "bce": nn.BCEWithLogitsLoss, "cross-entropy": nn.CrossEntropyLoss}
 
 # The step, from 1, at which the bugs that come late begin.
@@ -36,7 +42,9 @@ def network(setup: Setup, inputs: int, outputs: int) -> nn.Sequential:
 def optimiser(setup: Setup, model: nn.Module) -> torch.optim.Optimizer:
     own = setup.optimiser
     if own.name == "sgd":
-        return torch.optim.SGD(model.parameters(), own.lr, own.momentum, weight_decay=own.decay, nesterov=own.nesterov)
+        return torch.optim.SGD(
+            model.parameters(), own.lr, own.momentum, weight_decay=own.decay, nesterov=own.nesterov
+        )
     kind = torch.optim.Adam if own.name == "adam" else torch.optim.AdamW
     return kind(model.parameters(), own.lr, own.betas, own.eps, own.decay)
 
@@ -51,8 +59,12 @@ def cost(setup: Setup, outputs: torch.Tensor, targets: torch.Tensor, bug: str) -
     if setup.loss == "cross-entropy":
         smoothing = 0.1 if bug == "label smoothing" else 0.0
         reduction = "sum" if setup.summed else "mean"
-        return nn.functional.cross_entropy(outputs, targets.argmax(1), reduction=reduction, label_smoothing=smoothing)
-    value: torch.Tensor = LOSSES[setup.loss](reduction="sum" if setup.summed else "mean")(outputs, targets)
+        return nn.functional.cross_entropy(
+            outputs, targets.argmax(1), reduction=reduction, label_smoothing=smoothing
+        )
+    value: torch.Tensor = LOSSES[setup.loss](reduction="sum" if setup.summed else "mean")(
+        outputs, targets
+    )
     return value
 
 
@@ -64,7 +76,10 @@ def train(setup: Setup, bug: str = "") -> Run:
     if bug == "frozen bias":
         model[0].bias.requires_grad_(False)
     stepper = optimiser(setup, model)
-    rows = {name: np.empty((setup.steps + 1, *value.shape), setup.dtype) for name, value in model.state_dict().items()}
+    rows = {
+        name: np.empty((setup.steps + 1, *value.shape), setup.dtype)
+        for name, value in model.state_dict().items()
+    }
 
     def record(row: int) -> None:
         for name, value in model.state_dict().items():
@@ -74,7 +89,9 @@ def train(setup: Setup, bug: str = "") -> Run:
     seconds = 0.0
     for step, (batch, rate) in enumerate(zip(setup.batches(), setup.rates(), strict=True), 1):
         start = time.perf_counter()
-        stepper.param_groups[0]["lr"] = float(rate) * (0.5 if bug == "rate halved" and step >= LATE else 1)
+        stepper.param_groups[0]["lr"] = float(rate) * (
+            0.5 if bug == "rate halved" and step >= LATE else 1
+        )
         if bug == "state reset" and step == LATE:
             stepper.state.clear()
         if bug != "no zero_grad":
@@ -82,7 +99,12 @@ def train(setup: Setup, bug: str = "") -> Run:
         inputs = features[batch]
         if bug == "dropout":
             inputs = nn.functional.dropout(inputs, 0.1)
-        value = cost(setup, model(inputs), targets[np.roll(batch, 1) if bug == "shifted labels" else batch], bug)
+        value = cost(
+            setup,
+            model(inputs),
+            targets[np.roll(batch, 1) if bug == "shifted labels" else batch],
+            bug,
+        )
         (-value if bug == "ascent" else value).backward()
         if setup.optimiser.clip:
             nn.utils.clip_grad_norm_(model.parameters(), setup.optimiser.clip)

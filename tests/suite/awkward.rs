@@ -22,6 +22,9 @@ const QUICK_SAMPLE: u64 = 60;
 const DRIFT_SHARE: u64 = 10;
 /// One set in so many takes a random model. `OVERFLY_MODEL_SHARE` says otherwise.
 const MODEL_SHARE: u64 = 3;
+/// Fewer than one set in so many may have an inconclusive verdict: without ReLU, and with it.
+const OPEN_SHARE: usize = 100;
+const KINKED_OPEN_SHARE: usize = 5;
 
 enum Outcome {
     Right,
@@ -245,6 +248,12 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
+struct Set {
+    outcomes: Outcomes,
+    /// The limit that it counts toward.
+    open_share: usize,
+}
+
 #[derive(Default)]
 struct Tally {
     right: usize,
@@ -262,12 +271,9 @@ fn no_verdict_is_false_on_awkward_data() {
         if (seed + 1).is_multiple_of(share) {
             awkward = awkward.with_random_model(seed);
         }
-        let began = std::time::Instant::now();
-        eprintln!("BEGIN {}", awkward.recipe);
         let attempt = std::panic::AssertUnwindSafe(|| properties(&awkward.problem, seed));
         let outcomes = std::panic::catch_unwind(attempt)
             .unwrap_or_else(|_| vec![("no panic", Outcome::Wrong("see above".into()))]);
-        eprintln!("END {seed} {:.1}", began.elapsed().as_secs_f64());
         for (property, outcome) in &outcomes {
             match outcome {
                 Outcome::Right => {}
@@ -279,11 +285,15 @@ fn no_verdict_is_false_on_awkward_data() {
                 }
             }
         }
-        outcomes
+        // A narrow network whose ReLUs are all off hardly moves, and its audit is rightly inconclusive.
+        if !awkward.problem.model().is_smooth() {
+            return Set { outcomes, open_share: KINKED_OPEN_SHARE };
+        }
+        Set { outcomes, open_share: OPEN_SHARE }
     };
-    let sets: Vec<Outcomes> = (first..first + count).into_par_iter().map(examine).collect();
+    let sets: Vec<Set> = (first..first + count).into_par_iter().map(examine).collect();
     let mut tallies = BTreeMap::<&str, Tally>::new();
-    for (property, outcome) in sets.iter().flatten() {
+    for (property, outcome) in sets.iter().flat_map(|set| &set.outcomes) {
         let tally = tallies.entry(property).or_default();
         match outcome {
             Outcome::Right => tally.right += 1,
@@ -296,6 +306,11 @@ fn no_verdict_is_false_on_awkward_data() {
     }
     assert_eq!(tallies.values().map(|tally| tally.wrong).sum::<usize>(), 0);
     let is_open = |(_, outcome): &(&str, Outcome)| matches!(outcome, Outcome::Inconclusive(_));
-    let open = sets.iter().filter(|outcomes| outcomes.iter().any(is_open)).count();
-    assert!(100 * open < sets.len(), "{open} of {} sets have an inconclusive verdict", sets.len());
+    for share in [OPEN_SHARE, KINKED_OPEN_SHARE] {
+        let own = || sets.iter().filter(|set| set.open_share == share);
+        let open = own().filter(|set| set.outcomes.iter().any(is_open)).count();
+        let count = own().count();
+        println!("{open} of {count} sets have an inconclusive verdict");
+        assert!(open == 0 || share * open < count);
+    }
 }

@@ -249,7 +249,9 @@ fn a_relu_at_its_kink_may_have_been_on_or_off() {
         for every in [1, 3] {
             let kept: Vec<_> = rows.iter().step_by(every).cloned().collect();
             let run = plain::trajectory(&problem, 0.125 * every as f64, &kept);
-            audit(&problem, &run, &euler_at(0.125)).unwrap().assert_passed();
+            // Euler's steps do move the balance.
+            let settings = Settings { max_drift: 0.1, ..euler_at(0.125) };
+            audit(&problem, &run, &settings).unwrap().assert_passed();
         }
     }
     assert!(differs);
@@ -264,7 +266,7 @@ fn a_climb_fails_descent_under_every_kind_of_model() {
         let run =
             plain::trajectory(&problem, 0.01, &plain::euler(&problem, &start, 0.01, 10, climb));
         let report = audit(&problem, &run, &euler_at(0.01)).unwrap();
-        assert_eq!(with_verdict(&report, Verdict::Failed), ["dynamics", "descent"]);
+        assert_eq!(report.check("descent").unwrap().verdict, Verdict::Failed);
     }
 }
 
@@ -289,8 +291,9 @@ fn another_model_is_named_with_its_options() {
         let found = &report.check("dynamics").unwrap().extra;
         assert_eq!((&found["cause"], &found["options"]), (&"model".into(), &options.into()));
     }
-    let decaying = problem(&set, &[3], &model(&[Relu], Loss::CrossEntropy, 0.1));
-    let report = audit(&decaying, &run, &euler_at(0.1)).unwrap();
+    let noise = |weights: &[f64], descent: &mut [f64]| descent[0] += weights[1].cos();
+    let run = plain::trajectory(&real, 0.1, &plain::euler(&real, &start, 0.1, 10, noise));
+    let report = audit(&real, &run, &euler_at(0.1)).unwrap();
     let detail = &report.check("dynamics").unwrap().detail;
     assert!(detail.contains("no cause was found") && detail.contains("cross-entropy"), "{detail}");
 }

@@ -11,7 +11,7 @@ use crate::base::words::rounded;
 use crate::dynamics::{Chart, Flow, Position, Problem};
 use crate::math::linalg::{regression, slices};
 use crate::math::ode::{Adaptive, Breakdown, Controlled, System, drive};
-use crate::model::Law;
+use crate::model::{Activation, Law};
 use std::ops::ControlFlow;
 
 /// E may rise by rounding alone, relative to its start.
@@ -85,10 +85,15 @@ pub fn measure(
     let problem = subset.as_ref().unwrap_or(whole);
     let samples = problem.set().samples();
     let length = affordable_share(problem).clamp(SHORTEST, 1.0);
-    let on_manifold = problem.position_of_weights(&problem.random_weights(&mut random));
+    // tanh saturates at half the sigmoid's logits, so all that is stated in logits is halved for it.
+    let reach =
+        problem.model().activation(0).saturated_logit() / Activation::Sigmoid.saturated_logit();
+    let mut weights = problem.random_weights(&mut random);
+    slices::scale(&mut weights[problem.shape().first().weights.clone()], reach);
+    let on_manifold = problem.position_of_weights(&weights);
     let mut start = on_manifold.clone();
-    problem.perturb(&mut start.values, PERTURBATION, &mut random);
-    let longest = horizon(problem, &start.values, MOVEMENT * length, progress)
+    problem.perturb(&mut start.values, reach * PERTURBATION, &mut random);
+    let longest = horizon(problem, &start.values, reach * MOVEMENT * length, progress)
         .map_err(|breakdown| Unmeasured::NoHorizon { breakdown, samples })?;
     let k = k.unwrap_or(rounded(FOLDINGS * length / longest, 2));
     let until = longest.min(FOLDINGS / k);

@@ -74,24 +74,7 @@ impl Trajectory {
 
     /// The same run with the steps, batches and rates of its optimiser.
     pub fn with_schedule(self, schedule: Schedule) -> Result<Self> {
-        if let Some(steps) = &schedule.steps {
-            let rows = self.times.len();
-            require!(
-                steps.len() == rows,
-                Mismatch,
-                "array step has {} entries for {rows} rows",
-                steps.len()
-            );
-            if let Some(row) = (1..rows).find(|&row| steps[row] < steps[row - 1]) {
-                refuse!(
-                    Format,
-                    "array step: in row {}, {} comes after {}; steps must not decrease",
-                    row + 1,
-                    steps[row],
-                    steps[row - 1]
-                );
-            }
-        }
+        schedule.require_rows(self.times.len())?;
         Ok(Self { schedule, ..self })
     }
 

@@ -3,18 +3,21 @@
 use super::options::TrajectoryOptions;
 use super::padding::padded_rows;
 use super::table::{self, Printed};
-use super::{axes, layers, schedule, times};
+use super::{axes, folder, layers, schedule, times};
 use crate::base::error::{Result, error, in_file, refuse};
-use crate::dynamics::{Form, Precision, Recording, RecordingNote, Trajectory};
-use crate::io::{Array, Arrays, source};
+use crate::dynamics::{Form, Precision, Recording, RecordingNote, Schedule, Trajectory};
+use crate::io::{Array, Arrays, arrays, pickle, source};
 use std::path::Path;
 
 impl Trajectory {
-    /// Reads an `.npz`, `.json`, `.npy` or a table of text.
+    /// Reads named arrays, a folder with one checkpoint for each row, an `.npy` or a table of text.
     pub fn read(path: impl AsRef<Path>, options: &TrajectoryOptions) -> Result<Self> {
         let path = path.as_ref();
         in_file(path, || match source::format(path).as_str() {
-            "npz" | "json" => Self::from_arrays(Arrays::read(path)?, options),
+            _ if path.is_dir() => Self::from_arrays(folder::read_run(path)?, options),
+            ending if arrays::ENDINGS.contains(&ending) || pickle::ENDINGS.contains(&ending) => {
+                Self::from_arrays(Arrays::read(path)?, options)
+            }
             "npy" => from_bare(Array::read(path)?, options),
             _ => source::parse_text(path, |text| Self::parse(text, options)),
         })
@@ -22,7 +25,12 @@ impl Trajectory {
 
     /// The trajectory in these named arrays.
     pub fn from_arrays(mut arrays: Arrays, options: &TrajectoryOptions) -> Result<Self> {
-        let schedule = schedule::take(&mut arrays)?;
+        let times = arrays.get("t").map(|times| times.numbers().count());
+        let schedule = match schedule::take(&mut arrays, times) {
+            // In the file of a flow these names may mean something else, such as the length of its step.
+            Err(_) if times.is_some() || options.times.is_some() => Schedule::default(),
+            taken => taken?,
+        };
         let own = arrays.remove("t");
         if own.is_some() && options.times.is_some() {
             let error =

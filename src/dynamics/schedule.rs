@@ -51,9 +51,20 @@ impl Schedule {
     /// Refuses steps that do not fit so many rows.
     pub(crate) fn require_rows(&self, rows: usize) -> Result<()> {
         let Some(steps) = &self.steps else { return Ok(()) };
-        require!(steps.len() == rows, Mismatch, "array step has {} entries for {rows} rows", steps.len());
+        require!(
+            steps.len() == rows,
+            Mismatch,
+            "array step has {} entries for {rows} rows",
+            steps.len()
+        );
         if let Some(row) = (1..rows).find(|&row| steps[row] < steps[row - 1]) {
-            refuse!(Format, "array step: in row {}, {} comes after {}; steps must not decrease", row + 1, steps[row], steps[row - 1]);
+            refuse!(
+                Format,
+                "array step: in row {}, {} comes after {}; steps must not decrease",
+                row + 1,
+                steps[row],
+                steps[row - 1]
+            );
         }
         Ok(())
     }

@@ -167,14 +167,7 @@ fn assumed(model: &Model) -> String {
             "a {shape} sigmoid network, trained in full batches on half the sum of squared errors"
         );
     }
-    let layers = (0..shape.layers().len()).map(|layer| name(&model.activation(layer)));
-    format!(
-        "a {shape} network ({}), trained in full batches on {} as a {} with weight decay {}",
-        listed(layers),
-        name(&model.loss()),
-        name(&model.averaging()),
-        model.decay()
-    )
+    format!("a {shape} network with {model}, trained in full batches")
 }
 
 /// At least `least` digits, and enough to tell `value` from `declared`.

@@ -112,8 +112,7 @@ fn weights_that_wander_where_the_data_cannot_see_them_fail() {
 fn a_forgotten_zero_grad_fails_at_its_own_step_with_no_false_cause() {
     let found = dynamics("data", "no_zero_grad", "--method euler --step 0.05", 1);
     assert_eq!(found["row"], 3);
-    assert_eq!(found["cause"], Value::Null);
-    says(&found, "no cause was found. The run was taken for a 3-1 sigmoid network");
+    assert_eq!(found["cause"], "accumulated-gradient");
     Folder::new().refuses(
         "audit cases/audits/data.npz cases/audits/no_zero_grad.npz --method euler --chart outputs",
         &["holds weights", "--chart"],

@@ -30,7 +30,7 @@ impl Context<'_> {
         }
         let to_json = |update: &TensorUpdate| {
             let TensorUpdate { tensor, observed, expected, cosine, worst } = *update;
-            json!({"tensor": tensor_name(tensor), "observed": observed, "expected": expected, "cosine": cosine, "worst": worst})
+            json!({"tensor": tensor_name(tensor), "name": self.name_in_file(tensor), "observed": observed, "expected": expected, "cosine": cosine, "worst": worst})
         };
         check = check
             .with("resolution", self.replay.resolution())
@@ -65,12 +65,15 @@ impl Context<'_> {
         self.trajectory.schedule().steps_at(row)
     }
 
+    fn name_in_file(&self, tensor: Tensor) -> Option<&str> {
+        let mut named =
+            self.problem.shape().tensors().zip(self.trajectory.recording().array_names());
+        named.find_map(|(own, name)| (own == tensor).then_some(name))
+    }
+
     fn cells(&self, update: &TensorUpdate) -> [String; 5] {
         let mut label = tensor_name(update.tensor);
-        if let Tensor::Weights(layer) = update.tensor
-            && let Some(own) =
-                self.trajectory.recording().layer_name(layer).filter(|own| *own != label)
-        {
+        if let Some(own) = self.name_in_file(update.tensor).filter(|own| *own != label) {
             label = format!("{label} ({own})");
         }
         let cosine =

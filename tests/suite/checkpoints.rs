@@ -283,6 +283,7 @@ fn checkpoint(epoch: u32) -> Vec<Tensor> {
         Tensor::counting("fc.bias", &[3], -at),
         time,
         history,
+        Tensor::counting("mean", &[], at),
     ]
 }
 

@@ -1,6 +1,7 @@
 //! A folder with one checkpoint for each row, as the arrays of one run.
 
 use super::names::{CLOCKS, Naming, PREPARATION, SCHEDULES};
+use super::preparation;
 use super::series::Listing;
 use crate::base::error::{Result, error, in_file, require};
 use crate::base::{limits, memory};
@@ -64,7 +65,8 @@ impl Run {
         // A checkpoint's `lr` is the rate at one moment, and says nothing of the steps between two.
         arrays.require_readable(|name| naming.needs(name) && !SCHEDULES.contains(&name))?;
         let rows = arrays.split_off(|name| naming.includes(name) || CLOCKS.contains(&name));
-        let shared = arrays.split_off(|name| naming.prepares(name));
+        let lookalikes = preparation::lookalikes(&arrays);
+        let shared = arrays.split_off(|name| naming.prepares(name) && !lookalikes.contains(&name));
         self.unused.extend(arrays.all_names().map(String::from));
         if self.stacks.is_empty() {
             self.stacks = stacks(&rows, checkpoints.len())?;

@@ -67,6 +67,17 @@ pub fn take(arrays: &mut Arrays) -> Result<Preparation> {
     Ok(Preparation { scaling: take_scaling(arrays)?, labels, features, bias, model })
 }
 
+/// The names under which these arrays hold something else, which [`take`] leaves: numbers as
+/// `labels`, or a `mean` without a `scale`.
+pub fn lookalikes(arrays: &Arrays) -> Vec<&'static str> {
+    let is_numeric = |name: &&str| arrays.get(name).is_some_and(|array| array.texts().is_none());
+    let mut names: Vec<_> = ["labels", "features"].into_iter().filter(is_numeric).collect();
+    if arrays.get("mean").zip(arrays.get("scale")).is_none() {
+        names.extend(["mean", "scale"]);
+    }
+    names
+}
+
 /// Numbers under such a name are something else, and stay.
 fn take_texts(arrays: &mut Arrays, name: &str) -> Option<Vec<String>> {
     let texts = arrays.get(name)?.texts()?.to_vec();

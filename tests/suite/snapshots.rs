@@ -20,7 +20,7 @@ const COMMANDS: [(&str, &str); 30] = [
     ("audit-rate", "audit examples/paper.csv examples/paper-run.csv --k 0.11"),
     ("audit-nan", "audit cases/09_inf_padding.csv cases/09_nan_inside.traj.csv"),
     (
-        "audit-no-cause",
+        "audit-accumulated",
         "audit cases/audits/data.npz cases/audits/no_zero_grad.npz --method euler --step 0.05",
     ),
     (

@@ -371,11 +371,6 @@ impl Recording {
         }
     }
 
-    /// The name that the file gives a layer's weights.
-    pub(crate) fn layer_name(&self, layer: usize) -> Option<&str> {
-        self.layers[layer].name.as_deref()
-    }
-
     /// Whether it has `W1` beside the logits or outputs that stand for the first layer.
     pub fn has_spare_weights(&self) -> bool {
         self.spare_weights.is_some()

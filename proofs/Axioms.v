@@ -1,6 +1,6 @@
 (* Prints what each theorem rests on. Compile Theorems.v first. *)
 Require Import Theorems.
-Import Theorems.
+Import Theorems.Theorems.
 
 Definition all :=
   (first_integrals, first_integrals_of_2_11, integrals_in_logits, decay_law, distance_decays,

@@ -81,8 +81,10 @@ pub fn theorems(problem: &Problem) -> Result<String> {
         ("samples", problem.set().samples().to_string()),
         ("decay", real(&model.exact_decay())),
     ];
+    // The data comes first, since Coquelicot gives a list of one entry another meaning.
+    let data = filled(include_str!("data.v.in"), &values);
     let general = include_str!("../../../proofs/Theorems.v");
-    Ok(format!("{}\n{general}{}", kernel(problem)?, filled(include_str!("flow.v.in"), &values)))
+    Ok(kernel(problem)? + &data + general + &filled(include_str!("flow.v.in"), &values))
 }
 
 fn list(items: impl IntoIterator<Item = impl Display>) -> String {

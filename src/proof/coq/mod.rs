@@ -223,16 +223,13 @@ fn lowest(curve: &Curve, steepest: &BigRational, line: &LineProof, index: usize)
     }
     let method =
         if logit <= ratio(TAYLOR_LOGIT, 1) { "i_taylor x, i_degree 8" } else { "i_autodiff x" };
-    let values = [
-        ("centre", &centre),
-        ("from", &from),
-        ("to", &to),
-        ("level", &level),
-        ("floor", &floor),
-        ("far", &far),
-    ]
-    .map(|(name, value)| (name, real(value)));
+    let values =
+        [("centre", &centre), ("from", &from), ("to", &to), ("level", &level), ("floor", &floor)]
+            .map(|(name, value)| (name, real(value)));
+    // With a last zero no datum is written like it. Coq-Interval would take `far <= x` for a bound on that datum.
+    let far = real(&far) + if far.is_integer() { "" } else { "0" };
     let settings = [
+        ("far", far),
         ("number", (index + 1).to_string()),
         ("bits", (digits * 4 + 40).to_string()),
         ("method", method.into()),

@@ -4,6 +4,7 @@
 //! such as where a box is cut, may be a JSON number, which stands for the double that it denotes.
 //! Samples and features are numbered from 0. `docs/certificates.md` describes each field.
 
+use super::packed;
 use serde::{Deserialize, Serialize};
 
 /// The value of `format`.
@@ -279,7 +280,8 @@ pub struct Cover {
     pub reduction: Option<Kernel>,
     /// The half-widths of the box that the leaves fill.
     pub sides: Vec<f64>,
-    /// The tree of cuts, each node before its lower and then its upper part.
+    /// The tree of cuts, each node before its lower and then its upper part. A large one is packed in the file.
+    #[serde(with = "packed")]
     pub tree: Vec<Node>,
 }
 

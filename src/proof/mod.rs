@@ -5,4 +5,5 @@ pub mod check;
 pub mod coq;
 pub mod emit;
 mod model;
+mod packed;
 pub mod recheck;

@@ -1,7 +1,7 @@
 //! The checker as a job: with the crate's errors and cancelling, and the digest of the data.
 
 use super::certificate::{Certificate, Model};
-use super::check::{self, Finding, Refusal};
+use super::check::{self, Finding, Question, Refusal};
 use super::model;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::progress::Progress;
@@ -43,6 +43,8 @@ pub struct Recheck {
     pub digest: String,
     /// The set that the claims should be about, if one was given.
     pub expected: Option<Expected>,
+    /// The questions that it must settle.
+    pub required: Vec<Question>,
 }
 
 /// A training set that is compared with a certificate's data.
@@ -72,9 +74,35 @@ impl Recheck {
         Some(if is_same { Verdict::Proved } else { Verdict::Failed })
     }
 
+    /// The same, but failed unless some claim settles each of these questions.
+    pub fn requiring(self, questions: &[Question]) -> Self {
+        Self { required: questions.into(), ..self }
+    }
+
+    /// The required questions that no claim settles.
+    pub fn unsettled(&self) -> impl Iterator<Item = &Question> {
+        self.required.iter().filter(|&&question| {
+            let mut answers = self.findings.iter().filter(|finding| finding.question == question);
+            !answers.any(|finding| finding.verdict() == Verdict::Proved)
+        })
+    }
+
+    /// Whether all required questions are settled, if there are any.
+    pub fn required_verdict(&self) -> Option<Verdict> {
+        let verdict =
+            if self.unsettled().next().is_none() { Verdict::Proved } else { Verdict::Failed };
+        (!self.required.is_empty()).then_some(verdict)
+    }
+
     /// The verdict on the whole certificate.
     pub fn verdict(&self) -> Verdict {
-        Verdict::overall(self.findings.iter().map(Finding::verdict).chain(self.data_verdict()))
+        Verdict::overall(
+            self.findings
+                .iter()
+                .map(Finding::verdict)
+                .chain(self.data_verdict())
+                .chain(self.required_verdict()),
+        )
     }
 }
 
@@ -124,6 +152,7 @@ pub fn recheck(
     let set = TrainingSet::new(columns(data.features), columns(data.targets))?;
     Ok(Recheck {
         findings,
+        required: Vec::new(),
         model: certificate.model.clone(),
         samples: set.samples(),
         features: set.features().len(),

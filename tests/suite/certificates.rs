@@ -196,3 +196,40 @@ fn a_true_claim_that_settles_nothing_is_inconclusive() {
         assert_eq!(check(&folder.json("check made.json", 3), id)["verdict"], "inconclusive");
     }
 }
+
+#[test]
+fn a_required_claim_must_be_there_and_settled() {
+    let folder = Folder::new();
+    folder.json("kernel examples/paper.csv --certificate c.json", 0);
+    assert_eq!(
+        check(&folder.json("check c.json --require kernel", 0), "required")["verdict"],
+        "proved"
+    );
+    says(
+        check(&folder.json("check c.json --require kernel,global", 1), "required"),
+        "not settle global",
+    );
+    folder.json("minima examples/paper.csv --bias --budget 3 --certificate c.json", 3);
+    folder.json("check c.json", 3);
+    folder.json("check c.json --require global", 1);
+    folder.refuses("check c.json --require all", &["critical-points"]);
+}
+
+#[test]
+fn a_large_tree_is_packed_and_still_held_to_its_bound() {
+    use overfly::certificate::Claim;
+    let folder = Folder::new();
+    let search = "minima examples/iris.csv --positive versicolor --standardize --bias --box 3";
+    folder.json(&format!("{search} --budget 5000 --certificate c.json"), 3);
+    assert_eq!(check(&folder.json("check c.json", 3), "global")["verdict"], "inconclusive");
+    let text = folder.read("c.json");
+    let mut certificate = overfly::certify::read(folder.path("c.json")).unwrap();
+    let Claim::BoxMinimum(minimum) = &mut certificate.claims[1] else { panic!("a box minimum") };
+    assert!(8 * text.len() < serde_json::to_string_pretty(&minimum.cover.tree).unwrap().len());
+    // The search has not come near the least cost, which is 12.16.
+    minimum.cost[0] = "12".into();
+    folder.write("raised.json", overfly::certify::to_json(&certificate).unwrap());
+    says(check(&folder.json("check raised.json", 1), "global"), "not settled");
+    folder.write("broken.json", text.replace("\"tree\": \"", "\"tree\": \"!"));
+    folder.refuses("check broken.json", &["packed tree"]);
+}

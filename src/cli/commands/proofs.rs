@@ -4,10 +4,11 @@ use super::training::{self, Loaded};
 use crate::cli::Job;
 use crate::cli::files::Destination;
 use crate::cli::inputs::{Data, Reading, positive};
-use crate::cli::spelling::FLAGS;
+use crate::cli::spelling::{FLAGS, choice};
 use anyhow::{Context, Result};
 use num_rational::BigRational;
 use overfly::certificate::Claim;
+use overfly::check::Question;
 use overfly::data::parse_number;
 use overfly::flow::Problem;
 use overfly::minima::Witness;
@@ -171,6 +172,9 @@ pub struct Check {
     /// Confirm that the claims are about this training set, read with the options below
     #[arg(long, value_name = "FILE")]
     data: Option<PathBuf>,
+    /// Fail unless the certificate settles these claims
+    #[arg(long, value_name = "CLAIM", value_delimiter = ',', value_parser = choice::<Question>())]
+    require: Vec<Question>,
     /// Refuse a certificate that takes more operations to check; 1e7 are about a second
     #[arg(long, value_name = "OPERATIONS", default_value = "5e10", value_parser = positive)]
     work: f64,
@@ -193,6 +197,6 @@ impl Check {
         let settings = certify::Settings { work: self.work, progress: job.progress.clone() };
         let checked = certify::recheck(&certificate, expected.as_ref(), &settings)
             .with_context(|| self.certificate.display().to_string())?;
-        Ok(checked.report(FLAGS))
+        Ok(checked.requiring(&self.require).report(FLAGS))
     }
 }

@@ -23,6 +23,16 @@ const HOPED_SHARE: f64 = 0.1;
 /// Any positive multipliers serve a constant bound, and this costs nothing however wide the cell.
 const NEGLIGIBLE: f64 = 1e-100;
 
+/// The bits that a multiplier keeps after its first. The bound is flat at the best multipliers, so 3% more
+/// costs little, and a certificate packs the few values that are left.
+const KEPT_BITS: u32 = 5;
+
+/// Upward, which keeps the matrix positive.
+fn shortened(value: f64) -> f64 {
+    let dropped = (1 << (f64::MANTISSA_DIGITS - 1 - KEPT_BITS)) - 1;
+    if value.is_finite() { f64::from_bits((value.to_bits() + dropped) & !dropped) } else { value }
+}
+
 pub struct Multipliers {
     pub values: Vec<f64>,
     /// [-A⁻¹ A⁻¹g; · -gᵀA⁻¹g] for A = H + diag μ, on the unit cube.
@@ -42,7 +52,7 @@ impl Multipliers {
     /// Those for a bound without a quadratic.
     pub fn choose_negligible(&mut self, radii: &[f64]) {
         for (value, radius) in self.values.iter_mut().zip(radii) {
-            *value = NEGLIGIBLE / (radius * radius).max(1.0);
+            *value = shortened(NEGLIGIBLE / (radius * radius).max(1.0));
         }
     }
 
@@ -62,7 +72,7 @@ impl Multipliers {
             barrier *= BARRIER_SHARE;
         }
         for (value, radius) in self.values.iter_mut().zip(radii) {
-            *value = value.max(0.0) / (radius * radius);
+            *value = shortened(value.max(0.0) / (radius * radius));
         }
     }
 

@@ -1,5 +1,7 @@
 //! Claims about a whole box of perceptron weights, leaf by leaf.
 
+use super::doubles::Doubles;
+use super::enclosure::{Arithmetic, Enclosure};
 use super::finding::Statement;
 use super::interval::{Interval, dot, sum};
 use super::model::Model;
@@ -96,37 +98,44 @@ fn each_leaf(cover: &Cover, stop: Stop, settled: impl Fn(&Leaf, &Node) -> bool +
     settle(&mut leaves)
 }
 
-/// The centre of a leaf, and the steps from it to all its points.
-fn centred(leaf: &Leaf) -> (Vec<Interval>, Vec<Interval>) {
+/// The centre of a leaf, and the steps from it to all its points, in intervals like `kind`.
+fn centred<T: Enclosure>(leaf: &Leaf, kind: &T) -> (Vec<T>, Vec<T>)
+where
+    for<'a> &'a T: Arithmetic<T>,
+{
     let side = |&Side { low, high }: &Side| {
-        let centre = Interval::float(0.5 * (low + high), BITS);
-        (centre.clone(), (&centre.like(low).hull(&centre.like(high)) - &centre).either_way())
+        let centre = kind.like(0.5 * (low + high));
+        let steps = &kind.like(low).hull(&kind.like(high)) - &centre;
+        (centre, steps.hull(&-&steps))
     };
     leaf.iter().map(side).unzip()
 }
 
 /// A lower bound of E on the leaf.
-fn floor(rows: &[Sample], leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<Interval> {
-    let (centre, steps) = centred(leaf);
+fn floor<T: Enclosure>(rows: &[Sample<T>], leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<T>
+where
+    for<'a> &'a T: Arithmetic<T>,
+{
+    let (centre, steps) = centred::<T>(leaf, &rows[0].targets[0]);
     let size = leaf.len();
     let half = centre[0].like(0.5);
     let flat = flat.as_bytes();
     (shift.len() == size && shift.iter().all(|shift| *shift >= 0.0)).then_some(())?;
     // [H + diag(shift) | g], for the bound value + g·d + ½ dᵀH d.
     let mut system = vec![vec![half.like(0.0); size + 1]; size];
-    let mut value = -&sum(shift
-        .iter()
-        .zip(&steps)
-        .map(|(&shift, step)| &(&half * &half.like(shift)) * &step.upper().square()));
+    let mut value = half.like(0.0);
+    for (&shift, step) in shift.iter().zip(&steps) {
+        value = &value - &(&(&half * &half.like(shift)) * &step.upper().square());
+    }
     (0..size).for_each(|j| system[j][j] = half.like(shift[j]));
     for (sample, Sample { features: a, targets: p }) in rows.iter().enumerate() {
-        let z = dot(a, &centre);
-        let reach = dot(a, &steps);
+        let z = T::dot(a, &centre);
+        let reach = T::dot(a, &steps);
         if char::from(*flat.get(sample / 4)?).to_digit(16)? >> (sample % 4) & 1 == 1 {
-            value = &value + &(&half * &(&(&z + &reach).sigmoid() - &p[0]).square());
+            value = &value + &(&half * &(&(&z + &reach).activation().output - &p[0]).square());
             continue;
         }
-        let below = parabola(&z, &reach, &p[0]);
+        let below = parabola::<T>(&z, &reach, &p[0]);
         value = &value + &below.value;
         for (j, row) in system.iter_mut().enumerate() {
             let scaled = &below.curvature * &a[j];
@@ -138,7 +147,7 @@ fn floor(rows: &[Sample], leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<Inte
     for j in 0..size {
         let pivot = system[j].clone();
         let inverse = system[j][j].reciprocal();
-        pivot[j].sign().filter(|positive| *positive)?;
+        pivot[j].is_positive().then_some(())?;
         value = &value - &(&(&half * &pivot[size].square()) * &inverse);
         for (i, row) in system.iter_mut().enumerate().skip(j + 1) {
             (i..=size).for_each(|k| row[k] = &row[k] - &(&(&pivot[i] * &inverse) * &pivot[k]));
@@ -168,11 +177,16 @@ pub fn check_minimum(set: &Set, claim: &BoxMinimum, stop: Stop) -> Checked<State
         Rejection::Gap
     );
     let needed = Interval::of(&low, FINE_BITS);
+    let doubles: Vec<_> = rows.iter().map(Sample::in_doubles).collect();
     each_leaf(&claim.cover, stop, |leaf, node| match node {
         // E is a sum of squares.
         Node::Bound { .. } | Node::Open if !low.is_positive() => true,
         Node::Bound { flat, shift } => {
-            floor(&rows, leaf, flat, shift).is_some_and(|floor| floor.low >= needed.high)
+            // Doubles settle nearly every leaf, in a small share of MPFR's time.
+            floor::<Doubles>(&doubles, leaf, flat, shift)
+                .is_some_and(|floor| floor.low >= needed.high)
+                || floor::<Interval>(&rows, leaf, flat, shift)
+                    .is_some_and(|floor| floor.low >= needed.high)
         }
         _ => false,
     })?;
@@ -185,7 +199,7 @@ pub fn check_minimum(set: &Set, claim: &BoxMinimum, stop: Stop) -> Checked<State
 
 /// Whether the derivative of E along `direction` keeps one sign: as it stands, or by the mean value form.
 fn slopes(rows: &[Sample], leaf: &Leaf, direction: &[f64]) -> bool {
-    let (centre, steps) = centred(leaf);
+    let (centre, steps) = centred::<Interval>(leaf, &rows[0].targets[0]);
     let direction: Vec<Interval> = direction.iter().map(|&x| Interval::float(x, BITS)).collect();
     let mut plain = centre[0].like(0.0);
     let mut central = plain.clone();

@@ -97,7 +97,7 @@ pub fn check_minimum(
     let enclose = |value: &BigRational| Doubles::around(&Interval::of(value, bits));
     let rows = set.rows(&(0..inputs).collect::<Vec<_>>(), bits)?;
     let samples: Vec<Vec<Doubles>> =
-        rows.into_iter().map(|row| row.features.iter().map(Doubles::around).collect()).collect();
+        rows.into_iter().map(|row| row.in_doubles().features).collect();
     let decay = enclose(&model.decay);
     let factor = enclose(&model.factor);
     let mut least = Doubles::default();

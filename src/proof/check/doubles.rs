@@ -73,6 +73,14 @@ impl Doubles {
     }
 
     #[inline]
+    pub fn hull(self, other: Self) -> Self {
+        match self.low.is_nan() || other.low.is_nan() {
+            true => Self::UNKNOWN,
+            false => Self::new(self.low.min(other.low), self.high.max(other.high)),
+        }
+    }
+
+    #[inline]
     pub fn square(self) -> Self {
         let product = self * self;
         Self::new(product.low.max(0.0), product.high)
@@ -147,6 +155,27 @@ impl Mul for Doubles {
     }
 }
 
+impl Neg for &Doubles {
+    type Output = Doubles;
+    #[inline]
+    fn neg(self) -> Doubles {
+        -*self
+    }
+}
+
+macro_rules! on_references {
+    ($($operator:ident $method:ident),*) => {$(
+        impl $operator for &Doubles {
+            type Output = Doubles;
+            #[inline]
+            fn $method(self, other: Self) -> Doubles {
+                (*self).$method(*other)
+            }
+        }
+    )*};
+}
+on_references!(Add add, Sub sub, Mul mul);
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -177,7 +206,14 @@ mod tests {
         let huge = Doubles::point(1e200);
         let zero = Doubles::default();
         for lost in [huge * huge, huge.exp(), zero.reciprocal(), Doubles::point(f64::INFINITY)] {
-            for after in [lost * zero, zero * lost, lost.square(), lost.exp(), lost.reciprocal()] {
+            for after in [
+                lost * zero,
+                zero * lost,
+                zero.hull(lost),
+                lost.square(),
+                lost.exp(),
+                lost.reciprocal(),
+            ] {
                 assert!(after.low.is_nan() && after.high.is_nan());
             }
         }

@@ -4,7 +4,18 @@ use super::rejection::Rejection;
 use crate::proof::certificate::{CriticalPoint, Ends, Global, PointKind};
 
 /// What a claim answers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::EnumMessage,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Question {
     /// The rank of D.
     Kernel,

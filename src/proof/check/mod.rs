@@ -9,6 +9,7 @@ mod claims;
 mod convex;
 mod curve;
 mod doubles;
+mod enclosure;
 mod finding;
 mod interval;
 mod jet;

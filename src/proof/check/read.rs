@@ -1,5 +1,6 @@
 //! A certificate's numbers and data, as the checker reads them.
 
+use super::doubles::Doubles;
 use super::interval::Interval;
 use super::refusal::Refusal;
 use super::rejection::{BadNumber, Checked, Rejection, ensure};
@@ -72,9 +73,16 @@ impl Column {
 }
 
 /// One sample, enclosed.
-pub struct Sample {
-    pub features: Vec<Interval>,
-    pub targets: Vec<Interval>,
+pub struct Sample<T = Interval> {
+    pub features: Vec<T>,
+    pub targets: Vec<T>,
+}
+
+impl Sample {
+    pub fn in_doubles(&self) -> Sample<Doubles> {
+        let enclose = |values: &[Interval]| values.iter().map(Doubles::around).collect();
+        Sample { features: enclose(&self.features), targets: enclose(&self.targets) }
+    }
 }
 
 pub struct Set {

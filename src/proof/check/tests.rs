@@ -152,7 +152,7 @@ fn the_parabola_lies_below_the_cost_and_touches_it() {
         let z = random.uniform(-6.0, 6.0);
         let p = random.uniform(-1.0, 2.0);
         let at = Interval::float(z, 200);
-        let below = parabola(&at, &at.like(reach).either_way(), &at.like(p));
+        let below = parabola::<Interval>(&at, &at.like(reach).either_way(), &at.like(p));
         let derivative =
             |axes: &[usize]| difference(&|z| sample_cost(z[0].clone(), p), &[fine(z)], axes);
         assert_pins(&below.value, &derivative(&[]), "value");

@@ -3,7 +3,7 @@
 use crate::base::setting::{Setting, Spelling};
 use crate::base::words::{counted, listed, name};
 use crate::proof::certificate::{CriticalPoint, Ends, Global, Model, PointKind};
-use crate::proof::check::{Finding, NetworkPoint, Question, Rejection, Statement};
+use crate::proof::check::{Finding, NetworkPoint, Rejection, Statement};
 use crate::proof::recheck::{Expected, Recheck};
 use crate::report::{Check, Report, Verdict};
 use serde_json::json;
@@ -38,6 +38,18 @@ impl Recheck {
         }
         let compared = self.expected.as_ref().zip(self.data_verdict());
         report.checks.extend(compared.map(|(set, verdict)| data_check(set, verdict, spelling)));
+        if let Some(verdict) = self.required_verdict() {
+            let detail = match verdict {
+                Verdict::Proved => {
+                    format!("the certificate settles {}", listed(self.required.iter().map(name)))
+                }
+                _ => format!(
+                    "the certificate does not settle {}",
+                    listed(self.unsettled().map(name))
+                ),
+            };
+            report.checks.push(Check::new("required", verdict, detail));
+        }
         report.set("data", data);
         report.set("digest", digest);
         report
@@ -69,13 +81,8 @@ fn data_check(Expected { name, digest }: &Expected, verdict: Verdict, spelling: 
 }
 
 fn finding_check(finding: &Finding) -> Check {
-    let id = match finding.question {
-        Question::Kernel => "kernel",
-        Question::CriticalPoints => "critical-points",
-        Question::Global => "global",
-        Question::Point => "point",
-    };
-    Check::new(id, finding.verdict(), finding.answer.as_ref().map_or_else(rejection, statement))
+    let id = name(&finding.question);
+    Check::new(&id, finding.verdict(), finding.answer.as_ref().map_or_else(rejection, statement))
 }
 
 fn shown([low, high]: &Ends) -> String {

@@ -48,8 +48,6 @@ Proof. split; [vm_compute; reflexivity | discriminate]. Qed.
 End Kernel.
 
 Require Import Reals Lra.
-From Coquelicot Require Import Coquelicot.
-From Interval Require Import Tactic.
 Open Scope R_scope.
 
 (* Each sample's feature and target. *)
@@ -59,6 +57,13 @@ Definition samples : list (R * R) := [
   (0.7, (-0.11));
   ((-0.18), 0.61);
   ((-0.76), (-0.83))].
+
+(* The kernel above is that of these samples. *)
+Theorem samples_are_D : map fst samples = map (fun x => 0.01 * IZR x) (nth 0 Kernel.D []).
+Proof. cbv [samples Kernel.D map fst nth]. repeat (apply f_equal2; [lra |]). reflexivity. Qed.
+
+From Coquelicot Require Import Coquelicot.
+From Interval Require Import Tactic.
 
 Definition sigmoid t := / (1 + exp (- t)).
 Definition cost a p x := (p - sigmoid (a * x)) ^ 2 / 2.

@@ -1,5 +1,6 @@
 //! Early stopping by the rules of PROBEN1 (Prechelt, 1994).
 
+use super::score::mean_squared_error;
 use crate::model::Network;
 
 /// PROBEN1 looks at the validation set after each strip of so many epochs.
@@ -8,6 +9,9 @@ const STRIP: usize = 5;
 const GENERALISATION_LOSS: f64 = 0.05;
 /// or when a strip's mean training cost is less than this share above the strip's least.
 const LEAST_PROGRESS: f64 = 1e-4;
+/// Neither rule holds until the outputs explain this share of the training targets' variance. Before
+/// that a run is on its first plateau, where both costs only waver.
+const LEARNED: f64 = 0.2;
 
 /// Watches the validation cost, and keeps the weights at which it was least.
 pub struct EarlyStopping {
@@ -17,6 +21,9 @@ pub struct EarlyStopping {
     best_weights: Vec<f64>,
     /// The training costs in this strip.
     strip: Vec<f64>,
+    /// Of the training targets.
+    variance: f64,
+    has_learned: bool,
 }
 
 /// What is found at the end of a strip.
@@ -29,12 +36,21 @@ pub struct StripEnd {
 }
 
 impl EarlyStopping {
-    pub fn new(network: Network<f64>, start: &[f64]) -> Self {
-        Self { network, best_cost: f64::INFINITY, best_weights: start.into(), strip: Vec::new() }
+    pub fn new(network: Network<f64>, start: &[f64], variance: f64) -> Self {
+        Self {
+            network,
+            best_cost: f64::INFINITY,
+            best_weights: start.into(),
+            strip: Vec::new(),
+            variance,
+            has_learned: false,
+        }
     }
 
-    /// Takes an epoch's training cost, and validates `weights` if that ends a strip.
-    pub fn observe(&mut self, cost: f64, weights: &[f64]) -> Option<StripEnd> {
+    /// Takes an epoch's training cost and its pass, and validates `weights` if that ends a strip.
+    pub fn observe(&mut self, cost: f64, pass: &Network<f64>, weights: &[f64]) -> Option<StripEnd> {
+        self.has_learned =
+            self.has_learned || mean_squared_error(pass) <= (1.0 - LEARNED) * self.variance;
         self.strip.push(cost);
         if self.strip.len() < STRIP {
             return None;
@@ -44,8 +60,9 @@ impl EarlyStopping {
         let progress = self.strip.drain(..).sum::<f64>() / (STRIP as f64 * least) - 1.0;
         Some(StripEnd {
             validation_cost,
-            overfits: validation_cost > (1.0 + GENERALISATION_LOSS) * self.best_cost,
-            stalls: progress < LEAST_PROGRESS,
+            overfits: self.has_learned
+                && validation_cost > (1.0 + GENERALISATION_LOSS) * self.best_cost,
+            stalls: self.has_learned && progress < LEAST_PROGRESS,
         })
     }
 

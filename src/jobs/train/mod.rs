@@ -13,17 +13,18 @@ mod search;
 mod settings;
 mod setup;
 mod split;
+mod targets;
 mod tracker;
 mod trained;
 
 pub(crate) use flight::usual_rate;
 pub use run::train;
 pub(crate) use run::{Outcome, run};
-pub(crate) use score::has_classes;
 pub use score::{Score, Scores};
 pub use settings::{Goal, Method, Settings};
 pub(crate) use setup::{
     Setup, has_badly_scaled_targets, is_badly_scaled, require_flight, require_memory, require_valid,
 };
 pub use split::{HeldOut, Split, split};
+pub(crate) use targets::has_classes;
 pub use trained::{EpochClusters, EpochCost, History, Stop, Trained};

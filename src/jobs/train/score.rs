@@ -1,6 +1,7 @@
 //! How well weights do on a set.
 
 use super::split::{HeldOut, prepared_like};
+use super::targets::has_classes;
 use crate::base::error::Result;
 use crate::dynamics::Problem;
 use crate::math::linalg::slices;
@@ -79,12 +80,6 @@ impl Scores {
 pub(super) fn network_on(problem: &Problem, set: &TrainingSet) -> Network<f64> {
     let model = problem.model().clone().with_decay(0.0);
     Network::new(&model, Arc::new(Samples::of(set, &())), &())
-}
-
-/// Whether every target is 0 or 1.
-pub fn has_classes(set: &TrainingSet) -> bool {
-    let is_class = |target: &f64| *target == 0.0 || *target == 1.0;
-    set.targets().iter().all(|column| column.to_f64().iter().all(is_class))
 }
 
 /// The outputs of the network's last pass as the targets see them, and those targets, tile by tile.

@@ -1,7 +1,7 @@
 //! What is checked and computed once, before any run on a problem.
 
-use super::score::has_classes;
 use super::settings::{Goal, Method, Settings};
+use super::targets::has_classes;
 use crate::base::error::{Result, require};
 use crate::base::random::Random;
 use crate::base::range::require_positive;

@@ -1,9 +1,11 @@
 //! Holds samples out of a training, for validation and for a test.
 
+use super::targets::has_classes;
 use crate::base::error::{Result, require};
 use crate::base::memory;
 use crate::base::random::Random;
 use crate::model::TrainingSet;
+use std::collections::BTreeMap;
 
 /// The random stream of the split. The runs count up from 0, so none shares it.
 const SPLIT_STREAM: u64 = u64::MAX;
@@ -65,7 +67,7 @@ pub(super) fn prepared_like(set: &TrainingSet, training: &TrainingSet) -> Result
 }
 
 /// Divides a set. A PROBEN1 file has its own split; otherwise `validation` is the share to hold out
-/// at random. Standardise the training samples afterwards, so that the others have no part in it.
+/// at random, from each class alike. Standardise the training samples afterwards, so that the others have no part in it.
 pub fn split(set: TrainingSet, validation: Option<f64>, seed: u64) -> Result<Split> {
     let samples = set.samples();
     if let Some(own) = set.split() {
@@ -88,7 +90,38 @@ pub fn split(set: TrainingSet, validation: Option<f64>, seed: u64) -> Result<Spl
         "{Validation} is a share between 0 and 1 that leaves a sample on each side";
         Validation
     );
-    divide(&set, &Random::new(seed, SPLIT_STREAM).order(samples), samples - held, held)
+    let order = Random::new(seed, SPLIT_STREAM).order(samples);
+    divide(&set, &stratified(&set, order, held), samples - held, held)
+}
+
+/// The order with `held` samples moved to its end, of which each class gives its share and keeps at
+/// least one. Targets that are no classes, or classes that are too small for that, leave it as it is.
+fn stratified(set: &TrainingSet, order: Vec<usize>, held: usize) -> Vec<usize> {
+    if !has_classes(set) {
+        return order;
+    }
+    let mut classes = BTreeMap::<Vec<usize>, Vec<usize>>::new();
+    let mut ones = vec![Vec::new(); order.len()];
+    for (output, column) in set.targets().iter().enumerate() {
+        let marked = ones.iter_mut().zip(column.to_f64()).filter(|(_, target)| *target == 1.0);
+        marked.for_each(|(outputs, _)| outputs.push(output));
+    }
+    for &sample in &order {
+        classes.entry(std::mem::take(&mut ones[sample])).or_default().push(sample);
+    }
+    if held + classes.len() > order.len() {
+        return order;
+    }
+    // Sainte-Laguë's apportionment: the j-th of a class of n is held out once the share passes (j + 1/2)/n.
+    let mut turns = vec![f64::INFINITY; order.len()];
+    for members in classes.values() {
+        for (rank, &sample) in members[1..].iter().enumerate() {
+            turns[sample] = (rank as f64 + 0.5) / members.len() as f64;
+        }
+    }
+    let mut order = order;
+    order.sort_by(|&a, &b| turns[b].total_cmp(&turns[a]));
+    order
 }
 
 /// In this order of the samples: so many for training, so many for validation, and the rest for the test.

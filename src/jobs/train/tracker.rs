@@ -4,6 +4,7 @@ use super::early_stopping::EarlyStopping;
 use super::score::{accuracy, mean_squared_error, network_on, worst_error};
 use super::settings::{Goal, Settings};
 use super::setup::Setup;
+use super::targets::variance;
 use super::trained::{EpochClusters, EpochCost, History, Stop};
 use crate::jobs::plateau::clusters_at;
 use crate::math::linalg::slices;
@@ -63,7 +64,11 @@ impl<'a> Tracker<'a> {
     /// Makes the run stop early on these samples.
     pub fn validate_on(&mut self, set: &TrainingSet) {
         let network = network_on(self.setup.problem, set);
-        self.early_stopping = Some(EarlyStopping::new(network, &self.best_weights));
+        self.early_stopping = Some(EarlyStopping::new(
+            network,
+            &self.best_weights,
+            variance(self.setup.problem.set()),
+        ));
     }
 
     /// Evaluates new weights.
@@ -148,7 +153,9 @@ impl<'a> Tracker<'a> {
     /// Looks at the best weights, not the latest, which may be a line search's trial.
     fn validate(&mut self, cost: f64) -> Result<(), Stop> {
         let Some(stopping) = &mut self.early_stopping else { return Ok(()) };
-        let Some(strip) = stopping.observe(cost, &self.best_weights) else { return Ok(()) };
+        let Some(strip) = stopping.observe(cost, &self.network, &self.best_weights) else {
+            return Ok(());
+        };
         if let Some(history) = &mut self.history {
             history.validation.push(EpochCost { epoch: self.epochs, cost: strip.validation_cost });
         }

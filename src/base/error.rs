@@ -1,8 +1,8 @@
 //! The one error of the crate: a job that cannot be done. A verdict is never an error.
 
 use super::phrase::Phrase;
-use super::setting::{Mention, Spelling};
-use super::words::quoted;
+use super::setting::{Mention, Setting, Spelling};
+use super::words::{quoted, visible};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -104,7 +104,18 @@ impl Error {
     pub fn spelled(&self, spelling: Spelling) -> String {
         let file = Location { file: self.location.file.clone(), ..Location::default() };
         let opening = if self.names_place { &file } else { &*self.location };
-        format!("{opening}{}", self.message.spelled(spelling))
+        visible(&format!("{opening}{}", self.message.spelled(spelling)))
+    }
+
+    /// The same error with further lines.
+    pub(crate) fn with_lines(self, lines: impl IntoIterator<Item = Phrase>) -> Self {
+        Self { message: Phrase::joined([self.message].into_iter().chain(lines), "\n  "), ..self }
+    }
+
+    /// The same error with other settings in place of its own.
+    pub(crate) fn renamed(mut self, other: fn(Setting) -> Setting) -> Self {
+        self.message.rename(other);
+        self
     }
 
     /// Names the file that the error is about, unless it has one.

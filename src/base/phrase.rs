@@ -1,6 +1,6 @@
 //! Text in which settings stay values until a front end spells them.
 
-use super::setting::{Mention, Spelling};
+use super::setting::{Mention, Setting, Spelling};
 use std::cell::RefCell;
 use std::fmt;
 
@@ -22,6 +22,21 @@ impl Phrase {
             Part::Mention(mention) => spelling.0(mention),
         };
         self.0.iter().map(spell).collect()
+    }
+
+    /// The phrases, with `separator` between them.
+    pub(crate) fn joined(phrases: impl IntoIterator<Item = Self>, separator: &str) -> Self {
+        let preceded = |phrase: Self| [Part::Words(separator.into())].into_iter().chain(phrase.0);
+        Self(phrases.into_iter().flat_map(preceded).skip(1).collect())
+    }
+
+    /// Mentions other settings in place of its own.
+    pub(crate) fn rename(&mut self, other: fn(Setting) -> Setting) {
+        for part in &mut self.0 {
+            if let Part::Mention(mention) = part {
+                mention.setting = other(mention.setting);
+            }
+        }
     }
 
     /// The settings that it mentions.
@@ -108,7 +123,6 @@ pub(crate) use phrase;
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::setting::Setting;
 
     #[test]
     fn settings_are_spelled_late_and_other_text_never() {

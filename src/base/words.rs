@@ -53,6 +53,15 @@ pub fn quoted(text: &str) -> String {
     }
 }
 
+/// A message with its control characters written out, since they could drive a terminal. Its lines stay.
+pub fn visible(text: &str) -> String {
+    let shown = |letter: char| match letter.is_control() && letter != '\n' {
+        true => letter.escape_debug().to_string(),
+        false => letter.into(),
+    };
+    text.chars().map(shown).collect()
+}
+
 /// A name or label without the differences of case, spacing and Unicode form that do not matter.
 pub fn folded(text: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfkc(text)

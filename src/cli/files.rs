@@ -1,6 +1,6 @@
 //! Output files: tried before the work starts, never an input, and written whole or not at all.
 
-use super::sink::Sink;
+use super::sink::{Sink, is_standard};
 use anyhow::{Context, Result, ensure};
 use overfly::data::Arrays;
 use overfly::limits;
@@ -75,11 +75,20 @@ impl Files {
                 ensure!(!self.0.contains(resolved), "{name}: is named as two outputs");
                 self.0.push(resolved.clone());
             }
+            Sink::Open(_) if is_standard(path) => {
+                ensure!(!self.has_standard_output(), "-: is named as two outputs");
+                self.0.push(path.into());
+            }
             // Outputs may follow each other on a stream, but not onto the end of an input.
             Sink::Open(_) if path.is_file() => self.0.extend(path.canonicalize()),
             Sink::Open(_) | Sink::Device(_) => {}
         }
         Ok(Destination { given: path.into(), sink })
+    }
+
+    /// Whether an output is `-`.
+    pub fn has_standard_output(&self) -> bool {
+        self.0.iter().any(|path| is_standard(path))
     }
 
     /// `path`, unless an output would replace it, or a checkpoint in it.

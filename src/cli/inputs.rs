@@ -40,6 +40,15 @@ pub struct Reading {
     /// Leave a column out; repeatable
     #[arg(long, value_name = "COL")]
     drop: Vec<String>,
+    /// This column is a feature, although it looks like an id; repeatable
+    #[arg(long, value_name = "COL")]
+    keep: Vec<String>,
+    /// Turn each feature of text into one 0/1 feature for each of its values
+    #[arg(long)]
+    one_hot: bool,
+    /// Leave out the rows that have a missing cell
+    #[arg(long)]
+    drop_incomplete: bool,
     /// Give every unit a bias
     #[arg(long)]
     pub bias: bool,
@@ -63,34 +72,44 @@ pub struct Reading {
 impl Reading {
     /// The set as the file holds it.
     pub fn read(&self, path: &Path, job: &Job) -> Result<TrainingSet> {
+        self.read_with(&self.options(), path, job)
+    }
+
+    pub fn read_with(&self, options: &ReadOptions, path: &Path, job: &Job) -> Result<TrainingSet> {
         job.progress.begin("read", 0);
-        let table = TableOptions {
-            separator: self.separator,
-            decimal: self.decimal,
-            header: self.header,
-            skip: self.skip,
-        };
-        let targets = self.target.clone();
-        let positive = self.positive.clone();
-        let drop = self.drop.clone();
-        let options =
-            ReadOptions { targets, positive, numeric_target: self.numeric_target, drop, table };
-        Ok(TrainingSet::read(job.files.input(path)?, &options)?)
+        Ok(TrainingSet::read(job.files.input(path)?, options)?)
+    }
+
+    pub fn options(&self) -> ReadOptions {
+        let Self {
+            numeric_target, one_hot, drop_incomplete, separator, decimal, header, skip, ..
+        } = *self;
+        ReadOptions {
+            targets: self.target.clone(),
+            positive: self.positive.clone(),
+            numeric_target,
+            drop: self.drop.clone(),
+            keep: self.keep.clone(),
+            one_hot,
+            drop_incomplete,
+            table: TableOptions { separator, decimal, header, skip },
+            shares_table: false,
+        }
+    }
+
+    /// Whether any of these options is given.
+    pub fn is_given(&self) -> bool {
+        self.bias || self.standardize || self.options() != ReadOptions::default()
     }
 
     pub fn setup(&self) -> Setup {
         Setup { bias: self.bias, standardize: self.standardize, ..Setup::default() }
     }
-
-    /// For a second table, which is laid out its own way but shares the decimal mark.
-    pub fn marks(&self) -> TableOptions {
-        TableOptions { decimal: self.decimal, ..Default::default() }
-    }
 }
 
 #[derive(clap::Args)]
 pub struct Data {
-    /// The training set: a table with a sample in each row, a PROBEN1 .dt file, or an .npz with X and y
+    /// The training set: a table with a sample in each row, ARFF, LIBSVM, PROBEN1, or an .npz with X and y; - is standard input
     #[arg(value_name = "DATA")]
     pub path: PathBuf,
     /// Widths of the hidden layers, such as 8,4 [default: none, the perceptron]

@@ -122,6 +122,10 @@ fn run(Arguments { command, output }: Arguments) -> Result<Verdict> {
     }
     match out {
         Some(out) => out.write_text(&report.render(format))?,
+        // What reads the other output from a pipe must get nothing else.
+        None if job.files.has_standard_output() => {
+            io::stderr().write_all(report.render(format).as_bytes())?
+        }
         None if format == Format::Text => print(report.render_coloured().as_bytes())?,
         None => print(report.render(format).as_bytes())?,
     }

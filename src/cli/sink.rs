@@ -21,6 +21,9 @@ pub enum Sink {
 impl Sink {
     /// What `path` names, if that can be written.
     pub fn at(path: &Path) -> io::Result<Self> {
+        if is_standard(path) {
+            return standard_output().map(Self::Open);
+        }
         if let Some(stream) = standard_stream(path) {
             return Ok(Self::Open(stream));
         }
@@ -54,6 +57,19 @@ impl Sink {
             Self::Device(path) => fill(&File::options().write(true).open(path)?),
         }
     }
+}
+
+/// `-` is standard input or output.
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn standard_output() -> io::Result<File> {
+    #[cfg(unix)]
+    let own = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let own = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    own.map(File::from)
 }
 
 /// Standard output or error, if `path` is the file behind it. Sharing the descriptor keeps its position.

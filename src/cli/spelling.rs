@@ -34,7 +34,7 @@ pub fn explain(error: &anyhow::Error) -> String {
     let spell =
         |cause: &(dyn std::error::Error + 'static)| match cause.downcast_ref::<overfly::Error>() {
             Some(own) => own.spelled(FLAGS),
-            None => cause.to_string(),
+            None => cause.to_string().replace(|letter: char| letter.is_control(), " "),
         };
     error.chain().map(spell).collect::<Vec<_>>().join(": ")
 }

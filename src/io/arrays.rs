@@ -1,6 +1,6 @@
 //! Named arrays, as `.npz`, `.safetensors` and JSON files hold them.
 
-use super::{npy, pickle, source, tensors};
+use super::{non_finite, npy, pickle, source, tensors};
 use crate::base::error::{Error, Result, error, in_file, refuse, require};
 use crate::base::{limits, memory};
 use crate::dynamics::RecordingNote;
@@ -40,14 +40,19 @@ impl Array {
             shape.push(first.len());
             level = rows.into_iter().flatten().collect();
         }
-        let values = if let Some(numbers) = level.iter().map(|value| value.as_f64()).collect() {
+        // In a list, null is how JavaScript, Julia and pandas write NaN.
+        let number = |value: &Value| match value {
+            Value::Null if !shape.is_empty() => Some(f64::NAN),
+            other => non_finite::number(other),
+        };
+        let values = if let Some(numbers) = level.iter().map(|value| number(value)).collect() {
             Values::Double(numbers)
         } else if let Some(texts) =
             level.iter().map(|value| value.as_str().map(String::from)).collect()
         {
             Values::Text(texts)
         } else {
-            let entry = level.iter().position(|value| !value.is_number()).unwrap_or(0);
+            let entry = level.iter().position(|value| number(value).is_none()).unwrap_or(0);
             refuse!(Format, "entry {} is not a number", entry + 1)
         };
         Ok(Self::stored(shape, false, values))
@@ -78,6 +83,29 @@ pub struct Arrays {
     notes: Vec<RecordingNote>,
 }
 
+/// The content of a file whose name promises no arrays.
+pub enum Opened {
+    /// Standard input has no name, so its first bytes tell.
+    Arrays(Arrays),
+    Other(Vec<u8>),
+}
+
+impl Opened {
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = source::bytes(path, limits::FILE_BYTES)?;
+        if !source::is_standard_input(path) {
+            Ok(Self::Other(bytes))
+        } else if bytes.starts_with(b"PK\x03\x04") {
+            Arrays::of_entries(npy::read_archive(io::Cursor::new(bytes))?).map(Self::Arrays)
+        } else if bytes.trim_ascii_start().starts_with(b"{") {
+            source::require_within(bytes.len() as u64, limits::JSON_BYTES)?;
+            Arrays::from_json(&bytes).map(Self::Arrays)
+        } else {
+            Ok(Self::Other(bytes))
+        }
+    }
+}
+
 impl Arrays {
     /// Reads a `.safetensors`, `.npz` or `.json` file. Entries that are no arrays are passed over.
     pub fn read(path: &Path) -> Result<Self> {
@@ -89,6 +117,10 @@ impl Arrays {
                 path.metadata().map_err(source::unreadable)?;
                 Err(pickle::file_refusal(path))
             }
+            _ if source::is_standard_input(path) => match Opened::read(path)? {
+                Opened::Arrays(arrays) => Ok(arrays),
+                Opened::Other(_) => refuse!(Format, "holds neither an .npz nor a JSON object"),
+            },
             _ => refuse!(
                 Format,
                 "named arrays are read from a file whose name ends in .safetensors, .npz or .json"
@@ -111,8 +143,9 @@ impl Arrays {
     /// Reads a JSON object of nested lists. Those of an inner object are named as in `model.fc1.weight`.
     pub fn from_json(bytes: &[u8]) -> Result<Self> {
         source::claim_json(bytes, JSON_VALUE_BYTES)?;
-        let object: serde_json::Map<String, Value> = serde_json::from_str(&source::decode(bytes)?)
-            .map_err(|cause| {
+        let text = source::decode(bytes)?;
+        let object: serde_json::Map<String, Value> =
+            serde_json::from_str(&non_finite::quoted(&text)?).map_err(|cause| {
                 error!(Format, r#"{cause}; it should be named lists, as in {{"W1": [[0.5, 1]]}}"#)
                     .about_line(cause.line())
             })?;

@@ -6,6 +6,8 @@ mod basis;
 mod binary;
 pub(crate) mod certificate;
 mod dataset;
+mod foreign;
+mod non_finite;
 mod npy;
 pub(crate) mod paper;
 mod pickle;

@@ -5,7 +5,7 @@ use crate::base::{limits, memory};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 /// The size of one read or write.
@@ -47,8 +47,34 @@ pub fn format(path: &Path) -> String {
     }
 }
 
-/// The file's content, decompressed if its name ends in `.gz`.
+pub fn is_standard_input(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What reports call the file.
+pub fn name(path: &Path) -> Cow<'_, str> {
+    match is_standard_input(path) {
+        true => "standard input".into(),
+        false => path.file_name().unwrap_or_default().to_string_lossy(),
+    }
+}
+
+/// All of standard input, decompressed if it is gzip.
+fn standard_input(limit: u64) -> Result<Vec<u8>> {
+    let mut input = io::stdin().lock();
+    let start = input.fill_buf().map_err(unreadable)?;
+    require!(!start.is_empty(), Io, "standard input is empty; it can stand for only one file");
+    match start.starts_with(b"\x1f\x8b") {
+        true => read_all(flate2::bufread::MultiGzDecoder::new(input), 0, limit),
+        false => read_all(input, 0, limit),
+    }
+}
+
+/// The file's content, decompressed if its name ends in `.gz`. The path `-` is standard input.
 pub fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    if is_standard_input(path) {
+        return standard_input(limit);
+    }
     let file = open(path)?;
     let mut size = file.get_ref().metadata().map_err(unreadable)?.len();
     let gzipped = extension(path) == "gz";
@@ -58,10 +84,13 @@ pub fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
         size = io::copy(&mut content, &mut io::sink()).map_err(unreadable)?;
     }
     require_within(size, limit)?;
-    let mut content: Box<dyn Read> = match gzipped {
-        true => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-        false => Box::new(file),
-    };
+    match gzipped {
+        true => read_all(flate2::bufread::MultiGzDecoder::new(file), size, limit),
+        false => read_all(file, size, limit),
+    }
+}
+
+fn read_all(mut content: impl Read, size: u64, limit: u64) -> Result<Vec<u8>> {
     // A pipe does not tell its size, so the room doubles until a read falls short of it.
     let mut bytes = Vec::new();
     let mut room = size + 1;

@@ -52,6 +52,10 @@ impl Setup {
         if model.output == Some(Activation::Identity) {
             set = set.for_unbounded_outputs();
         }
+        // A loss for classes, or a saved output for each, answers the question.
+        if model.loss.is_none_or(Loss::is_squared) && !has_output_per_class {
+            set.require_plausible_classes()?;
+        }
         let scaling = saved.and_then(Recording::scaling);
         if let Some(scaling) = scaling {
             // The file's figures are rounded. Where they are this set's own, the exact ones keep the rank.

@@ -93,7 +93,7 @@ impl TrainingSet {
     }
 
     fn numeric_targets(&self) -> Option<(Vec<Column>, Origin)> {
-        let mut origin = Origin { labels: Vec::new(), ..self.origin().clone() };
+        let mut origin = Origin { labels: Vec::new(), doubt: None, ..self.origin().clone() };
         let mut rest = self.targets();
         let mut targets = Vec::new();
         for note in &mut origin.notes {

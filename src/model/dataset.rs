@@ -245,6 +245,11 @@ impl TrainingSet {
         &self.origin.notes
     }
 
+    /// Whether it was read from text, and not from arrays.
+    pub fn is_from_text(&self) -> bool {
+        self.origin.notation == Notation::Decimals
+    }
+
     pub(crate) fn notation(&self) -> Notation {
         self.origin.notation
     }

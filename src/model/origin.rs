@@ -16,6 +16,24 @@ pub struct Origin {
     pub labels: Vec<String>,
     pub split: Option<Split>,
     pub notes: Vec<DataNote>,
+    pub doubt: Option<Doubt>,
+}
+
+/// Why a target that the user did not choose may be the wrong one, or wrongly coded. Whether that
+/// matters depends on the model and on the job.
+#[derive(Clone, Debug)]
+pub enum Doubt {
+    /// Whole numbers were taken for classes, and there are so many.
+    MostlyUnique { column: TargetName, classes: usize },
+    /// No value lies in [0, 1].
+    OutOfReach(TargetName),
+}
+
+/// A target column, as a message calls it and as a setting chooses it.
+#[derive(Clone, Debug)]
+pub struct TargetName {
+    pub shown: String,
+    pub handle: String,
 }
 
 /// The numbers of samples in the parts of a set, which follow each other in this order.
@@ -111,6 +129,26 @@ pub enum DataNote {
     Dropped(Vec<String>),
     /// This feature is named as row numbers are.
     PossibleIndex(String),
+    /// This column is named like an id and repeats no value, so it was left out.
+    Id {
+        /// Its name.
+        column: String,
+        /// Its name or number, as a setting takes it.
+        handle: String,
+    },
+    /// The words True and False in these features are 1 and 0.
+    Booleans(Vec<String>),
+    /// These columns became one feature for each of their values.
+    OneHot(Vec<String>),
+    /// The file declares these features as categories, and their numerals are used as numbers.
+    NumberedCategories(Vec<String>),
+    /// Rows with a missing cell were left out.
+    Incomplete {
+        /// How many.
+        dropped: usize,
+        /// The rows of the file.
+        rows: usize,
+    },
     /// A part of the table is not plain data.
     Table(TableNote),
 }

@@ -19,6 +19,7 @@ mod minima;
 mod minima_models;
 mod paper;
 mod proofs;
+mod published;
 mod reading;
 mod released;
 mod replay;

@@ -142,7 +142,7 @@ fn what_cannot_fit_is_refused_and_never_aborted_on() {
         ("kernel cells.csv", "a table"),
         ("kernel digits.csv", "the exact values"),
         ("kernel long.csv", "cells"),
-        ("kernel classes.csv", "the outputs"),
+        ("kernel classes.csv --keep 1", "the outputs"),
         ("kernel bytes.npz", "its entries"),
         ("kernel floats.npz --standardize", "standardising"),
         ("train examples/xor.csv --init state.json", "its values"),

@@ -4,6 +4,7 @@ use crate::common::*;
 use num_rational::BigRational;
 use overfly::certificate::Certificate;
 use overfly::check::{Refusal, WORK, check_within};
+use overfly::data::{ReadOptions, TrainingSet};
 use overfly::flow::Problem;
 use overfly::minima::{
     BoxSearch, Ends, Extent, Finding, Kind, Minima, Settings, Undecided, Unproved, minima,
@@ -23,7 +24,8 @@ fn lies_between(ends: &Ends, from: &str, to: &str) -> bool {
 }
 
 fn perceptron(text: &str) -> Problem {
-    Problem::new(set(text), &[]).unwrap()
+    let options = ReadOptions { numeric_target: true, ..Default::default() };
+    Problem::new(TrainingSet::parse(text, &options).unwrap(), &[]).unwrap()
 }
 
 fn near(problem: &Problem, weights: &[f64]) -> Minima {

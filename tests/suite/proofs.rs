@@ -205,7 +205,7 @@ fn no_certificate_is_written_that_check_would_refuse() {
 fn following_the_advice_of_a_prover_works() {
     let folder = cases();
     folder.write("vast.csv", "1,2,250000.5\n2,1,310000\n3,5,120000");
-    for arguments in ["vast.csv --box 1", "examples/paper.csv --bias --budget 9"] {
+    for arguments in ["vast.csv --box 1 --numeric-target", "examples/paper.csv --bias --budget 9"] {
         let report = folder.json(&format!("minima {arguments}"), 3);
         let gap = advised_gap(check(&report, "global")["detail"].as_str().unwrap()).unwrap();
         folder.json(&format!("minima {arguments} --gap {gap}"), 0);

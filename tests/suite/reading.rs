@@ -88,7 +88,7 @@ fn other_ways_of_saving_give_the_same_set() {
 
 #[test]
 fn notes_spell_their_settings_as_the_front_end_does() {
-    let found = set("id,y\n1,3\n2,5");
+    let found = set("id,y\n1,3\n1,5");
     let coding = Coding::Binary { zero: "3".into(), one: "5".into() };
     let target = ClassTarget { column: "y".into(), coding, could_be_numeric: true };
     assert_eq!(
@@ -106,12 +106,12 @@ fn settings(error: &Error) -> Vec<Setting> {
 
 #[test]
 fn a_bad_table_gives_its_kind_its_place_and_the_settings_that_help() {
-    use Setting::{Decimal, Drop, Header, Separator, Skip, Target};
+    use Setting::{Decimal, Drop, DropIncomplete, Header, Separator, Skip, Target};
     for (text, kind, line, column, helping) in [
         ("", Format, 1, 1, &[][..]),
         ("a,b,y\n", Format, 1, 1, &[Separator]),
         ("1\n2\n", Format, 1, 2, &[Separator]),
-        ("a,b,y\n1,2,0\n\n3,,1\n", Format, 4, 2, &[Drop]),
+        ("a,b,y\n1,2,0\n\n3,,1\n", Format, 4, 2, &[DropIncomplete]),
         ("a,b,y\r1,2,0\r3,1\r4,4,1", Format, 3, 3, &[Separator]),
         ("1.5x,2,0\n3,4,1\n5,6,0\n", Format, 1, 1, &[Header, Drop, Target]),
         ("9,2\n3,4,1\n5,6,0\n7,8,1", Format, 1, 1, &[Skip]),
@@ -360,6 +360,9 @@ proptest! {
             (Just("a.csv"), damaged(CLEAN.into())),
             (Just("a.csv"), "[0-9a,;.\"\n\t #e/-]{0,40}".prop_map(String::into_bytes)),
             (Just("a.csv"), damaged(sound("tests/cases/09_inf_padding.traj.csv"))),
+            (Just("a.arff"), damaged(b"@relation r\n@attribute 'a' real\n@attribute y {p,q}\n@data\n1,p\n2,'q'\n".into())),
+            (Just("a.svm"), damaged(b"1 1:0.5 3:2\n-1 2:1\n".into())),
+            (Just("a.csv"), damaged(b"id,label,b,c\n1,p,True,\"x\ny\"\n2,q,False,\n".into())),
             (Just("a.csv.gz"), proptest::collection::vec(any::<u8>(), 0..40)),
             (Just("a.dt"), damaged(b"bool_in=0\nreal_in=1\nbool_out=1\nreal_out=0\ntraining_examples=1\nvalidation_examples=1\ntest_examples=0\n1 0\n2 1\n".into())),
             (Just("a.npy"), damaged(sound("tests/cases/14_layout_fortran.npy"))),
@@ -375,6 +378,7 @@ proptest! {
         let times = (name == "a.npy").then_some(overfly::state::Times::Every(1.0));
         let errors = [
             TrainingSet::read(&path, &Default::default()).err(),
+            TrainingSet::read(&path, &ReadOptions { one_hot: true, drop_incomplete: true, ..Default::default() }).err(),
             StateFile::read(&path).err(),
             Trajectory::read(&path, &overfly::state::TrajectoryOptions { times, ..Default::default() }).err(),
             overfly::report::Baseline::read(&path).err(),

@@ -86,7 +86,7 @@ fn held_out_samples_are_coded_like_the_others() {
     folder.write("two.csv", table(|x| if x < 20 { 3 } else { 7 }));
     folder.write("four.csv", table(|x| x / 10 * 5));
     let validated = |options: &str| {
-        let line = format!("train {options} --standardize --bias --validation 0.25");
+        let line = format!("train {options} --keep 1 --standardize --bias --validation 0.25");
         folder.json(&line, 0)["splits"][1].clone()
     };
     assert!(validated("two.csv --loss cross-entropy")["accuracy"].as_f64() >= Some(0.9));

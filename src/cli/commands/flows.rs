@@ -6,6 +6,7 @@ use crate::cli::files::Destination;
 use crate::cli::inputs::{Data, Flow, number, positive};
 use crate::cli::spelling::{FLAGS, choice};
 use anyhow::{Context, Result};
+use overfly::data::{DecimalMark, ReadOptions, Separator, TableOptions};
 use overfly::flow::{Chart, Problem};
 use overfly::ode::Method;
 use overfly::report::Report;
@@ -194,14 +195,47 @@ struct Stored {
     /// The time axis of a square array
     #[arg(long, value_parser = choice::<Layout>())]
     layout: Option<Layout>,
+    #[command(flatten)]
+    table: RunTable,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+struct RunTable {
+    /// As --separator, for the trajectory's table alone
+    #[arg(long, value_name = "SEPARATOR", value_parser = choice::<Separator>(), hide_possible_values = true)]
+    run_separator: Option<Separator>,
+    /// As --decimal, for the trajectory's table alone
+    #[arg(long, value_name = "DECIMAL", value_parser = choice::<DecimalMark>(), hide_possible_values = true)]
+    run_decimal: Option<DecimalMark>,
+    /// As --header, for the trajectory's table alone
+    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    run_header: Option<bool>,
+    /// As --skip, for the trajectory's table alone
+    #[arg(long, value_name = "LINES", default_value_t = 0, hide_default_value = true)]
+    run_skip: usize,
+}
+
+impl RunTable {
+    fn options(self) -> TableOptions {
+        TableOptions {
+            separator: self.run_separator,
+            decimal: self.run_decimal,
+            header: self.run_header,
+            skip: self.run_skip,
+        }
+    }
 }
 
 impl Audit {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
         let baselines = self.baselines.open(job)?;
         let reading = &self.data.reading;
-        let Stored { state, dt, times, layout } = &self.stored;
-        let set = reading.read(&self.data.path, job)?;
+        let Stored { state, dt, times, layout, table } = &self.stored;
+        let shared = ReadOptions {
+            shares_table: Trajectory::is_table(&self.trajectory),
+            ..reading.options()
+        };
+        let set = reading.read_with(&shared, &self.data.path, job)?;
         let listed = times
             .as_deref()
             .map(|path| job.files.input(path).map(|path| Times::File(path.into())))
@@ -216,7 +250,13 @@ impl Audit {
             times: listed.or(dt.map(Times::Every)),
             layout: *layout,
             state_size: Some(state_size),
-            table: reading.marks(),
+            // Beside arrays, a table's options can only be meant for the trajectory.
+            table: if set.is_from_text() {
+                table.options()
+            } else {
+                table.options().or(&shared.table)
+            },
+            data_table: shared.table,
         };
         let trajectory = Trajectory::read(job.files.input(&self.trajectory)?, &options)?;
         let (set, remark) = self.data.setup().prepare_for_run(set, trajectory.recording())?;

@@ -147,6 +147,10 @@ pub struct Check {
 
 impl Check {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
+        anyhow::ensure!(
+            self.data.is_some() || !self.reading.is_given(),
+            "the options for reading a training set have no effect without --data; give it, or leave them out"
+        );
         job.progress.begin("read", 0);
         let certificate = certify::read(job.files.input(&self.certificate)?)?;
         let expected = self

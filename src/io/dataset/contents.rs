@@ -17,7 +17,8 @@ impl Contents {
     pub fn into_set(self) -> Result<TrainingSet> {
         let Self { features, outputs, notation, split, notes } = self;
         let notes = outputs.notes.into_iter().chain(notes).collect();
-        let origin = Origin { notation, labels: outputs.labels, split, notes };
+        let origin =
+            Origin { notation, labels: outputs.labels, split, notes, doubt: outputs.doubt };
         Ok(TrainingSet::new(features, outputs.columns)?.with_origin(origin))
     }
 }

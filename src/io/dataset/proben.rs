@@ -2,7 +2,8 @@
 
 use super::contents::Contents;
 use super::options::ReadOptions;
-use crate::base::error::{Result, error};
+use super::roles::Declared;
+use crate::base::error::{Result, error, require};
 use crate::io::table::{Separator, Table, TableOptions, line_at};
 use crate::model::{DataNote, Split};
 
@@ -41,6 +42,15 @@ impl Heading {
 
 pub fn read(text: &str, options: &ReadOptions) -> Result<Contents> {
     let Heading { inputs, outputs, split, last_line } = Heading::parse(text)?;
+    // Only the decimal mark is open.
+    let layout = TableOptions { decimal: None, ..options.table.clone() };
+    ReadOptions { table: layout, ..options.clone() }.require_no_layout("a PROBEN1 file")?;
+    require!(
+        !options.drop_incomplete,
+        Setting,
+        "{DropIncomplete} would shift a PROBEN1 file's own split; leave it out";
+        DropIncomplete
+    );
     let table = TableOptions {
         separator: Some(Separator::Blank),
         header: Some(false),
@@ -61,7 +71,7 @@ pub fn read(text: &str, options: &ReadOptions) -> Result<Contents> {
         options.targets = (inputs + 1..=width).map(|column| column.to_string()).collect();
         options.numeric_target = options.positive.is_none();
     }
-    let mut contents = super::table::read(text, &options)?;
+    let mut contents = super::table::read(text, &options, &Declared::without_ids())?;
     let promised = split.training + split.validation + split.test;
     let found = contents.features[0].integers().len();
     if found != promised {

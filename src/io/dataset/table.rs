@@ -1,136 +1,217 @@
 //! A training set from a table of text.
 
+use super::cells::{self, Gathered};
 use super::contents::Contents;
+use super::obstacles::{Inspection, Questions};
 use super::options::ReadOptions;
-use super::roles::{Role, Roles, dropped_note};
+use super::roles::{Declared, Roles, dropped_note};
+use super::survey::{ColumnSurvey, survey};
 use super::targets::Outputs;
-use crate::base::error::Result;
-use crate::base::{limits, memory};
-use crate::io::table::cell::{self, Unreadable};
-use crate::io::table::{Numbers, Place, Record, Table, guess};
-use crate::model::{Column, ColumnBuilder, DataNote, Notation};
+use super::{classes, ids};
+use crate::base::error::{ErrorKind, Result, refuse, require};
+use crate::base::limits;
+use crate::base::setting::Setting;
+use crate::io::table::guess::{self, Content};
+use crate::io::table::{Numbers, Record, Table};
+use crate::model::{Column, DataNote, Notation, TableNote, TargetName};
 use rayon::prelude::*;
 
-/// The least that the allocator takes for a string.
-const TEXT_BYTES: u64 = 32;
-
-pub fn read(text: &str, options: &ReadOptions) -> Result<Contents> {
+pub fn read(text: &str, options: &ReadOptions, declared: &Declared) -> Result<Contents> {
     let table = Table::open(text, &options.table)?;
-    let roles = Roles::assign(&table.dialect.names, &table.dialect.left_out, options)?;
-    let mut cells = Cells::reserve(&roles, table.most_rows)?;
-    let mut numbers = Numbers::new(&table);
-    let mut table_notes = table.for_each_row(|record| cells.push(record, &roles, &mut numbers))?;
-    let room = limits::INTEGER_BYTES / table.width() as u64;
-    let mut outputs = Outputs::default();
-    for (&column, cells) in roles.targets.iter().zip(cells.targets) {
-        match target_numbers(column, &cells, &mut numbers)? {
-            Some(values) => {
-                outputs.add_numbers(values.finish(table.name(column), room)?, options)?
-            }
-            None => {
-                memory::claim((size_of::<&str>() * cells.len()) as u64, "the targets")?;
-                let labels: Vec<&str> = cells.iter().map(|cell| cell.text.as_str()).collect();
-                outputs.add_text(&table.name(column), &labels, options)?;
-            }
+    let ids = ids::find(&table)?;
+    let left_out = [&table.dialect.left_out[..], &ids].concat();
+    let roles = Roles::assign(&table.dialect.names, &left_out, options)?;
+    let questions = Questions::of(&table, &roles, options, declared);
+    let inspect = || -> Result<Vec<ColumnSurvey>> {
+        let columns = survey(&table, |column| roles.is_used(column))?;
+        Inspection {
+            table: &table,
+            roles: &roles,
+            options,
+            questions: &questions,
+            columns: &columns,
+        }
+        .require_clear()?;
+        Ok(columns)
+    };
+    // A table of plain numbers is read in one pass. Only a refusal has to know all that is in the way.
+    let needs_survey = options.one_hot || !questions.is_empty();
+    let mut is_text = vec![false; table.width()];
+    if needs_survey {
+        for (column, found) in inspect()?.iter().enumerate() {
+            is_text[column] = declared.categories.contains(&column)
+                || matches!(found.tally.content(), Content::Categories | Content::Names);
         }
     }
-    table_notes.extend(numbers.finish()?);
-    let headings: Vec<String> = (table.dialect.names.iter().enumerate())
-        .filter(|(column, _)| roles.is_feature(*column))
-        .map(|(_, name)| name.clone())
-        .collect();
-    let index = headings.iter().find(|name| guess::is_index_heading(name)).cloned();
-    let are_named = headings.iter().all(|name| !name.is_empty());
-    let mut notes = Vec::from_iter(are_named.then_some(DataNote::Features(headings)));
-    notes.extend(table_notes.into_iter().map(DataNote::Table));
-    notes.extend(dropped_note(options));
-    notes.extend(index.map(DataNote::PossibleIndex));
-    // Collected whole, so that the error is the first column's whatever the threads do.
-    let features: Vec<Result<Column>> = (cells.features.into_par_iter().enumerate())
-        .filter(|(column, _)| roles.is_feature(*column))
-        .map(|(column, builder)| builder.finish(table.name(column), room))
-        .collect();
-    let features = features.into_iter().collect::<Result<_>>()?;
-    Ok(Contents { features, outputs, notation: Notation::Decimals, split: None, notes })
+    let reader =
+        Reader { table: &table, roles: &roles, options, declared, ids: &ids, is_text: &is_text };
+    reader.require_reasons_to_keep(&left_out)?;
+    reader.read().map_err(|error| match error.kind() {
+        ErrorKind::Format if !needs_survey => inspect().err().unwrap_or(error),
+        _ => error,
+    })
 }
 
-/// Kept as text until the whole column shows whether it holds labels.
-struct TargetCell {
-    /// Where its record starts.
-    offset: usize,
-    text: String,
+struct Reader<'a> {
+    table: &'a Table<'a>,
+    roles: &'a Roles,
+    options: &'a ReadOptions,
+    declared: &'a Declared,
+    ids: &'a [usize],
+    /// For each column, whether it is one-hot if it is a feature.
+    is_text: &'a [bool],
 }
 
-/// The cells of the rows so far.
-struct Cells {
-    /// One for each column of the table. Those of other roles stay empty.
-    features: Vec<ColumnBuilder>,
-    targets: Vec<Vec<TargetCell>>,
-}
-
-impl Cells {
-    fn reserve(roles: &Roles, rows: usize) -> Result<Self> {
-        let cell_bytes = |role: &Role| match role {
-            Role::Feature => ColumnBuilder::CELL_BYTES,
-            Role::Target(_) => size_of::<TargetCell>() as u64,
-            Role::LeftOut => 0,
+impl Reader<'_> {
+    fn require_reasons_to_keep(&self, left_out: &[usize]) -> Result<()> {
+        let is_doubted = |column: &&usize| {
+            left_out.contains(column)
+                || self.table.dialect.counting.contains(column)
+                || self.is_named_index(**column)
+                || self.is_text[**column]
         };
-        let row_bytes: u64 = roles.of_columns.iter().map(cell_bytes).sum();
-        let _room = memory::claim(row_bytes * rows as u64, format_args!("a table of {rows} rows"))?;
-        let builder =
-            |role: &Role| ColumnBuilder::decimal(if *role == Role::Feature { rows } else { 0 });
-        Ok(Self {
-            features: roles.of_columns.iter().map(builder).collect(),
-            targets: roles.targets.iter().map(|_| Vec::with_capacity(rows)).collect(),
-        })
+        match self.roles.kept.iter().find(|column| !is_doubted(column)) {
+            Some(&column) => refuse!(
+                Setting,
+                "{keep} has no effect, since that column is a feature anyway; leave it out";
+                keep = Setting::Keep.to(self.table.handle(column))
+            ),
+            None => Ok(()),
+        }
     }
 
-    #[inline]
-    fn push(&mut self, record: &Record, roles: &Roles, numbers: &mut Numbers) -> Result<()> {
-        let offset = record.offset;
-        let mut unreserved_bytes = 0;
-        let cells = record.cells().zip(&roles.of_columns).zip(&mut self.features);
-        for (column, ((cell, role), builder)) in cells.enumerate() {
-            match *role {
-                Role::Feature => {
-                    let value = numbers.exact(cell, Place { offset, column })?;
-                    if value.is_long() {
-                        unreserved_bytes += ColumnBuilder::LONG_CELL_BYTES + cell.len() as u64;
-                    }
-                    builder.push(value);
-                }
-                Role::Target(order) => {
-                    self.targets[order].push(TargetCell { offset, text: cell.into() });
-                    unreserved_bytes += TEXT_BYTES + cell.len() as u64;
-                }
-                Role::LeftOut => {}
+    fn is_named_index(&self, column: usize) -> bool {
+        self.table.heading(column).is_some_and(guess::is_index_heading)
+    }
+
+    fn is_incomplete(&self, record: &Record) -> bool {
+        let mut cells = record.cells().take(self.table.width()).enumerate();
+        cells
+            .any(|(column, cell)| self.roles.is_used(column) && self.table.is_missing(record, cell))
+    }
+
+    fn read(&self) -> Result<Contents> {
+        let Self { table, roles, options, .. } = *self;
+        let mut columns = Gathered::reserve(roles, self.is_text, table.most_rows)?;
+        let mut numbers = Numbers::new(table);
+        let mut samples = 0;
+        let mut dropped = 0;
+        let mut table_notes = table.for_each_row(|record| {
+            if options.drop_incomplete && self.is_incomplete(record) {
+                dropped += 1;
+                return Ok(());
+            }
+            samples += 1;
+            cells::push(&mut columns, table, record, samples == 1, &mut numbers)
+        })?;
+        require!(
+            samples > 0,
+            Format,
+            "every row has a missing cell, so {DropIncomplete} leaves none; {Drop} the emptiest columns";
+            DropIncomplete, Drop
+        );
+        let outputs = self.outputs(&mut columns, &mut numbers)?;
+        table_notes.extend(numbers.finish()?);
+        let mut notes = self.notes(&columns, table_notes);
+        notes.extend(
+            options
+                .drop_incomplete
+                .then_some(DataNote::Incomplete { dropped, rows: samples + dropped }),
+        );
+        let features = self.features(columns, samples)?;
+        Ok(Contents { features, outputs, notation: Notation::Decimals, split: None, notes })
+    }
+
+    /// The bytes that the integers of one column may take.
+    fn room(&self) -> u64 {
+        limits::INTEGER_BYTES / self.table.width() as u64
+    }
+
+    /// Takes the targets out of `columns`.
+    fn outputs(&self, columns: &mut [Gathered], numbers: &mut Numbers) -> Result<Outputs> {
+        let Self { table, options, declared, .. } = *self;
+        let mut outputs = Outputs::default();
+        for &column in &self.roles.targets {
+            let Gathered::Text(cells) = std::mem::replace(&mut columns[column], Gathered::LeftOut)
+            else {
+                unreachable!("targets are gathered as text")
+            };
+            if guess::holds_numbers(cells.iter().map(|cell| cell.text.as_str())) {
+                let are_values = declared.values.contains(&column) && options.positive.is_none();
+                let options = ReadOptions {
+                    numeric_target: options.numeric_target || are_values,
+                    ..options.clone()
+                };
+                let values = cells::target_numbers(column, &cells, numbers)?;
+                outputs.add_numbers(values.finish(table.name(column), self.room())?, &options)?;
+            } else {
+                outputs.add_text(&table.name(column), &cells::texts(&cells)?, options)?;
             }
         }
-        memory::claim(unreserved_bytes, "the table's cells").map(drop)
-    }
-}
-
-/// The values of a target column, or `None` if it holds labels.
-fn target_numbers(
-    column: usize,
-    cells: &[TargetCell],
-    numbers: &mut Numbers,
-) -> Result<Option<ColumnBuilder>> {
-    let place = |cell: &TargetCell| Place { offset: cell.offset, column };
-    if let Some(cell) = cells.iter().find(|cell| cell::is_missing(&cell.text)) {
-        return Err(numbers.unreadable(&cell.text, place(cell), Unreadable::NotANumber));
-    }
-    if !guess::holds_numbers(cells.iter().map(|cell| cell.text.as_str())) {
-        return Ok(None);
-    }
-    memory::claim(ColumnBuilder::CELL_BYTES * cells.len() as u64, "the targets")?;
-    let mut builder = ColumnBuilder::decimal(cells.len());
-    for cell in cells {
-        let value = numbers.exact(&cell.text, place(cell))?;
-        if value.is_long() {
-            memory::claim(ColumnBuilder::LONG_CELL_BYTES + cell.text.len() as u64, "the targets")?;
+        outputs.require_numbers(options)?;
+        let first = self.roles.targets[0];
+        if !declared.categories.contains(&first) {
+            outputs.question(
+                TargetName { shown: table.name(first), handle: table.handle(first) },
+                options,
+            );
         }
-        builder.push(value);
+        Ok(outputs)
     }
-    Ok(Some(builder))
+
+    fn features(&self, columns: Vec<Gathered>, samples: usize) -> Result<Vec<Column>> {
+        let texts = columns.iter().filter(|column| matches!(column, Gathered::Text(_))).count();
+        let most = limits::COLUMNS.min(limits::CELLS / samples) / texts.max(1);
+        let finish = |(column, gathered)| {
+            let name = self.table.name(column);
+            match gathered {
+                Gathered::Numbers(builder) => Ok(vec![builder.finish(name, self.room())?]),
+                Gathered::Booleans(values) => Ok(vec![Column::of_integers(name, values)]),
+                Gathered::Text(cells) => classes::one_hot(&name, &cells::texts(&cells)?, most),
+                Gathered::LeftOut => Ok(Vec::new()),
+            }
+        };
+        // Collected whole, so that the error is the first column's whatever the threads do.
+        let features: Vec<Result<Vec<Column>>> =
+            columns.into_par_iter().enumerate().map(finish).collect();
+        Ok(features.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn notes(&self, columns: &[Gathered], mut table_notes: Vec<TableNote>) -> Vec<DataNote> {
+        let Self { table, roles, options, .. } = *self;
+        let of_features = |note: fn(Vec<String>) -> DataNote, is_meant: &dyn Fn(usize) -> bool| {
+            let names: Vec<String> = roles
+                .features()
+                .filter(|&column| is_meant(column))
+                .map(|column| table.name(column))
+                .collect();
+            (!names.is_empty()).then(|| note(names))
+        };
+        let are_named = roles.features().all(|column| table.heading(column).is_some());
+        let mut notes = Vec::from_iter(of_features(DataNote::Features, &|_| are_named));
+        table_notes.retain(|note| *note != TableNote::RowIndex || !roles.is_used(0));
+        notes.extend(table_notes.into_iter().map(DataNote::Table));
+        notes.extend(dropped_note(options));
+        let unasked = self
+            .ids
+            .iter()
+            .filter(|&&column| !roles.is_used(column) && !roles.dropped.contains(&column));
+        notes.extend(unasked.map(|&column| DataNote::Id {
+            column: table.name(column),
+            handle: table.handle(column),
+        }));
+        let index = roles
+            .features()
+            .find(|column| self.is_named_index(*column) && !roles.kept.contains(column));
+        notes.extend(index.map(|column| DataNote::PossibleIndex(table.handle(column))));
+        notes.extend(of_features(DataNote::Booleans, &|column| {
+            matches!(columns[column], Gathered::Booleans(_))
+        }));
+        notes.extend(of_features(DataNote::OneHot, &|column| self.is_text[column]));
+        notes.extend(of_features(DataNote::NumberedCategories, &|column| {
+            self.declared.categories.contains(&column)
+                && matches!(columns[column], Gathered::Numbers(_))
+        }));
+        notes
+    }
 }

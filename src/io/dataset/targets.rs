@@ -1,19 +1,18 @@
 //! From a target column to the outputs that a network is trained on.
 
+use super::classes::{CLASS_BYTES, Classes, indicator};
 use super::options::ReadOptions;
 use crate::base::error::{Result, error, refuse, require};
 use crate::base::words::{folded, listed, quoted};
 use crate::base::{limits, memory};
 use crate::io::table::cell::parse_number;
+use crate::io::table::guess;
 use crate::math::number::decimal;
-use crate::model::{Coding, Column, DataNote};
+use crate::model::{Coding, Column, DataNote, Doubt, TargetName};
 use num_rational::BigRational;
-use std::collections::BTreeMap;
 
 /// Whole numbers with more different values than this are measurements, not labels.
 const NUMBERED_CLASSES: usize = 100;
-/// For each sample while its class is found: a place in a list that doubles, and one in the result.
-const CLASS_BYTES: u64 = 24;
 /// A class of one sample looks like a slip only where the classes have this many on average.
 const USUAL_CLASS_SIZE: usize = 3;
 
@@ -23,30 +22,7 @@ pub struct Outputs {
     /// The class of output 0 and of output 1, or the class of each output.
     pub labels: Vec<String>,
     pub notes: Vec<DataNote>,
-}
-
-/// The different values of a column, numbered in their sort order.
-struct Classes {
-    /// The first row of each class.
-    examples: Vec<usize>,
-    of_rows: Vec<usize>,
-}
-
-impl Classes {
-    /// `None` if there are more than `most`.
-    fn of<K: Ord>(keys: impl Iterator<Item = K>, most: usize) -> Option<Self> {
-        let mut first_rows = BTreeMap::new();
-        let mut rows = Vec::new();
-        for (row, key) in keys.enumerate() {
-            rows.push(*first_rows.entry(key).or_insert(row));
-            if first_rows.len() > most {
-                return None;
-            }
-        }
-        let class: BTreeMap<usize, usize> = first_rows.values().copied().zip(0..).collect();
-        let of_rows = rows.iter().map(|first| class[first]).collect();
-        Some(Self { examples: first_rows.into_values().collect(), of_rows })
-    }
+    pub doubt: Option<Doubt>,
 }
 
 /// A column of class labels.
@@ -143,10 +119,39 @@ impl Outputs {
             let error = error!(Setting, "{Positive} needs class labels, and column {name} holds measurements"; Positive);
             return Err(error.naming_column(name));
         }
-        let leaves_unit_interval =
-            column.to_f64().iter().any(|target| !(0.0..=1.0).contains(target));
+        let leaves_unit_interval = !column.to_f64().iter().all(is_within_reach);
         self.notes.push(DataNote::NumericTarget { column: name.into(), leaves_unit_interval });
         self.columns.push(column);
+        Ok(())
+    }
+
+    /// Records what is odd about the one target that was added, unless the user has chosen it or its coding.
+    pub fn question(&mut self, column: TargetName, options: &ReadOptions) {
+        if !options.targets.is_empty() || options.numeric_target {
+            return;
+        }
+        let first = &self.columns[0];
+        let classes = self.labels.len();
+        self.doubt = self.notes.iter().find_map(|note| match note {
+            DataNote::ClassTarget { could_be_numeric: true, .. } => {
+                guess::are_mostly_unique(classes, first.integers().len())
+                    .then(|| Doubt::MostlyUnique { column: column.clone(), classes })
+            }
+            DataNote::NumericTarget { .. } => (!first.to_f64().iter().any(is_within_reach))
+                .then(|| Doubt::OutOfReach(column.clone())),
+            _ => None,
+        });
+    }
+
+    /// Refuses to keep numbers where every target is text.
+    pub fn require_numbers(&self, options: &ReadOptions) -> Result<()> {
+        let is_numeric = |note: &DataNote| matches!(note, DataNote::NumericTarget { .. });
+        require!(
+            !options.numeric_target || self.notes.iter().any(is_numeric),
+            Setting,
+            "{NumericTarget} has no effect on labels of text; leave it out, or choose another {Target}";
+            NumericTarget, Target
+        );
         Ok(())
     }
 
@@ -172,8 +177,7 @@ impl Outputs {
         );
         memory::claim((size_of::<i64>() * cells) as u64, "the outputs")?;
         for one in with_output {
-            let indicator = classes.iter().map(|&class| (class == one).into()).collect();
-            self.columns.push(Column::of_integers(&labels[one], indicator));
+            self.columns.push(indicator(&labels[one], &classes, one));
         }
         match positive {
             Some(one) => self.labels.extend([format!("not {}", labels[one]), labels[one].clone()]),
@@ -183,4 +187,9 @@ impl Outputs {
         self.notes.push(DataNote::ClassTarget { column: name.into(), coding, could_be_numeric });
         Ok(())
     }
+}
+
+/// Whether a sigmoid can come as near to a target as it likes.
+fn is_within_reach(target: &f64) -> bool {
+    (0.0..=1.0).contains(target)
 }

@@ -1,10 +1,10 @@
 //! Which axis of an array is time.
 
 use super::options::{Layout, TrajectoryOptions};
-use crate::base::error::{Result, refuse, require};
+use crate::base::error::{Error, Result, error, refuse, require};
 use crate::base::setting::Setting;
 use crate::dynamics::Form;
-use crate::io::Array;
+use crate::io::{Array, Arrays};
 
 /// A named array with time in front. `rows` is the number of times, if they are listed.
 pub fn time_first(
@@ -26,6 +26,28 @@ pub fn time_first(
             rows.unwrap_or(0)
         ),
     }
+}
+
+/// Asks about a square first layer, unless upper layers show the time axis, or we wrote the file.
+pub fn require_clear(arrays: &Arrays, rows: Option<usize>, layout: Option<Layout>) -> Result<()> {
+    let is_settled =
+        layout.is_some() || ["version", "W2"].iter().any(|name| arrays.get(name).is_some());
+    let is_square = |name: &&str| {
+        let shape = arrays.get(name).map(Array::shape);
+        matches!(shape, Some(&[a, b]) if a == b && a > 1 && rows.is_none_or(|rows| rows == a))
+    };
+    match ["logits", "outputs"].into_iter().find(is_square) {
+        Some(name) if !is_settled => Err(square().in_array(name)),
+        _ => Ok(()),
+    }
+}
+
+fn square() -> Error {
+    error!(
+        Ambiguous,
+        "is square, so either axis could be time; give {first} or {last}";
+        first = Setting::Layout.to("time-first"), last = Setting::Layout.to("time-last")
+    )
 }
 
 /// A bare array by time, unit and entry.
@@ -62,12 +84,9 @@ fn matrix_layout(
     if let Some(layout) = options.layout {
         return Ok(layout);
     }
-    require!(
-        rows != columns,
-        Ambiguous,
-        "is square, so either axis could be time; give {first} or {last}";
-        first = Setting::Layout.to("time-first"), last = Setting::Layout.to("time-last")
-    );
+    if rows == columns {
+        return Err(square());
+    }
     let is_time_last =
         times.map_or(options.state_size == Some(rows), |times| times.shape() == [columns]);
     Ok(if is_time_last { Layout::TimeLast } else { Layout::TimeFirst })

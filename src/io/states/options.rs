@@ -38,4 +38,7 @@ pub struct TrajectoryOptions {
     pub state_size: Option<usize>,
     /// How a table is written.
     pub table: TableOptions,
+    /// How the training set's table is written. The decimal mark holds here too, and the rest if
+    /// the table cannot be read without it.
+    pub data_table: TableOptions,
 }

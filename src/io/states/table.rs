@@ -2,9 +2,10 @@
 
 use super::options::TrajectoryOptions;
 use crate::base::error::{Result, error, require};
+use crate::base::setting::Setting;
 use crate::dynamics::{Digits, Recording, RecordingNote};
 use crate::io::Array;
-use crate::io::table::{Float, Numbers, Table, guess};
+use crate::io::table::{Float, Numbers, Table, TableOptions, guess};
 
 /// Short times such as 0.5 are exact. Those that were cut off show at least so many digits.
 const CUT_OFF_DIGITS: i32 = 5;
@@ -38,7 +39,29 @@ impl Floats {
 }
 
 pub fn read(text: &str, options: &TrajectoryOptions) -> Result<Contents> {
-    let table = Table::open(text, &options.table)?;
+    // Lines that are skipped in the data may be rows here, so its layout is only the second try.
+    let marks = TableOptions { decimal: options.data_table.decimal, ..TableOptions::default() };
+    let own = options.table.or(&marks);
+    let shared = options.table.or(&options.data_table);
+    read_as(text, &own, options).or_else(|error| {
+        let second = (shared != own).then(|| read_as(text, &shared, options).ok());
+        second.flatten().ok_or(error.renamed(of_run))
+    })
+}
+
+/// The setting that is for the trajectory's table alone.
+pub fn of_run(setting: Setting) -> Setting {
+    match setting {
+        Setting::Separator => Setting::RunSeparator,
+        Setting::Decimal => Setting::RunDecimal,
+        Setting::Header => Setting::RunHeader,
+        Setting::Skip => Setting::RunSkip,
+        other => other,
+    }
+}
+
+fn read_as(text: &str, layout: &TableOptions, options: &TrajectoryOptions) -> Result<Contents> {
+    let table = Table::open(text, layout)?;
     let columns: Vec<usize> =
         (0..table.width()).filter(|column| !table.dialect.left_out.contains(column)).collect();
     let time_column = time_column(&table, &columns, options)?;

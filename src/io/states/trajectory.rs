@@ -1,12 +1,13 @@
 //! A trajectory from each kind of file.
 
-use super::options::TrajectoryOptions;
+use super::options::{Layout, TrajectoryOptions};
 use super::padding::padded_rows;
 use super::table::{self, Printed};
 use super::{axes, folder, layers, schedule, times};
-use crate::base::error::{Result, error, in_file, refuse};
+use crate::base::error::{Result, error, in_file, refuse, require};
 use crate::dynamics::{Form, Precision, Recording, RecordingNote, Schedule, Trajectory};
-use crate::io::{Array, Arrays, arrays, pickle, source};
+use crate::io::arrays::Opened;
+use crate::io::{Array, Arrays, arrays, foreign, pickle, source};
 use std::path::Path;
 
 impl Trajectory {
@@ -14,17 +15,34 @@ impl Trajectory {
     pub fn read(path: impl AsRef<Path>, options: &TrajectoryOptions) -> Result<Self> {
         let path = path.as_ref();
         in_file(path, || match source::format(path).as_str() {
-            _ if path.is_dir() => Self::from_arrays(folder::read_run(path)?, options),
-            ending if arrays::ENDINGS.contains(&ending) || pickle::ENDINGS.contains(&ending) => {
-                Self::from_arrays(Arrays::read(path)?, options)
+            _ if path.is_dir() => {
+                let stacked = TrajectoryOptions {
+                    layout: options.layout.or(Some(Layout::TimeFirst)),
+                    ..options.clone()
+                };
+                Self::from_arrays(folder::read_run(path)?, &stacked)
             }
+            ending if has_named_arrays(ending) => Self::from_arrays(Arrays::read(path)?, options),
             "npy" => from_bare(Array::read(path)?, options),
-            _ => source::parse_text(path, |text| Self::parse(text, options)),
+            ending => match Opened::read(path)? {
+                Opened::Arrays(arrays) => Self::from_arrays(arrays, options),
+                Opened::Other(bytes) => {
+                    foreign::require_text(ending, &bytes)?;
+                    Self::parse(&source::decode(&bytes)?, options)
+                }
+            },
         })
+    }
+
+    /// Whether the name is that of a table of text.
+    pub fn is_table(path: &Path) -> bool {
+        let ending = source::format(path);
+        !path.is_dir() && !has_named_arrays(&ending) && ending != "npy"
     }
 
     /// The trajectory in these named arrays.
     pub fn from_arrays(mut arrays: Arrays, options: &TrajectoryOptions) -> Result<Self> {
+        require_no_table(options)?;
         let times = arrays.get("t").map(|times| times.numbers().count());
         let schedule = match schedule::take(&mut arrays, times) {
             // In the file of a flow these names may mean something else, such as the length of its step.
@@ -39,6 +57,7 @@ impl Trajectory {
         }
         let listed = own.or(times::listed(options)?);
         let rows = listed.as_ref().map(|times| times.shape().iter().product::<usize>());
+        axes::require_clear(&arrays, rows, options.layout)?;
         let recording = layers::recording(arrays, |name, array| {
             axes::time_first(name, array, rows, options.layout)
         })?;
@@ -56,6 +75,12 @@ impl Trajectory {
 
     /// Reads a table from text: the time, unless `options` gives it, then a column for each sample.
     pub fn parse(text: &str, options: &TrajectoryOptions) -> Result<Self> {
+        require!(
+            options.layout != Some(Layout::TimeLast),
+            Setting,
+            "a table has a state in each row, so {Layout} has no effect on it; transpose it, or save it as .npy";
+            Layout
+        );
         let contents = table::read(text, options)?;
         let listed = contents.times.or(times::listed(options)?);
         let times = times::or_even(listed, contents.rows, options)?;
@@ -63,7 +88,21 @@ impl Trajectory {
     }
 }
 
+fn has_named_arrays(ending: &str) -> bool {
+    arrays::ENDINGS.contains(&ending) || pickle::ENDINGS.contains(&ending)
+}
+
+fn require_no_table(options: &TrajectoryOptions) -> Result<()> {
+    match options.table.given().map(table::of_run) {
+        Some(given) => {
+            refuse!(Setting, "{given} has no effect on arrays; leave it out"; given = given)
+        }
+        None => Ok(()),
+    }
+}
+
 fn from_bare(array: Array, options: &TrajectoryOptions) -> Result<Trajectory> {
+    require_no_table(options)?;
     let listed = times::listed(options)?;
     let array = axes::by_time_and_unit(array, listed.as_ref(), options)?;
     let times = times::or_even(listed, array.shape()[0], options)?;

@@ -52,6 +52,13 @@ pub fn is_missing(cell: &str) -> bool {
     WORDS.iter().any(|known| word.eq_ignore_ascii_case(known)) || is_spreadsheet_error(cell)
 }
 
+/// `True` and `False`, in any case.
+pub fn boolean(cell: &str) -> Option<bool> {
+    [false, true]
+        .into_iter()
+        .find(|&value| cell.eq_ignore_ascii_case(if value { "true" } else { "false" }))
+}
+
 pub fn is_spreadsheet_error(cell: &str) -> bool {
     ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"].contains(&cell)
 }

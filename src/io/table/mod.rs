@@ -9,5 +9,5 @@ mod rows;
 
 pub use numbers::{Float, Numbers};
 pub use options::{DecimalMark, Separator, TableOptions};
-pub use records::{Place, Record, line_at};
+pub use records::{Place, Record, line_at, lines};
 pub use rows::Table;

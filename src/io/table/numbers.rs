@@ -41,10 +41,17 @@ impl<'a> Numbers<'a> {
             plain = plain.replace(',', ".").replace('\u{2212}', "-").into();
         }
         let Ok(value) = plain.parse() else {
+            let advice = match self.may_be_header(place) {
+                true => {
+                    phrase!("; if this line names the columns, give {fix}"; fix = Setting::Header.to("yes"))
+                }
+                false => Phrase::default(),
+            };
             let error = error!(
                 Format,
-                "{} is not a number; a trajectory holds only times and states",
-                quoted(cell)
+                "{} is not a number; a trajectory holds only times and states{advice}",
+                quoted(cell);
+                advice = advice
             );
             return Err(self.table.locate(place, error));
         };
@@ -58,21 +65,22 @@ impl<'a> Numbers<'a> {
 
     /// The error for a cell that should have been a number.
     pub fn unreadable(&self, cell: &str, place: Place, why: Unreadable) -> Error {
-        let problem = if cell.is_empty() {
-            "the cell is missing".into()
-        } else {
-            format!("{} {why}", quoted(cell))
-        };
-        let message = phrase!("{problem}; {advice}"; advice = self.advice(cell, place, why));
-        self.table.locate(place, Error::new(why.kind(), message))
+        self.table.locate(place, Error::new(why.kind(), self.complaint(cell, place, why)))
+    }
+
+    /// What is wrong with such a cell, and what to do.
+    pub fn complaint(&self, cell: &str, place: Place, why: Unreadable) -> Phrase {
+        phrase!("{} {why}; {advice}", quoted(cell); advice = self.advice(cell, place, why))
+    }
+
+    fn may_be_header(&self, place: Place) -> bool {
+        let dialect = &self.table.dialect;
+        place.offset == dialect.start && dialect.names.iter().all(String::is_empty)
     }
 
     fn advice(&self, cell: &str, place: Place, why: Unreadable) -> Phrase {
-        let dialect = &self.table.dialect;
         let is_grouped = |mark| cell::is_number(&ungrouped(cell, mark));
-        if cell::is_missing(cell) {
-            phrase!("fill it in, remove the row, or {Drop} the column"; Drop)
-        } else if cell.starts_with('#') {
+        if cell.starts_with('#') {
             phrase!("correct it, or {Drop} the column; to make the row a comment, put a space after the #"; Drop)
         } else if why != Unreadable::NotANumber {
             "correct or round it".into()
@@ -80,13 +88,13 @@ impl<'a> Numbers<'a> {
             phrase!("for commas between thousands, give {fix}"; fix = Setting::Decimal.to("point"))
         } else if is_grouped(DecimalMark::Comma) {
             phrase!("for points between thousands, give {fix}"; fix = Setting::Decimal.to("comma"))
-        } else if place.offset == dialect.start && dialect.names.iter().all(String::is_empty) {
+        } else if self.may_be_header(place) {
             phrase!(
                 "if this line names the columns, give {fix}; else correct it, or use {Drop} or {Target} on the column";
                 fix = Setting::Header.to("yes"), Drop, Target
             )
         } else {
-            phrase!("correct it or remove the row; a column of text must be given to {Drop} or {Target}"; Drop, Target)
+            phrase!("correct it, remove the row, or give {drop}"; drop = Setting::Drop.to(self.table.handle(place.column)))
         }
     }
 }

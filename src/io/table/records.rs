@@ -27,6 +27,11 @@ pub fn line_at(text: &str, offset: usize) -> usize {
     1 + (0..end).filter(|&i| ends_line(bytes, i)).count()
 }
 
+/// The lines, as [`line_at`] counts them.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 fn ends_line(bytes: &[u8], i: usize) -> bool {
     bytes[i] == b'\n' || bytes[i] == b'\r' && bytes.get(i + 1) != Some(&b'\n')
 }
@@ -36,6 +41,8 @@ pub struct Record {
     fields: csv::StringRecord,
     blank: bool,
     pub offset: usize,
+    /// Where the next starts.
+    pub end: usize,
     /// The cells written.
     pub written: usize,
     /// The cells up to the last that is not empty.
@@ -46,27 +53,36 @@ impl Record {
     #[inline(always)]
     pub fn cells(&self) -> impl DoubleEndedIterator<Item = &str> {
         let bare = |cell: &str| {
-            cell.as_bytes()
-                .first()
-                .zip(cell.as_bytes().last())
-                .is_some_and(|(a, z)| a.is_ascii_graphic() && z.is_ascii_graphic() && *a != b'"')
+            cell.as_bytes().first().zip(cell.as_bytes().last()).is_some_and(|(a, z)| {
+                a.is_ascii_graphic() && z.is_ascii_graphic() && !b"\"'".contains(a)
+            })
         };
-        let cells = self
-            .fields
-            .iter()
-            .map(move |cell| if bare(cell) { cell } else { cell.trim().trim_matches('"').trim() });
+        let cells =
+            self.fields.iter().map(move |cell| if bare(cell) { cell } else { unquoted(cell) });
         cells.filter(|cell| !(self.blank && cell.is_empty()))
     }
 
-    /// The column of a quote that is never closed, and so swallows rows of this width into its cell.
+    /// The column of a quote that is not closed where its cell ends, and so swallows the lines below.
     #[inline]
-    pub fn unclosed_quote(&self, separator: Separator, width: usize) -> Option<usize> {
+    pub fn unclosed_quote(&self, text: &str, separator: Separator) -> Option<usize> {
         let all = self.fields.as_slice();
         if !all.contains('\n') && !all.contains('\r') {
             return None;
         }
-        let is_row = |line: &str| line.split(separator.byte() as char).count() >= width;
-        self.cells().position(|cell| cell.split(['\n', '\r']).skip(1).any(is_row))
+        // Every second piece lies outside the quotes. An empty one is inside a doubled quote.
+        let pieces: Vec<&str> = text[self.offset..self.end].split('"').collect();
+        let ends_cell = |piece: &&str| {
+            piece.starts_with(separator.byte() as char)
+                || piece
+                    .trim_start_matches(' ')
+                    .bytes()
+                    .next()
+                    .is_none_or(|next| [separator.byte(), b'\n', b'\r'].contains(&next))
+        };
+        if pieces.len() % 2 == 1 && pieces.iter().step_by(2).skip(1).all(ends_cell) {
+            return None;
+        }
+        self.cells().position(|cell| cell.contains(['\n', '\r']))
     }
 
     /// `#` starts a comment, unless it starts a cell like `#N/A` or `#17` in a row of numbers.
@@ -81,6 +97,12 @@ impl Record {
         };
         rest.is_empty() || rest.starts_with(char::is_whitespace) || !cells.any(cell::is_number)
     }
+}
+
+/// Without the spaces around it, its double quotes, or a pair of single ones.
+fn unquoted(cell: &str) -> &str {
+    let cell = cell.trim().trim_matches('"').trim();
+    cell.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).map_or(cell, str::trim)
 }
 
 pub struct Records<'a> {
@@ -121,6 +143,7 @@ impl<'a> Records<'a> {
             .reader
             .read_record(&mut record.fields)
             .map_err(|cause| error!(Format, "{cause}"))?;
+        record.end = self.start + self.reader.position().byte() as usize;
         record.written = if self.blank { record.cells().count() } else { record.fields.len() };
         record.filled =
             record.written - record.cells().rev().take_while(|cell| cell.is_empty()).count();

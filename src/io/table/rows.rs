@@ -1,5 +1,6 @@
 //! The rows of a table of text, each held to the table's dialect.
 
+use super::cell;
 use super::guess::{self, Dialect};
 use super::options::TableOptions;
 use super::records::{Place, Record, Records, line_at};
@@ -40,7 +41,7 @@ impl<'a> Table<'a> {
         self.dialect.names.len()
     }
 
-    fn heading(&self, column: usize) -> Option<&str> {
+    pub fn heading(&self, column: usize) -> Option<&str> {
         self.dialect.names.get(column).map(String::as_str).filter(|name| !name.is_empty())
     }
 
@@ -49,9 +50,30 @@ impl<'a> Table<'a> {
         self.heading(column).map_or_else(|| (column + 1).to_string(), String::from)
     }
 
+    /// What chooses a column in a setting: its name if that needs no quoting and is its own, else its number.
+    pub fn handle(&self, column: usize) -> String {
+        let is_plain = |name: &&str| {
+            name.starts_with(char::is_alphabetic)
+                && name.chars().all(|letter| letter.is_alphanumeric() || "._-".contains(letter))
+                && self.dialect.names.iter().filter(|other| other == name).count() == 1
+        };
+        self.heading(column).filter(is_plain).map_or_else(|| (column + 1).to_string(), String::from)
+    }
+
+    /// The line, from 1, of a cell.
+    pub fn line(&self, place: Place) -> usize {
+        line_at(&self.text, place.offset)
+    }
+
+    /// Whether this cell of the record stands for no value.
+    #[inline]
+    pub fn is_missing(&self, record: &Record, cell: &str) -> bool {
+        cell::is_missing(cell) && !guess::is_quoted_word(cell, record, &self.text)
+    }
+
     /// Puts a cell's line and column on an error.
     pub fn locate(&self, place: Place, error: Error) -> Error {
-        error.at(line_at(&self.text, place.offset), place.column + 1, self.heading(place.column))
+        error.at(self.line(place), place.column + 1, self.heading(place.column))
     }
 
     /// The cells of a row that hold data, with their places.
@@ -73,7 +95,7 @@ impl<'a> Table<'a> {
         let mut rows = 0;
         let mut comments = self.dialect.comments.clone();
         while records.read(&mut record)? {
-            if let Some(column) = record.unclosed_quote(separator, self.width()) {
+            if let Some(column) = record.unclosed_quote(&self.text, separator) {
                 let place = Place { offset: record.offset, column };
                 return Err(
                     self.locate(place, error!(Format, "a quote is not closed on this line"))

@@ -114,6 +114,7 @@ pub fn compare(problem: &Problem, comparison: &Comparison) -> Result<Compared> {
     let known_goal = known_goal(problem, &comparison.shared);
     let shared = Settings { held_out: HeldOut::default(), ..comparison.shared.clone() };
     let entrants = entrants(problem, methods, &shared);
+    shared.require_effect(&entrants.iter().map(|entrant| entrant.method).collect::<Vec<_>>())?;
     let flies = entrants.iter().any(|entrant| entrant.method == Method::Overfly)
         || comparison.sweep
         || (known_goal.is_none() && require_flight(problem).is_ok());

@@ -25,6 +25,7 @@ fn require_smooth(problem: &Problem) -> Result<()> {
 /// For the paper's perceptron: with one weight all critical points on the line, with more the least cost in a box.
 pub fn minima(problem: &Problem, settings: &Settings) -> Result<Minima> {
     settings.validate()?;
+    problem.set().require_reachable_targets(problem.model())?;
     require_smooth(problem)?;
     let perceptron = SigmoidPerceptron::of(problem)?;
     let weights = problem.shape().weights();
@@ -44,6 +45,7 @@ pub fn minima(problem: &Problem, settings: &Settings) -> Result<Minima> {
 /// Proves that a smooth network of any depth has one critical point near these weights, or says why not.
 pub fn near(problem: &Problem, weights: &Weights, settings: &Settings) -> Result<Minima> {
     settings.validate()?;
+    problem.set().require_reachable_targets(problem.model())?;
     require_smooth(problem)?;
     problem.require_floats()?;
     let weights = weights.flat_for(problem.shape())?;

@@ -27,6 +27,7 @@ pub struct Outcome {
 
 /// Trains the problem's network. If it is interrupted, it returns the best weights so far.
 pub fn train(problem: &Problem, settings: &Settings) -> Result<Trained> {
+    settings.require_effect(&[settings.method])?;
     require_memory(problem, 1, settings.method == Method::Overfly)?;
     let setup = Setup::new(problem, settings)?;
     let held_out = settings.held_out.prepared_like(problem.set())?;

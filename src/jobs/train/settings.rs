@@ -1,7 +1,9 @@
 //! What a training is asked to do.
 
 use super::split::HeldOut;
+use crate::base::error::{Result, require};
 use crate::base::progress::Progress;
+use crate::base::setting::Setting;
 use crate::model::Weights;
 use serde::Serialize;
 
@@ -122,6 +124,25 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Refuses the settings of an escape if none of these methods makes it.
+    pub(crate) fn require_effect(&self, methods: &[Method]) -> Result<()> {
+        let flies = methods.contains(&Method::Overfly);
+        let overfly = || Setting::Method.to("overfly");
+        require!(
+            self.k.is_none() || flies,
+            Setting,
+            "{K} has no effect without {overfly}; give that, or leave it out";
+            K, overfly = overfly()
+        );
+        require!(
+            self.perturbation.is_none() || flies || methods.contains(&Method::Kick),
+            Setting,
+            "{Perturbation} has no effect without {overfly} or {kick}; give one, or leave it out";
+            Perturbation, overfly = overfly(), kick = Setting::Method.to("kick")
+        );
+        Ok(())
+    }
+
     /// A goal replaces a PROBEN1 file's early stopping, but not one that was asked for.
     pub(super) fn stops_early(&self) -> bool {
         self.goal.is_none() || !self.held_out.is_proben

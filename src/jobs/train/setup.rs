@@ -101,6 +101,7 @@ pub fn require_flight(problem: &Problem) -> Result<()> {
 pub fn require_valid(problem: &Problem, settings: &Settings) -> Result<()> {
     problem.require_floats()?;
     problem.require_bounded_cost()?;
+    problem.set().require_reachable_targets(problem.model())?;
     if settings.aid || settings.method == Method::Dcbp || settings.eigenvalues.is_some() {
         require_clusters(problem)?;
     }

@@ -66,6 +66,20 @@ fn of_data(note: &DataNote, spelling: Spelling) -> String {
             "Column {name} is used as a feature; if it only numbers the rows, give {}.",
             spelling.of(Setting::Drop.to(name))
         ),
+        DataNote::Id { column, handle } => format!(
+            "Column {column} looks like an id and is left out; {} would make it a feature.",
+            spelling.of(Setting::Keep.to(handle))
+        ),
+        DataNote::Booleans(names) => format!("True is 1 and False is 0 in {}.", listed(names)),
+        DataNote::OneHot(names) => format!("One feature for each value of {}.", listed(names)),
+        DataNote::NumberedCategories(names) => format!(
+            "The categories of {} are used as numbers; {} would give each a feature.",
+            listed(names),
+            spelling.of(Setting::OneHot)
+        ),
+        DataNote::Incomplete { dropped, rows } => {
+            format!("Left out for a missing cell: {dropped} of {}.", counted(rows, "row"))
+        }
         DataNote::Table(note) => of_table(note),
     }
 }

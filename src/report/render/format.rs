@@ -35,7 +35,7 @@ impl Report {
     pub fn render(&self, format: Format) -> String {
         match format {
             Format::Text => text::render(self, false),
-            Format::Json => format!("{:#}\n", self.to_json()),
+            Format::Json => escaped_controls(&format!("{:#}\n", self.to_json())),
             Format::Junit => junit::render(self),
             Format::Markdown => markdown::render(self),
             Format::Html => html::render(self),
@@ -52,4 +52,16 @@ impl Report {
     pub fn assert_passed(&self) {
         assert!(self.verdict() == Verdict::Passed, "{}", self.render(Format::Text));
     }
+}
+
+/// JSON lets DEL and the controls above it stand, and some terminals obey them.
+fn escaped_controls(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for letter in json.chars() {
+        match letter.is_control() && letter != '\n' {
+            true => safe += &format!("\\u{:04x}", u32::from(letter)),
+            false => safe.push(letter),
+        }
+    }
+    safe
 }

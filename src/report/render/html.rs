@@ -1,6 +1,6 @@
 //! The report as one page that needs no network.
 
-use crate::report::{Report, Table};
+use crate::report::{Report, Table, printable};
 use askama::Template;
 
 #[derive(Template)]
@@ -11,7 +11,7 @@ struct Page<'a> {
 }
 
 pub fn render(report: &Report) -> String {
-    Page { report, tables: report.all_tables() }
-        .render()
-        .expect("writing to a string does not fail")
+    let page = Page { report, tables: report.all_tables() }.render();
+    let page = page.expect("writing to a string does not fail");
+    page.split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }

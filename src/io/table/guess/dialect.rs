@@ -7,6 +7,7 @@ use super::separator;
 use crate::base::error::{Error, Result, error};
 use crate::base::memory;
 use crate::base::setting::Setting;
+use crate::base::words::quoted;
 use crate::io::table::options::{Separator, TableOptions};
 use crate::io::table::records::{after_lines, line_at};
 use crate::model::TableNote;
@@ -27,6 +28,8 @@ pub struct Dialect {
     pub names: Vec<String>,
     /// Columns that hold no data: a row index, or an empty margin.
     pub left_out: Vec<usize>,
+    /// Other unnamed columns that count the rows.
+    pub counting: Vec<usize>,
     /// The number of rows that a scikit-learn counts line promises.
     pub promised_rows: Option<usize>,
     /// Where the comments above the data start.
@@ -56,7 +59,12 @@ pub fn dialect(text: &mut Cow<str>, options: &TableOptions) -> Result<Dialect> {
     let (left_out, column_notes): (Vec<usize>, Vec<TableNote>) = (names.iter().enumerate())
         .filter_map(|(column, name)| Some((column, top.why_left_out(&preamble, column, name)?)))
         .unzip();
+    let counting = (0..names.len())
+        .filter(|column| names[*column].is_empty() && !left_out.contains(column))
+        .filter(|&column| top.pattern.counts_rows(column))
+        .collect();
     Ok(Dialect {
+        counting,
         separator,
         marks: Marks::new(options.decimal, separator),
         start: first.offset,
@@ -150,10 +158,14 @@ impl<'a> Top<'a> {
             let last = &self.lines[self.lines.len() - 1];
             return Err(self.locate(last, error!(Format, "no data follows")));
         };
-        if !has_header && self.declared_header.is_none() && self.pattern.may_number_columns(first) {
+        let is_open = !has_header && self.declared_header.is_none();
+        if is_open
+            && (self.pattern.may_number_columns(first) || self.pattern.may_name_columns(first))
+        {
             let error = error!(
                 Ambiguous,
-                "0, 1, 2, … may be column names or a sample; say which with {yes} or {no}";
+                "{} may be column names or a sample; say which with {yes} or {no}",
+                quoted(&first.cells.join(", "));
                 yes = Setting::Header.to("yes"), no = Setting::Header.to("no")
             );
             return Err(self.locate(first, error));

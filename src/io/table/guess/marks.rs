@@ -53,9 +53,15 @@ impl Marks {
     /// The cell with at most one mark in it, which is its decimal mark.
     #[inline(always)]
     pub fn plain<'c>(&mut self, cell: &'c str, place: Place) -> Cow<'c, str> {
-        let plain = self.declared.map_or(Cow::Borrowed(cell), |mark| ungrouped(cell, mark));
+        let plain = self.ungrouped(cell);
         self.observe(&plain, place);
         plain
+    }
+
+    /// The same without a say in the mark.
+    #[inline(always)]
+    pub fn ungrouped<'c>(&self, cell: &'c str) -> Cow<'c, str> {
+        self.declared.map_or(Cow::Borrowed(cell), |mark| ungrouped(cell, mark))
     }
 
     #[inline(always)]

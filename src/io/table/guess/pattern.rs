@@ -1,5 +1,6 @@
 //! What makes a line data, a header or a title.
 
+use super::columns::{is_target_heading, is_time_heading};
 use super::sample::Line;
 use crate::io::table::cell::{self, is_float, is_missing, starts_like_number};
 use crate::io::table::options::Separator;
@@ -10,6 +11,12 @@ use std::collections::HashSet;
 const SHORTEST_COUNT: usize = 3;
 /// Among rows of whole numbers, a sample may count up to "0, 1, 2, 3" by chance.
 const LONGEST_CHANCE_COUNT: usize = 4;
+/// Columns may also be named by years that follow each other.
+const YEARS: std::ops::Range<i64> = 1800..2200;
+/// A label that only the first row has stands out where the others have this many rows on average.
+const USUAL_CLASS_SIZE: usize = 3;
+/// In a shorter table, a feature may well be 1, 2, 3, …
+const SHORTEST_ROW_COUNT: usize = 20;
 
 /// The usual row of a table, against which its first lines are judged.
 pub struct Pattern<'a> {
@@ -21,12 +28,14 @@ pub struct Pattern<'a> {
 
 impl<'a> Pattern<'a> {
     pub fn of(lines: &'a [Line]) -> Option<Self> {
-        let numbered: Vec<&Line> = lines.iter().filter(|line| line.numbers() > 0).collect();
+        let is_all_words = lines.len() > 1 && lines.iter().all(|line| line.numbers() == 0);
+        let weight = |line: &Line| if is_all_words { line.cells.len() - 1 } else { line.numbers() };
+        let numbered: Vec<&Line> = lines.iter().filter(|line| weight(line) > 0).collect();
         let votes = |width| {
             numbered
                 .iter()
                 .filter(|line| line.cells.len() == width)
-                .map(|line| line.numbers())
+                .map(|line| weight(line))
                 .sum::<usize>()
         };
         let mut widths: Vec<usize> = numbered.iter().map(|line| line.cells.len()).collect();
@@ -69,10 +78,18 @@ impl<'a> Pattern<'a> {
         let numbers: Vec<String> =
             line.cells.iter().filter(|cell| is_float(cell)).cloned().collect();
         let numbered = line.cell(0).is_empty()
-            && counting_cells(&numbers) >= numbers.len().max(1)
+            && counting_cells(&numbers, 0) >= numbers.len().max(1)
             && self.has_index()
             && self.index_is_distinct();
-        spans_table && (named || numbered) && !self.repeats_label(line)
+        // It also puts a named column, such as the time, beside the numbered ones.
+        let names_numbers = self.numeric.iter().any(|&column| {
+            line.cells.get(column).is_some_and(|name| {
+                is_time_heading(name) || is_name(name) && numbers.len() >= SHORTEST_COUNT
+            })
+        });
+        let partly_numbered = names_numbers
+            && [0, 1].iter().any(|&first| counting_cells(&numbers, first) == numbers.len());
+        spans_table && (named || numbered || partly_numbered) && !self.repeats_label(line)
     }
 
     /// A title is shorter than a row, and mostly words.
@@ -95,7 +112,34 @@ impl<'a> Pattern<'a> {
         };
         let stands_out = self.rows.len() > 1
             && (first.numbers() > LONGEST_CHANCE_COUNT || self.rows[1..].iter().all(has_decimals));
-        stands_out && counting_cells(&first.cells) >= first.numbers().max(SHORTEST_COUNT)
+        let start = cell::whole(first.cell(0)).filter(|start| YEARS.contains(start)).unwrap_or(0);
+        stands_out && counting_cells(&first.cells, start) >= first.numbers().max(SHORTEST_COUNT)
+    }
+
+    /// Whether the words of a first row with numbers are headings, as in `2019,2020,label`: no
+    /// other row has them, although the other rows repeat each other's.
+    pub fn may_name_columns(&self, first: &Line) -> bool {
+        let is_heading = |column: usize| {
+            let below = self.rows.iter().filter(|row| row.offset != first.offset);
+            let labels: HashSet<&str> = below.map(|row| row.cell(column)).collect();
+            let word = first.cell(column);
+            !is_missing(word)
+                && !is_float(word)
+                && (is_target_heading(word) || USUAL_CLASS_SIZE * labels.len() < self.rows.len())
+        };
+        let mut worded =
+            (0..self.width).filter(|column| self.numeric.binary_search(column).is_err());
+        self.rows.len() > 1 && worded.any(is_heading) && !self.repeats_label(first)
+    }
+
+    /// Whether the column goes up by one from row to row.
+    pub fn counts_rows(&self, column: usize) -> bool {
+        let value = |row: &Line| row.cell(column).parse::<f64>().ok().filter(|x| x.fract() == 0.0);
+        let steps_up = |pair: &[&Line]| {
+            value(pair[0]).zip(value(pair[1])).is_some_and(|(above, below)| below - above == 1.0)
+        };
+        // The first may be a header with numbers.
+        self.rows.len() >= SHORTEST_ROW_COUNT && self.rows[1..].windows(2).all(steps_up)
     }
 
     /// Whether the first column holds only whole numbers or only names, with at most an empty corner.
@@ -121,7 +165,7 @@ impl<'a> Pattern<'a> {
     }
 }
 
-/// How many cells count 0, 1, 2, ... from the start.
-fn counting_cells(cells: &[String]) -> usize {
-    cells.iter().zip(0..).take_while(|(text, count)| cell::whole(text) == Some(*count)).count()
+/// How many cells count up from `first` at the start.
+fn counting_cells(cells: &[String], first: i64) -> usize {
+    cells.iter().zip(first..).take_while(|(text, count)| cell::whole(text) == Some(*count)).count()
 }

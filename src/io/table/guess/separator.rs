@@ -25,7 +25,20 @@ pub fn detect(text: &str, start: usize) -> Result<Separator> {
             best_score = score;
         }
     }
-    Ok(best)
+    if best_score == 0.0 { between_words(text, start) } else { Ok(best) }
+}
+
+/// In a table without numbers, the first separator that splits most rows alike.
+fn between_words(text: &str, start: usize) -> Result<Separator> {
+    for candidate in [Tab, Semicolon, Bar, Comma, Blank] {
+        let lines = Sample::of(text, start, candidate)?.lines;
+        let width = lines.get(lines.len() / 2).map_or(0, |line| line.cells.len());
+        let alike = lines.iter().filter(|line| line.cells.len() == width).count();
+        if width > 1 && 2 * alike > lines.len() {
+            return Ok(candidate);
+        }
+    }
+    Ok(Comma)
 }
 
 fn has_digit(line: &Line) -> bool {

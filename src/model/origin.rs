@@ -114,7 +114,7 @@ pub enum DataNote {
     },
     /// So many last columns are the targets, as a PROBEN1 heading says.
     ProbenTargets(usize),
-    /// Labels that differ only in case or spaces are one class.
+    /// Labels that differ only in case, spaces or a final period are one class.
     MergedLabels {
         /// The name of the first such class.
         label: String,

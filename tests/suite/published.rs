@@ -47,7 +47,8 @@ fn an_id_is_left_out_and_its_look_alikes_are_not() {
     let table = |name: &str, cells: [&str; 3]| {
         format!("{name},a,y\n{},1,0\n{},3,1\n{},5,1\n", cells[0], cells[1], cells[2])
     };
-    for name in ["PassengerId", "ID", "customer_id", "Sample ID", "rownames", "No."] {
+    for name in ["PassengerId", "PASSENGERID", "ID", "customer_id", "Sample ID", "rownames", "No."]
+    {
         for cells in [["7", "3", "12"], ["k7", "m3", "k12"], ["1.0", "2.0", "3.0"]] {
             assert_eq!(set(&table(name, cells)).feature_names(), ["a"], "{name}");
         }
@@ -160,7 +161,7 @@ fn damage_in_those_spellings_is_refused_at_its_line() {
 #[test]
 fn categories_become_one_feature_each() {
     let one_hot = ReadOptions { one_hot: true, ..Default::default() };
-    let found = parsed("a,colour,y\n1,red,0\n2,Blue,1\n3,RED,1\n", &one_hot);
+    let found = parsed("a,colour,y\n1,red,0\n2,Blue,1\n3,RED.,1\n", &one_hot);
     assert_eq!(found.feature_names(), ["a", "colour=Blue", "colour=red"]);
     assert_eq!(values(found.features()), [[1.0, 2.0, 3.0], [0.0, 1.0, 0.0], [1.0, 0.0, 1.0]]);
     let words = rows(8, |i| {
@@ -174,6 +175,11 @@ fn categories_become_one_feature_each() {
     assert_eq!(parsed(&doors, &one_hot).features().len(), 4);
     let damaged = rows(30, |i| format!("{i}.5{},{}", if i == 9 { "x" } else { "" }, i % 2));
     assert_eq!(TrainingSet::parse(&damaged, &one_hot).unwrap_err().location().line, Some(10));
+    for negative in ["(2.5)", "2.5-"] {
+        let error = TrainingSet::parse(&format!("a,y\n{negative},0\n{negative},1\n1,1"), &one_hot)
+            .unwrap_err();
+        assert!(error.to_string().contains("is not a number"), "{error}");
+    }
     let arff = "@relation r\n@attribute a {1,2,3}\n@attribute y integer\n@data\n1,4\n3,7\n3,4\n";
     assert_eq!(parsed(arff, &one_hot).feature_names(), ["a=1", "a=3"]);
     assert_eq!(values(set(arff).targets()), [[4.0, 7.0, 4.0]]);

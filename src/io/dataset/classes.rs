@@ -1,8 +1,8 @@
 //! The different values of a column, and the columns of 0 and 1 that they become.
 
 use crate::base::error::{Result, refuse};
-use crate::base::words::folded;
 use crate::base::{limits, memory};
+use crate::io::table::guess;
 use crate::model::Column;
 use std::collections::BTreeMap;
 
@@ -42,7 +42,7 @@ pub fn indicator(name: impl Into<String>, classes: &[usize], one: usize) -> Colu
 pub fn one_hot(name: &str, cells: &[&str], room: usize) -> Result<Vec<Column>> {
     memory::claim(CLASS_BYTES * cells.len() as u64, "the categories")?;
     let most = room.min(limits::CLASSES);
-    let found = Classes::of(cells.iter().map(|cell| folded(cell)), most);
+    let found = Classes::of(cells.iter().map(|cell| guess::category(cell)), most);
     let Some(Classes { examples, of_rows }) = found else {
         refuse!(Limit, "column {name}: its values pass the limit of {most} further features; {Drop} it"; Drop);
     };

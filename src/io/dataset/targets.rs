@@ -3,7 +3,7 @@
 use super::classes::{CLASS_BYTES, Classes, indicator};
 use super::options::ReadOptions;
 use crate::base::error::{Result, error, refuse, require};
-use crate::base::words::{folded, listed, quoted};
+use crate::base::words::{listed, quoted};
 use crate::base::{limits, memory};
 use crate::io::table::cell::parse_number;
 use crate::io::table::guess;
@@ -75,7 +75,8 @@ impl Labelled<'_> {
 impl Outputs {
     pub fn add_text(&mut self, name: &str, cells: &[&str], options: &ReadOptions) -> Result<()> {
         memory::claim(CLASS_BYTES * cells.len() as u64, "the targets")?;
-        let Some(found) = Classes::of(cells.iter().map(|cell| folded(cell)), limits::CLASSES)
+        let Some(found) =
+            Classes::of(cells.iter().map(|cell| guess::category(cell)), limits::CLASSES)
         else {
             let error = error!(
                 Limit,
@@ -89,8 +90,9 @@ impl Outputs {
         let column = Labelled { name, labels, classes: found.of_rows, are_numbers: false };
         self.notes.extend(column.merged_note(cells));
         self.notes.extend(column.lone_note());
-        let positive = column
-            .positive(options, |class, wanted| folded(&column.labels[class]) == folded(wanted))?;
+        let positive = column.positive(options, |class, wanted| {
+            guess::category(&column.labels[class]) == guess::category(wanted)
+        })?;
         self.add_classes(column, positive).map_err(|error| error.naming_column(name))
     }
 

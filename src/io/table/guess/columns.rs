@@ -17,6 +17,25 @@ const INDEX_HEADINGS: [&str; 11] = [
     "serial number",
     "uuid",
 ];
+/// What comes before `id` in a heading of one case. Any word will not do: `acid`, `lipid`, `valid`.
+const IDENTIFIED: [&str; 16] = [
+    "account",
+    "case",
+    "client",
+    "customer",
+    "employee",
+    "image",
+    "item",
+    "order",
+    "passenger",
+    "patient",
+    "product",
+    "record",
+    "row",
+    "sample",
+    "subject",
+    "user",
+];
 const TARGET_HEADINGS: [&str; 3] = ["class", "label", "target"];
 const TIME_HEADINGS: [&str; 2] = ["t", "time"];
 /// Two or three whole numbers are classes even in a table of as many rows, as in a worked example.
@@ -37,7 +56,10 @@ fn words(name: &str) -> Vec<String> {
 /// Whether columns that only tell the rows apart are called so.
 pub fn is_index_heading(name: &str) -> bool {
     let words = words(name);
-    [words.first(), words.last()].into_iter().flatten().any(|word| word == "id")
+    let is_id = |word: &String| {
+        word.strip_suffix("id").is_some_and(|of| of.is_empty() || IDENTIFIED.contains(&of))
+    };
+    [words.first(), words.last()].into_iter().flatten().any(is_id)
         || INDEX_HEADINGS.contains(&words.join(" ").as_str())
 }
 
@@ -46,6 +68,11 @@ pub fn may_be_id(cell: &str) -> bool {
     let is_whole = |digits: &str| digits.bytes().all(|byte| byte == b'0');
     !cell::is_float(cell)
         || cell.split_once(['.', ',']).is_none_or(|(_, decimals)| is_whole(decimals))
+}
+
+/// What the spellings of one label or category share. Some files end each row with a period.
+pub fn category(cell: &str) -> String {
+    folded(cell.strip_suffix('.').unwrap_or(cell))
 }
 
 pub fn is_target_heading(name: &str) -> bool {
@@ -76,7 +103,9 @@ pub fn holds_numbers<'a>(cells: impl ExactSizeIterator<Item = &'a str>) -> bool 
     2 * cells.filter(|cell| is_number(cell) || is_decorated_number(cell)).count() >= rows
 }
 
-/// Whether a cell is a number dressed in groups of thousands, a currency or a percent sign.
+/// Whether a cell is a number dressed in groups of thousands, a currency or a percent sign, or with an
+/// accountant's minus: brackets, or a sign behind it.
 pub fn is_decorated_number(cell: &str) -> bool {
+    let cell = cell.trim_start_matches('(').trim_end_matches([')', '-']);
     is_number(&cell.replace([',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '%', '$', '€', '£'], ""))
 }

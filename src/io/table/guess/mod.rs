@@ -12,8 +12,8 @@ mod separator;
 mod tally;
 
 pub use columns::{
-    are_mostly_unique, holds_numbers, is_index_heading, is_quoted_word, is_target_heading,
-    is_time_heading, may_be_id,
+    are_mostly_unique, category, holds_numbers, is_index_heading, is_quoted_word,
+    is_target_heading, is_time_heading, may_be_id,
 };
 pub use dialect::{Dialect, dialect};
 pub use format::{TextFormat, text_format};

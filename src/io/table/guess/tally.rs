@@ -1,8 +1,7 @@
 //! Whether a column holds numbers, truth values, categories or names, by all its cells.
 
-use super::columns::is_decorated_number;
+use super::columns::{category, is_decorated_number};
 use crate::base::error::Result;
-use crate::base::words::folded;
 use crate::base::{limits, memory};
 use crate::io::source::STRING_BYTES;
 use crate::io::table::cell;
@@ -43,7 +42,7 @@ impl Tally {
             false => self.words += 1,
         }
         let most = if is_number { FEW_VALUES } else { limits::CLASSES };
-        if self.different.len() <= most && self.different.insert(folded(cell)) {
+        if self.different.len() <= most && self.different.insert(category(cell)) {
             memory::claim(STRING_BYTES + cell.len() as u64, "the table's cells")?;
         }
         Ok(())

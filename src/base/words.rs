@@ -62,6 +62,13 @@ pub fn visible(text: &str) -> String {
     text.chars().map(shown).collect()
 }
 
+/// The text as one word of a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty()
+        && text.chars().all(|letter| letter.is_alphanumeric() || "/._-=,+:".contains(letter));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 /// A name or label without the differences of case, spacing and Unicode form that do not matter.
 pub fn folded(text: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfkc(text)

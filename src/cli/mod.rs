@@ -5,6 +5,7 @@ mod baseline;
 mod commands;
 mod files;
 mod inputs;
+mod invocation;
 mod signals;
 mod sink;
 mod spelling;
@@ -117,6 +118,7 @@ fn run(Arguments { command, output }: Arguments) -> Result<Verdict> {
     drop(bar);
     let mut report: Report = outcome?;
     report.notes.append(&mut job.notes);
+    report.invocation = Some(invocation::invocation(std::env::args_os()));
     if output.timings {
         report.timings = job.progress.timings();
     }

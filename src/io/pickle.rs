@@ -1,6 +1,7 @@
 //! PyTorch's own files. They are pickles, which can run any code as they load, so none is ever opened.
 
 use crate::base::error::{Error, error};
+use crate::base::words::shell_word;
 use std::path::Path;
 
 pub const ENDINGS: [&str; 4] = ["pt", "pth", "ckpt", "bin"];
@@ -18,7 +19,7 @@ pub fn file_refusal(path: &Path) -> Error {
         Format,
         "is a pickle, which is never loaded, since it can run code. This line writes it as {}.safetensors:\n{}",
         path.display(),
-        command(&shell_word(path))
+        command(&shell_word(&path.to_string_lossy()))
     )
 }
 
@@ -26,16 +27,10 @@ pub fn folder_refusal(path: &Path, ending: &str) -> Error {
     error!(
         Format,
         "holds pickles, which are never loaded, since they can run code. This line writes a .safetensors file beside each:\n{}",
-        command(&format!("{}/*.{ending}", shell_word(path)))
+        command(&format!("{}/*.{ending}", shell_word(&path.to_string_lossy())))
     )
 }
 
 fn command(files: &str) -> String {
     format!("python -c \"{CONVERSION}\" {files}")
-}
-
-fn shell_word(path: &Path) -> String {
-    let text = path.display().to_string();
-    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "/._-=".contains(letter));
-    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -13,6 +13,8 @@ pub enum Verdict {
     Passed,
     /// There is nothing to check.
     Vacuous,
+    /// A result that was held to nothing, so it could not have failed.
+    Summary,
     /// Could not be decided.
     Inconclusive,
     /// Does not hold.

@@ -269,6 +269,10 @@ fn column_digest(column: &Column) -> sha2::digest::Output<Sha256> {
     let is_small = matches!(integers.storage(), Storage::Small(_));
     let mut hash = Sha256::new_with_prefix(format!("{unit};{};{is_small};", integers.len()));
     match integers.storage() {
+        // The same bytes at once, since every report has the digest.
+        Storage::Small(values) if cfg!(target_endian = "little") => {
+            hash.update(bytemuck::cast_slice::<i64, u8>(values))
+        }
         Storage::Small(values) => values.iter().for_each(|value| hash.update(value.to_le_bytes())),
         Storage::Big(values) => values.iter().for_each(|value| hash.update(format!("{value:x},"))),
     }

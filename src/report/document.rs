@@ -9,6 +9,9 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use strum::VariantArray;
 
+/// The version of the program that writes a report.
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 /// What was read.
 #[derive(Clone, Debug, Serialize)]
 pub struct DataSummary {
@@ -18,6 +21,8 @@ pub struct DataSummary {
     pub samples: usize,
     /// n, counting the bias.
     pub features: usize,
+    /// Whether the last of those is the bias.
+    pub bias: bool,
     /// The network's outputs.
     pub outputs: usize,
     /// The exact rank of D.
@@ -26,6 +31,8 @@ pub struct DataSummary {
     pub integrals: usize,
     /// The widths of the layers, as `4-6-3`.
     pub network: String,
+    /// [`TrainingSet::digest`](crate::data::TrainingSet::digest), as a certificate has it.
+    pub digest: String,
     /// Its activations, loss and decay, unless the job has no use for them.
     #[serde(serialize_with = "as_settings", skip_serializing_if = "Option::is_none")]
     pub model: Option<Model>,
@@ -37,9 +44,10 @@ fn as_settings<S: Serializer>(model: &Option<Model>, serializer: S) -> Result<S:
 
 impl DataSummary {
     fn sentence(&self) -> String {
+        let features = counted(self.features - usize::from(self.bias), "feature");
         let sizes = [
             counted(self.samples, "sample"),
-            counted(self.features, "feature"),
+            features + if self.bias { " and a bias" } else { "" },
             counted(self.outputs, "output"),
         ];
         let model = self.model.as_ref().map(|model| format!(": {model}")).unwrap_or_default();
@@ -70,6 +78,8 @@ pub struct Table {
 pub struct Report {
     /// The command that makes this kind of report.
     pub command: String,
+    /// The command line or the call that made this one, if a front end gives it.
+    pub invocation: Option<String>,
     /// What was read.
     pub data: Option<DataSummary>,
     /// How it was read, and what was chosen.
@@ -123,8 +133,28 @@ impl Report {
         Verdict::overall(self.checks.iter().map(|check| check.verdict))
     }
 
+    /// The verdict in a heading. Results that were held to nothing have not passed.
+    pub(super) fn headline(&self) -> Verdict {
+        let is_summary = |check: &Check| check.verdict == Verdict::Summary;
+        let has_no_check = !self.checks.is_empty() && self.checks.iter().all(is_summary);
+        if has_no_check { Verdict::Summary } else { self.verdict() }
+    }
+
+    /// What it takes to make the report again, each under its name.
+    pub(super) fn provenance(&self) -> Vec<(&'static str, String)> {
+        let all = [
+            ("version", Some(VERSION.into())),
+            ("command", self.invocation.clone()),
+            ("data digest", self.data.as_ref().map(|data| data.digest.clone())),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
     /// As in `3 proved, 1 failed`.
     pub(super) fn tally(&self) -> String {
+        if self.headline() == Verdict::Summary {
+            return "nothing was checked".into();
+        }
         let part = |&verdict: &Verdict| {
             let count = self.checks.iter().filter(|check| check.verdict == verdict).count();
             (count > 0).then(|| format!("{count} {}", verdict.word()))
@@ -152,7 +182,9 @@ impl Report {
     pub fn to_json(&self) -> Value {
         let head = [
             ("schema", json!(1)),
+            ("version", json!(VERSION)),
             ("command", json!(self.command)),
+            ("invocation", json!(self.invocation)),
             ("verdict", json!(self.verdict())),
             ("data", json!(self.data)),
             ("notes", json!(self.notes)),

@@ -18,6 +18,8 @@ pub enum Style {
     Alarm,
     /// Thin grey segments, from each point at an even place to the next.
     Contours,
+    /// A text at each point.
+    Labels(Vec<String>),
     /// A unit square around each point, shaded and labelled by its share from 0 to 1.
     Cells(Vec<f64>),
 }

@@ -7,6 +7,7 @@ mod figure;
 pub(crate) mod of;
 mod render;
 
+pub use crate::base::words::shell_word;
 pub use crate::io::baseline::{Baseline, Measure, Origin};
 pub use crate::jobs::verdict::{Measured, Verdict};
 pub use check::Check;

@@ -42,7 +42,7 @@ fn checks_in_junit(xml: &str) -> Vec<Shown> {
         let (verdict, _) = case.system_out.as_deref().unwrap().split_once(':').unwrap();
         let fitting: &[&str] = match case.status {
             TestCaseStatus::Success { .. } => &["proved", "passed"],
-            TestCaseStatus::Skipped { .. } => &["vacuous"],
+            TestCaseStatus::Skipped { .. } => &["vacuous", "summary"],
             TestCaseStatus::NonSuccess { kind: NonSuccessKind::Failure, .. } => &["failed"],
             TestCaseStatus::NonSuccess { kind: NonSuccessKind::Error, .. } => &["inconclusive"],
         };

@@ -23,6 +23,7 @@ mod published;
 mod reading;
 mod released;
 mod replay;
+mod reports;
 mod snapshots;
 mod train;
 mod train_models;

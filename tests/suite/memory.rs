@@ -92,6 +92,7 @@ fn timings_ask_for_no_basis() {
     let mut plain = report_within(&folder, 650, "kernel tall.npz");
     assert!(timed["timings"].take()["kernel"].is_number());
     plain["timings"].take();
+    plain["invocation"] = timed["invocation"].clone();
     assert_eq!(timed, plain);
     let refusal = capped(&folder, 650, "kernel tall.npz --basis k.json");
     assert_eq!(refusal.status, 2);

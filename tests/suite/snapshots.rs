@@ -8,6 +8,7 @@ use serde_json::Value;
 /// Below this a measurement is rounding, or a budget that follows it.
 const ROUNDING: f64 = 1e-7;
 const DIGITS: usize = 3;
+const DIGEST_LENGTH: usize = 64;
 
 const COMMANDS: [(&str, &str); 30] = [
     ("paper", "paper"),
@@ -99,6 +100,13 @@ fn steadied(text: &str) -> String {
     let mut rest = text;
     while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
         let (before, number) = rest.split_at(start);
+        let is_hex = |letter: &char| letter.is_ascii_hexdigit();
+        let hex = number.chars().take_while(is_hex).count();
+        if before.chars().rev().take_while(is_hex).count() + hex == DIGEST_LENGTH {
+            result += &rest[..start + hex];
+            rest = &number[hex..];
+            continue;
+        }
         let is_part = |(index, c): &(usize, char)| match c {
             '.' | 'e' => number[index + 1..]
                 .trim_start_matches('-')

@@ -102,6 +102,13 @@ impl Compared {
         })
     }
 
+    /// The best method, and those that tie with it, in the order of the summaries.
+    pub fn leaders(&self) -> Vec<&Summary> {
+        let Some(best) = self.best() else { return Vec::new() };
+        let leads = |summary: &&Summary| summary.success_rate > 0.0 && summary.ties_with(best);
+        self.summaries.iter().filter(leads).collect()
+    }
+
     /// Passed if some method reached the goal, and else inconclusive.
     pub fn verdict(&self) -> Verdict {
         if self.best().is_some() { Verdict::Passed } else { Verdict::Inconclusive }

@@ -53,6 +53,18 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Whether the two succeed equally often, as far as their shared starts can tell: McNemar's test at
+    /// 5%, with Edwards' correction for continuity.
+    pub fn ties_with(&self, other: &Self) -> bool {
+        let wins = |one: &Self, other: &Self| {
+            let pairs = one.epochs.iter().zip(&other.epochs);
+            pairs.filter(|(own, other)| own.is_some() && other.is_none()).count()
+        };
+        let won = wins(self, other);
+        let lost = wins(other, self);
+        won.abs_diff(lost).saturating_sub(1) as f64 <= Z * ((won + lost) as f64).sqrt()
+    }
+
     /// Runs the starts side by side.
     pub(super) fn of(setup: &Setup, settings: &Settings, starts: u64, timed: bool) -> Result<Self> {
         let began = Instant::now();
@@ -84,6 +96,30 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_tie_is_what_the_exact_sign_test_cannot_reject() {
+        let succeeding = |starts: std::ops::Range<u64>| Summary {
+            method: Method::Rprop,
+            aid: false,
+            success_rate: 0.0,
+            confidence: ConfidenceInterval { low: 0.0, high: 1.0 },
+            median_epochs: None,
+            median_cost: None,
+            seconds: None,
+            epochs: (0..100).map(|start| starts.contains(&start).then_some(1)).collect(),
+        };
+        // The two-sided p-values are 1, 0.063, 0.031, 0.115 and 0.041.
+        for (won, lost, is_tie) in
+            [(0, 0, true), (5, 0, true), (6, 0, false), (14, 6, true), (15, 5, false)]
+        {
+            assert_eq!(
+                succeeding(0..50).ties_with(&succeeding(won..50 + lost)),
+                is_tie,
+                "{won}:{lost}"
+            );
+        }
+    }
 
     #[test]
     fn wilsons_interval_matches_a_worked_example() {

@@ -16,6 +16,9 @@ const UNKNOWN: f64 = 1e100;
 /// A pass needs some entry of some gradient that is this many times its error.
 const RESOLVED: f64 = 100.0;
 
+/// The laws' quantities are followed over at most so many rows, which is enough to draw them.
+const FOLLOWED_ROWS: usize = 60;
+
 /// What moved the weights.
 #[derive(Clone, Copy)]
 pub enum Motion {
@@ -74,11 +77,22 @@ impl LawFinding {
     }
 }
 
+/// How far the laws' quantities have moved at one row.
+#[derive(Clone, Debug)]
+pub struct LawDrift {
+    /// The row, from 0.
+    pub row: usize,
+    /// For each family, as [`LawFinding::moved`] is at the last row.
+    pub moved: Vec<f64>,
+}
+
 /// What `laws` found.
 #[derive(Clone, Debug, Default)]
 pub struct Laws {
     /// Each family that the model has on this data.
     pub parts: Vec<LawFinding>,
+    /// Their drift, at rows spread over the run and at its last.
+    pub drifts: Vec<LawDrift>,
     /// Why none is looked at, if that is so.
     pub exemption: Option<Exemption>,
     /// Whether the laws were tested on each step's gradient, and not on the quantities.
@@ -155,10 +169,9 @@ pub fn check(training: &Training, motion: Motion) -> Laws {
     }
     let constraints = Constraints::new(training);
     let progressions = progressions(training, motion);
-    let first = training.weights(0);
-    let last = training.weights(training.rows - 1);
+    let drifts = drifts(training, &constraints, &progressions);
     let is_stepwise = matches!(motion, Motion::Optimizer(_)) && training.has_every_step();
-    let part = |&law: &Law| {
+    let part = |(&law, &moved): (&Law, &f64)| {
         let exemption = match motion {
             Motion::Optimizer(optimizer) if optimizer.algorithm != Algorithm::Sgd => {
                 Some(Exemption::Adam)
@@ -173,14 +186,12 @@ pub fn check(training: &Training, motion: Motion) -> Laws {
             }
             _ => None,
         };
-        let mut moved = constraints.values(&law, &last, &last);
-        let kept = progressions[training.rows - 1].shrinking.powi(law.degree().into());
-        slices::add_scaled(&mut moved, &-kept, &constraints.values(&law, &first, &first));
         let violation = exemption.map_or(Ok(Measured { value: 0.0, limit: 1.0 }), Err);
-        LawFinding { law, violation, row: 0, moved: slices::max_norm(&moved) }
+        LawFinding { law, violation, row: 0, moved }
     };
+    let parts = constraints.laws.iter().zip(&drifts[0].moved).map(part).collect();
     let mut laws =
-        Laws { parts: constraints.laws.iter().map(part).collect(), is_stepwise, ..Laws::default() };
+        Laws { parts, drifts: drifts.into_iter().rev().collect(), is_stepwise, ..Laws::default() };
     match motion {
         _ if laws.verdict() == Verdict::Vacuous => {}
         Motion::Optimizer(optimizer) if is_stepwise => {
@@ -194,6 +205,31 @@ pub fn check(training: &Training, motion: Motion) -> Laws {
         }
     }
     laws
+}
+
+/// From the last row back.
+fn drifts(
+    training: &Training,
+    constraints: &Constraints,
+    progressions: &[Progression],
+) -> Vec<LawDrift> {
+    let first = training.weights(0);
+    let starts: Vec<Vec<f64>> =
+        constraints.laws.iter().map(|law| constraints.values(law, &first, &first)).collect();
+    let at = |row: usize| {
+        let weights = training.weights(row);
+        let moved = |(law, start): (&Law, &Vec<f64>)| {
+            let mut moved = constraints.values(law, &weights, &weights);
+            slices::add_scaled(
+                &mut moved,
+                &-progressions[row].shrinking.powi(law.degree().into()),
+                start,
+            );
+            slices::max_norm(&moved)
+        };
+        LawDrift { row, moved: constraints.laws.iter().zip(&starts).map(moved).collect() }
+    };
+    (0..training.rows).rev().step_by(training.rows.div_ceil(FOLLOWED_ROWS)).map(at).collect()
 }
 
 /// An update is lr·m, or Nesterov's lr·((1 + μ)m - μ m_before); and the descent is m - μ m_before + λθ.

@@ -4,5 +4,5 @@ mod check;
 mod constraints;
 mod null_space;
 
-pub use check::{Exemption, LawFinding, Laws};
+pub use check::{Exemption, LawDrift, LawFinding, Laws};
 pub(crate) use check::{Motion, check};

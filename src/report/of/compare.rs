@@ -2,11 +2,11 @@
 
 use super::train::{cautions, goal_text, method_name};
 use crate::base::setting::{Setting, Spelling};
-use crate::base::words::{brief, counted, significant};
+use crate::base::words::{brief, counted, listed, significant};
 use crate::dynamics::Problem;
 use crate::jobs::compare::{Compared, Summary, Sweep};
 use crate::jobs::train::Method;
-use crate::report::{Check, Figure, Report, Style, Table};
+use crate::report::{Check, Figure, Report, Style, Table, Verdict};
 use serde_json::{Value, json};
 use std::iter::once;
 
@@ -25,7 +25,8 @@ impl Compared {
             counted(self.epochs, "epoch"),
             counted(self.starts, "start")
         ));
-        report.checks.push(Check::new("comparison", self.verdict(), self.finding(spelling)));
+        let verdict = if self.best().is_some() { Verdict::Summary } else { self.verdict() };
+        report.checks.push(Check::new("comparison", verdict, self.finding(spelling)));
         report.add_table(
             "Methods",
             ["method", "success", "95% interval", "median epochs", "median E"],
@@ -34,6 +35,7 @@ impl Compared {
         let time = |summary: &Summary| Some([name(summary), brief(summary.seconds?)]);
         report.add_table("Time", ["method", "seconds"], self.summaries.iter().filter_map(time));
         report.set("goal", self.goal);
+        report.set("leaders", Value::from_iter(self.leaders().into_iter().map(name)));
         report.set("methods", Value::from_iter(self.summaries.iter().map(summary_json)));
         if let Some(sweep) = &self.sweep {
             report.tables.push(sweep_table(sweep));
@@ -45,11 +47,22 @@ impl Compared {
     }
 
     fn finding(&self, spelling: Spelling) -> String {
-        match self.best() {
-            Some(best) => {
-                format!("{} does best here, with {}", name(best), percent(best.success_rate))
+        match &self.leaders()[..] {
+            [only] if self.summaries.len() == 1 => {
+                format!("{} succeeds from {} of the starts", name(only), percent(only.success_rate))
             }
-            None => format!(
+            [best] => format!("{} does best here, with {}", name(best), percent(best.success_rate)),
+            tied @ [_, _, ..] => {
+                let each = |summary: &&Summary| {
+                    format!("{} ({})", name(summary), percent(summary.success_rate))
+                };
+                format!(
+                    "a tie in success, as far as {} can tell: {}",
+                    counted(self.starts, "start"),
+                    listed(tied.iter().map(each))
+                )
+            }
+            [] => format!(
                 "no start of any method reached the goal; set one with {}, {} or {}, or give more {}",
                 spelling.of(Setting::Cost),
                 spelling.of(Setting::Within),

@@ -27,8 +27,7 @@ fn of_numbers(set: &TrainingSet) -> String {
         Notation::Binary => "the exact values of their binary numbers",
     };
     let scaling = if set.scaling().is_some() { "; features are standardised" } else { "" };
-    let bias = if set.has_bias() { "; the last feature is the bias" } else { "" };
-    format!("Numbers are read as {notation}{scaling}{bias}.")
+    format!("Numbers are read as {notation}{scaling}.")
 }
 
 fn of_data(note: &DataNote, spelling: Spelling) -> String {
@@ -52,7 +51,7 @@ fn of_data(note: &DataNote, spelling: Spelling) -> String {
             format!("Targets: the last {count} columns, as the PROBEN1 heading says.")
         }
         DataNote::MergedLabels { label, variant } => format!(
-            "Labels that differ only in case or spaces are one class, such as {} and {}.",
+            "Labels that differ only in case, spaces or a final period are one class, such as {} and {}.",
             quoted(label),
             quoted(variant)
         ),

@@ -4,6 +4,8 @@ use crate::report::{Figure, Style};
 
 /// The law is drawn down to this share of the rounding floor.
 const SHOWN_BELOW_FLOOR: f64 = 0.01;
+/// The floor is drawn if r comes within this factor of it. Further down it would flatten the run.
+const NEAR_FLOOR: f64 = 100.0;
 /// A curve of up to so many points has a mark at each.
 const MARKED_POINTS: usize = 40;
 
@@ -26,6 +28,7 @@ pub fn decay_figure(
 ) -> Figure {
     let law = |time: f64| distances[0] * (-(k + decay) * (time - times[0])).exp();
     let shown = curve(times, floors).filter(|&(time, floor)| law(time) > SHOWN_BELOW_FLOOR * floor);
+    let nears_floor = distances.iter().zip(floors).any(|(r, floor)| *r <= NEAR_FLOOR * floor);
     Figure::new("Distance from Γ₀", "t", "r")
         .log_y()
         .with("r(t)", Style::Line, curve(times, distances))
@@ -34,7 +37,7 @@ pub fn decay_figure(
             Style::Dashed,
             shown.map(|(time, _)| (time, law(time))),
         )
-        .with("rounding floor", Style::Dashed, curve(times, floors))
+        .with("rounding floor", Style::Dashed, curve(times, floors).filter(|_| nears_floor))
 }
 
 /// A measure against its limit, with the first failure marked.

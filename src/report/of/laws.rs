@@ -2,7 +2,7 @@
 
 use crate::base::words::{brief, counted, name};
 use crate::jobs::laws::{Exemption, LawFinding, Laws};
-use crate::report::{Check, Measured, Report, Verdict};
+use crate::report::{Check, Figure, Measured, Report, Style, Verdict};
 use serde_json::{Value, json};
 
 fn reason(exemption: Exemption) -> &'static str {
@@ -56,6 +56,18 @@ impl Laws {
         );
         let columns = ["law", "layer", "count", "violation", "limit", "verdict", "moved by"];
         report.add_table("Laws", columns, self.parts.iter().map(LawFinding::cells));
+        report.figures.extend(Some(self.figure()).filter(|figure| !figure.series.is_empty()));
+    }
+
+    fn figure(&self) -> Figure {
+        let mut figure = Figure::new("Drift of each layer's laws", "row", "moved by").log_y();
+        for (index, LawFinding { law, .. }) in self.parts.iter().enumerate() {
+            let points =
+                self.drifts.iter().map(|drift| ((drift.row + 1) as f64, drift.moved[index]));
+            let label = format!("{} in layer {}", name(&law.kind), law.layer + 1);
+            figure = figure.with(&label, Style::Joined, points.filter(|(_, moved)| *moved > 0.0));
+        }
+        figure
     }
 
     fn check(&self) -> Check {

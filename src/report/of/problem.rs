@@ -15,6 +15,8 @@ impl Problem {
             name: set.name().into(),
             samples: set.samples(),
             features: set.features().len(),
+            bias: set.has_bias(),
+            digest: set.digest(),
             outputs: set.targets().len(),
             rank: self.reduction().rank(),
             integrals: self.integrals(),

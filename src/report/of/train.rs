@@ -9,7 +9,7 @@ use crate::jobs::train::{
     EpochClusters, EpochCost, Goal, HeldOut, History, Method, Score, Scores, Stop, Trained,
     has_badly_scaled_targets, is_badly_scaled,
 };
-use crate::report::{Check, Figure, Report, Style};
+use crate::report::{Check, Figure, Report, Style, Verdict};
 use serde_json::{Value, json};
 
 /// Up to this many weights are written out in a note.
@@ -103,7 +103,8 @@ impl Trained {
         }
         let method = method_name(self.method, self.aid);
         let detail = format!("after {effort}, {method} {}", self.ending(decays, spelling));
-        Check::new("training", self.verdict(), detail)
+        let is_summary = self.goal.is_none() && self.verdict() == Verdict::Passed;
+        Check::new("training", if is_summary { Verdict::Summary } else { self.verdict() }, detail)
     }
 
     fn ending(&self, decays: bool, spelling: Spelling) -> String {

@@ -1,5 +1,6 @@
 //! The report as one page that needs no network.
 
+use super::glossary::GLOSSARY;
 use crate::report::{Report, Table, printable};
 use askama::Template;
 
@@ -8,10 +9,11 @@ use askama::Template;
 struct Page<'a> {
     report: &'a Report,
     tables: Vec<Table>,
+    glossary: &'a [(&'a str, &'a str)],
 }
 
 pub fn render(report: &Report) -> String {
-    let page = Page { report, tables: report.all_tables() }.render();
+    let page = Page { report, tables: report.all_tables(), glossary: &GLOSSARY }.render();
     let page = page.expect("writing to a string does not fail");
     page.split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }

@@ -1,5 +1,6 @@
 //! The report in GitHub's Markdown.
 
+use super::glossary::GLOSSARY;
 use crate::report::{Check, Report, printable};
 
 /// Text that stays text, in a paragraph or a cell.
@@ -39,7 +40,7 @@ fn checks_table(checks: &[Check]) -> String {
 }
 
 pub fn render(report: &Report) -> String {
-    let verdict = report.verdict().word();
+    let verdict = report.headline().word();
     let heading = format!("## overfly {}: {verdict} ({})\n", report.command, report.tally());
     let item = |sentence: &String| format!("- {}\n", escaped(sentence));
     let opening = report.opening().iter().map(item).collect();
@@ -48,5 +49,9 @@ pub fn render(report: &Report) -> String {
         let body = table(&shown.columns, &shown.rows);
         parts.push(format!("### {}\n\n{body}", escaped(&shown.title)));
     }
+    let entry = |name: &str, text: &str| format!("- **{name}:** {}\n", escaped(text));
+    let symbols: String = GLOSSARY.iter().map(|(symbol, meaning)| entry(symbol, meaning)).collect();
+    parts.push(format!("<details><summary>Symbols</summary>\n\n{symbols}\n</details>\n"));
+    parts.push(report.provenance().iter().map(|(name, value)| entry(name, value)).collect());
     parts.join("\n")
 }

@@ -1,6 +1,7 @@
 //! A report in each format.
 
 pub mod format;
+mod glossary;
 pub mod html;
 pub mod junit;
 pub mod markdown;

@@ -29,7 +29,7 @@ fn painted(verdict: Verdict, coloured: bool) -> String {
     let colour = match verdict {
         _ if !coloured => return verdict.word().into(),
         Verdict::Proved | Verdict::Passed => anstyle::AnsiColor::Green,
-        Verdict::Vacuous => anstyle::AnsiColor::BrightBlack,
+        Verdict::Vacuous | Verdict::Summary => anstyle::AnsiColor::BrightBlack,
         Verdict::Inconclusive => anstyle::AnsiColor::Yellow,
         Verdict::Failed => anstyle::AnsiColor::Red,
     };
@@ -69,6 +69,11 @@ pub fn render(report: &Report, coloured: bool) -> String {
         lines.extend([String::new(), printable(&table.title)]);
         lines.extend(aligned([table.columns].into_iter().chain(table.rows)));
     }
-    lines.push(format!("\n{} ({})\n", painted(report.verdict(), coloured), report.tally()));
+    // Not wrapped, so that the command can be copied.
+    lines.push(String::new());
+    lines.extend(
+        report.provenance().iter().map(|(name, value)| format!(" {name}: {}", printable(value))),
+    );
+    lines.push(format!("\n{} ({})\n", painted(report.headline(), coloured), report.tally()));
     lines.join("\n")
 }

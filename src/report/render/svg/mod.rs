@@ -4,3 +4,4 @@ mod legend;
 mod plot;
 mod scale;
 mod theme;
+mod traces;

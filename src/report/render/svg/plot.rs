@@ -6,6 +6,7 @@ use super::theme::{
     ALARM, DARK_THEME, Drawn, FINE, GREY, GRID, HEIGHT, INK, MARGIN, MARK, PALETTE, PAPER, STROKE,
     THIN_STROKE, WIDTH, font,
 };
+use super::traces::Traces;
 use crate::report::{Figure, Series, Style, printable};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -14,6 +15,9 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 const TICKS: usize = 8;
 const DASH: i32 = 6 * FINE;
 const DASH_GAP: i32 = 5 * FINE;
+const OVERLAID_DASH: i32 = 12 * FINE;
+/// About the width of a letter in a label, and half its height.
+const LABEL_LETTER: i32 = 6 * FINE;
 /// The radii of a mark on a curve, and of the cross at a failure.
 const JOINT: i32 = 3 * FINE;
 const CROSS: i32 = 6 * FINE;
@@ -62,8 +66,14 @@ fn draw(figure: &Figure, legend: &Legend, svg: &mut String) -> Drawn {
     draw_grid(&mut chart, figure)?;
 
     let coloured = figure.series.iter().zip(colours(&figure.series));
+    let mut traces = Traces::default();
     for ((series, colour), entry) in coloured.zip(&legend.entries) {
-        draw_series(&mut chart, figure, series, colour)?;
+        let is_solid =
+            matches!(series.style, Style::Line | Style::Joined) && !series.label.is_empty();
+        let pixels =
+            placed(figure, series).map(|point| point.map(|point| chart.backend_coord(&point)));
+        let covered = if is_solid { traces.add(pixels) } else { 0 };
+        draw_series(&mut chart, figure, series, colour, covered)?;
         if let Some(entry) = entry {
             entry.draw(&legend_area, series, colour)?;
         }
@@ -74,8 +84,8 @@ fn draw(figure: &Figure, legend: &Legend, svg: &mut String) -> Drawn {
 fn draw_grid(chart: &mut Chart, figure: &Figure) -> Drawn {
     chart
         .configure_mesh()
-        .x_desc(&figure.x.label)
-        .y_desc(&figure.y.label)
+        .x_desc(printable(&figure.x.label))
+        .y_desc(printable(&figure.y.label))
         .x_labels(TICKS)
         .y_labels(TICKS)
         .label_style(font(15))
@@ -95,7 +105,7 @@ fn colours(series: &[Series]) -> impl Iterator<Item = RGBColor> {
     series.iter().map(move |series| {
         colour = match series.style {
             Style::Alarm => ALARM,
-            Style::Contours => GREY,
+            Style::Contours | Style::Labels(_) => GREY,
             // A series without a name continues the one before it.
             _ if series.label.is_empty() && colour != GREY => colour,
             _ => palette.next().unwrap_or(GREY),
@@ -104,7 +114,14 @@ fn colours(series: &[Series]) -> impl Iterator<Item = RGBColor> {
     })
 }
 
-fn draw_series(chart: &mut Chart, figure: &Figure, series: &Series, colour: RGBColor) -> Drawn {
+/// A line that runs along `covered` earlier ones has gaps, in which those show.
+fn draw_series(
+    chart: &mut Chart,
+    figure: &Figure,
+    series: &Series,
+    colour: RGBColor,
+    covered: usize,
+) -> Drawn {
     let points: Vec<_> = placed(figure, series).collect();
     let marks = points.iter().flatten().copied();
     let stretches = points
@@ -113,13 +130,36 @@ fn draw_series(chart: &mut Chart, figure: &Figure, series: &Series, colour: RGBC
     let stroke = colour.stroke_width(STROKE);
     let line = |stretch| PathElement::new(stretch, stroke);
     let dashes = |stretch| DashedLineSeries::new(stretch, DASH, DASH_GAP, stroke);
+    // Each further line covers one share of a longer period, so that all get about the same.
+    let gapped = |stretch| {
+        DashedLineSeries::new(stretch, OVERLAID_DASH, OVERLAID_DASH * covered as i32, stroke)
+    };
+    // It leads the eye across the gaps, and hides little of what lies below.
+    let hairline = |stretch| PathElement::new(stretch, colour.stroke_width(THIN_STROKE / 2));
     let dot = |point, radius| Circle::new(point, radius, colour.filled());
     let segment = |ends| PathElement::new(ends, colour.stroke_width(THIN_STROKE));
     match &series.style {
-        Style::Line => chart.draw_series(stretches.map(line))?,
-        Style::Joined => {
-            chart.draw_series(stretches.map(line))?;
-            chart.draw_series(marks.map(|point| dot(point, JOINT)))?
+        Style::Line | Style::Joined => {
+            match covered {
+                0 => chart.draw_series(stretches.map(line))?,
+                _ => {
+                    chart.draw_series(stretches.clone().map(hairline))?;
+                    chart.draw_series(stretches.flat_map(gapped))?
+                }
+            };
+            let joints = marks.filter(|_| series.style == Style::Joined);
+            chart.draw_series(joints.map(|point| dot(point, JOINT)))?
+        }
+        Style::Labels(texts) => {
+            let centred = font(13).pos(Pos::new(HPos::Center, VPos::Center));
+            let label = |(point, text): (_, &String)| {
+                let half_width = LABEL_LETTER * (text.chars().count() as i32 + 1) / 2;
+                let corners = [(-half_width, -LABEL_LETTER), (half_width, LABEL_LETTER)];
+                EmptyElement::at(point)
+                    + Rectangle::new(corners, PAPER.filled())
+                    + Text::new(printable(text), (0, 0), centred.clone())
+            };
+            chart.draw_series(marks.zip(texts).map(label))?
         }
         Style::Dashed => chart.draw_series(stretches.flat_map(dashes))?,
         Style::Points => chart.draw_series(marks.map(|point| dot(point, MARK)))?,

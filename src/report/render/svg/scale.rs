@@ -15,6 +15,8 @@ const LEAST_SPREAD: f64 = 1e-200;
 /// The room beyond the values: a share of their spread, or of their size if they are constant.
 const SPREAD_MARGIN: f64 = 0.04;
 const CONSTANT_MARGIN: f64 = 0.05;
+/// A logarithmic axis spans at least so many decades, or it would magnify the drift of a constant.
+const LEAST_DECADES: f64 = 1e-4;
 /// From so many decades on, only the powers of ten have ticks.
 const MANY_DECADES: f64 = 2.0;
 /// Below that, ticks are at these multiples of them, if that gives enough.
@@ -43,6 +45,8 @@ impl<'a> Scale<'a> {
         let spread = high - low;
         let margin = if !axis.categories.is_empty() {
             0.5
+        } else if axis.logarithmic && spread < LEAST_DECADES {
+            LEAST_DECADES
         } else if spread > (CONSTANT * high.abs()).max(LEAST_SPREAD) {
             SPREAD_MARGIN * spread
         } else {

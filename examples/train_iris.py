@@ -22,7 +22,7 @@ def train(path: str, zero_grad: bool) -> None:
         optimizer.step()
         rows.append({name: value.clone() for name, value in model.state_dict().items()})
     layers = {name: torch.stack([row[name] for row in rows]).numpy() for name in rows[0]}
-    np.savez_compressed(path, batches=batches.numpy(), **layers)
+    np.savez_compressed(path, allow_pickle=False, batches=batches.numpy(), **layers)
 
 
 train("iris-run.npz", zero_grad=True)

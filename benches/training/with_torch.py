@@ -74,7 +74,7 @@ def train(setup: Setup, bug: str = "") -> Run:
     targets = torch.tensor(setup.targets())
     model = network(setup, features.shape[1], targets.shape[1])
     if bug == "frozen bias":
-        model[0].bias.requires_grad_(False)
+        model.get_parameter("0.bias").requires_grad_(False)
     stepper = optimiser(setup, model)
     rows = {
         name: np.empty((setup.steps + 1, *value.shape), setup.dtype)
@@ -111,7 +111,7 @@ def train(setup: Setup, bug: str = "") -> Run:
         if bug != "no step":
             stepper.step()
         if bug == "one weight" and step == LATE:
-            model[0].weight.data[1, 2] += 1e-4
+            model.get_parameter("0.weight").data[1, 2] += 1e-4
         seconds += time.perf_counter() - start
         record(step)
     return Run(rows, seconds)

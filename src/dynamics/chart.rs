@@ -142,12 +142,22 @@ impl<T: Real + Sigmoid> Flow<T> {
     }
 
     fn inside_range(&self, state: &[T]) -> Result<(), Breakdown> {
-        let inside = |output: &T| {
-            self.range.low.as_ref().is_none_or(|low| (output.clone() - low).is_positive())
-                & self.range.high.as_ref().is_none_or(|high| (high.clone() - output).is_positive())
+        let outputs = &state[..self.field.layer_size()];
+        let is_below = |low: &T, high: &T| (high.clone() - low).is_positive();
+        // The ends are chosen outside the loop, which then runs on SIMD.
+        let outside = match (self.range.low.clone(), self.range.high.clone()) {
+            (Some(low), Some(high)) => slices::first_failing(outputs, move |output| {
+                is_below(&low, output) & is_below(output, &high)
+            }),
+            (Some(low), None) => {
+                slices::first_failing(outputs, move |output| is_below(&low, output))
+            }
+            (None, Some(high)) => {
+                slices::first_failing(outputs, move |output| is_below(output, &high))
+            }
+            (None, None) => None,
         };
-        slices::first_failing(&state[..self.field.layer_size()], inside)
-            .map_or(Ok(()), |index| Err(Breakdown::Outside(index)))
+        outside.map_or(Ok(()), |index| Err(Breakdown::Outside(index)))
     }
 }
 
@@ -177,7 +187,7 @@ impl<T: Real + Sigmoid> System<T> for Flow<T> {
     }
 
     /// In every chart, what changes a logit by about 1.
-    #[inline]
+    #[inline(always)]
     fn scale(&self, index: usize, value: f64) -> f64 {
         match self.chart {
             Chart::Outputs if index < self.field.layer_size() => {

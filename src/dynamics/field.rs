@@ -185,10 +185,7 @@ impl<T: Sigmoid> VectorField<T> {
     /// (M', Z') at (M, Z): the paper's (2.11), (2.19), (3.6), (3.8), (4.12) and (4.17).
     pub fn in_outputs(&mut self, state: &[T], out: &mut [T]) -> Result<(), Breakdown> {
         let (outputs, upper) = state.split_at(self.layer_size());
-        let activation = self.activation;
-        slices::update(&mut self.slopes, outputs, |slope, output| {
-            *slope = activation.slope_at(output)
-        });
+        self.activation.slopes_at(outputs, &mut self.slopes);
         if self.needs_logits() {
             self.activation.invert(outputs, &mut self.logits);
         }

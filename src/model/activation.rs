@@ -162,6 +162,17 @@ impl Activation {
         }
     }
 
+    /// The same over a slice. The paper's sigmoid has a loop of its own, which runs on SIMD.
+    #[inline]
+    pub(crate) fn slopes_at<T: Sigmoid>(self, outputs: &[T], slopes: &mut [T]) {
+        match self {
+            Self::Sigmoid => {
+                slices::update(slopes, outputs, |slope, output| *slope = output.slope())
+            }
+            _ => slices::update(slopes, outputs, |slope, output| *slope = self.slope_at(output)),
+        }
+    }
+
     /// The second and third derivatives, from an output and its slope. ReLU's are those beside its kink.
     #[inline(always)]
     pub(crate) fn higher_derivatives<T: Ring>(

@@ -53,6 +53,22 @@ pub fn quoted(text: &str) -> String {
     }
 }
 
+/// A message with its control characters written out, since they could drive a terminal. Its lines stay.
+pub fn visible(text: &str) -> String {
+    let shown = |letter: char| match letter.is_control() && letter != '\n' {
+        true => letter.escape_debug().to_string(),
+        false => letter.into(),
+    };
+    text.chars().map(shown).collect()
+}
+
+/// The text as one word of a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty()
+        && text.chars().all(|letter| letter.is_alphanumeric() || "/._-=,+:".contains(letter));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 /// A name or label without the differences of case, spacing and Unicode form that do not matter.
 pub fn folded(text: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfkc(text)

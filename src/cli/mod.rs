@@ -5,6 +5,7 @@ mod baseline;
 mod commands;
 mod files;
 mod inputs;
+mod invocation;
 mod signals;
 mod sink;
 mod spelling;
@@ -117,11 +118,16 @@ fn run(Arguments { command, output }: Arguments) -> Result<Verdict> {
     drop(bar);
     let mut report: Report = outcome?;
     report.notes.append(&mut job.notes);
+    report.invocation = Some(invocation::invocation(std::env::args_os()));
     if output.timings {
         report.timings = job.progress.timings();
     }
     match out {
         Some(out) => out.write_text(&report.render(format))?,
+        // What reads the other output from a pipe must get nothing else.
+        None if job.files.has_standard_output() => {
+            io::stderr().write_all(report.render(format).as_bytes())?
+        }
         None if format == Format::Text => print(report.render_coloured().as_bytes())?,
         None => print(report.render(format).as_bytes())?,
     }

@@ -92,6 +92,7 @@ fn timings_ask_for_no_basis() {
     let mut plain = report_within(&folder, 650, "kernel tall.npz");
     assert!(timed["timings"].take()["kernel"].is_number());
     plain["timings"].take();
+    plain["invocation"] = timed["invocation"].clone();
     assert_eq!(timed, plain);
     let refusal = capped(&folder, 650, "kernel tall.npz --basis k.json");
     assert_eq!(refusal.status, 2);
@@ -142,7 +143,7 @@ fn what_cannot_fit_is_refused_and_never_aborted_on() {
         ("kernel cells.csv", "a table"),
         ("kernel digits.csv", "the exact values"),
         ("kernel long.csv", "cells"),
-        ("kernel classes.csv", "the outputs"),
+        ("kernel classes.csv --keep 1", "the outputs"),
         ("kernel bytes.npz", "its entries"),
         ("kernel floats.npz --standardize", "standardising"),
         ("train examples/xor.csv --init state.json", "its values"),

@@ -26,6 +26,7 @@ fn require_smooth(problem: &Problem) -> Result<()> {
 /// For a perceptron under `bce` or `cross-entropy`: the least cost over all weights, or that there is none.
 pub fn minima(problem: &Problem, settings: &Settings) -> Result<Minima> {
     settings.validate()?;
+    problem.set().require_reachable_targets(problem.model())?;
     require_smooth(problem)?;
     if convex::is_convex(problem) {
         return convex::search(problem, settings);
@@ -48,6 +49,7 @@ pub fn minima(problem: &Problem, settings: &Settings) -> Result<Minima> {
 /// Proves that a smooth network of any depth has one critical point near these weights, or says why not.
 pub fn near(problem: &Problem, weights: &Weights, settings: &Settings) -> Result<Minima> {
     settings.validate()?;
+    problem.set().require_reachable_targets(problem.model())?;
     require_smooth(problem)?;
     problem.require_floats()?;
     let weights = weights.flat_for(problem.shape())?;

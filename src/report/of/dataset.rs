@@ -27,8 +27,7 @@ fn of_numbers(set: &TrainingSet) -> String {
         Notation::Binary => "the exact values of their binary numbers",
     };
     let scaling = if set.scaling().is_some() { "; features are standardised" } else { "" };
-    let bias = if set.has_bias() { "; the last feature is the bias" } else { "" };
-    format!("Numbers are read as {notation}{scaling}{bias}.")
+    format!("Numbers are read as {notation}{scaling}.")
 }
 
 fn of_data(note: &DataNote, spelling: Spelling) -> String {
@@ -52,7 +51,7 @@ fn of_data(note: &DataNote, spelling: Spelling) -> String {
             format!("Targets: the last {count} columns, as the PROBEN1 heading says.")
         }
         DataNote::MergedLabels { label, variant } => format!(
-            "Labels that differ only in case or spaces are one class, such as {} and {}.",
+            "Labels that differ only in case, spaces or a final period are one class, such as {} and {}.",
             quoted(label),
             quoted(variant)
         ),
@@ -66,6 +65,20 @@ fn of_data(note: &DataNote, spelling: Spelling) -> String {
             "Column {name} is used as a feature; if it only numbers the rows, give {}.",
             spelling.of(Setting::Drop.to(name))
         ),
+        DataNote::Id { column, handle } => format!(
+            "Column {column} looks like an id and is left out; {} would make it a feature.",
+            spelling.of(Setting::Keep.to(handle))
+        ),
+        DataNote::Booleans(names) => format!("True is 1 and False is 0 in {}.", listed(names)),
+        DataNote::OneHot(names) => format!("One feature for each value of {}.", listed(names)),
+        DataNote::NumberedCategories(names) => format!(
+            "The categories of {} are used as numbers; {} would give each a feature.",
+            listed(names),
+            spelling.of(Setting::OneHot)
+        ),
+        DataNote::Incomplete { dropped, rows } => {
+            format!("Left out for a missing cell: {dropped} of {}.", counted(rows, "row"))
+        }
         DataNote::Table(note) => of_table(note),
     }
 }

@@ -12,6 +12,7 @@
 
 pub use crate::jobs::verify::{
     Conservation, Curve, Decay, Descent, Dissipation, Evidence, Experiment, LawProof, Proof,
-    Proofs, Settings, Subject, Unmeasured, Verification, WeightConservation, run, run_subject,
+    Proofs, Settings, Subject, Training, Unmeasured, Verification, WeightConservation, run,
+    run_subject,
 };
 pub use crate::report::of::verify::{verify, verify_subject};

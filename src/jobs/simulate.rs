@@ -16,6 +16,8 @@ use std::ops::{ControlFlow, Range};
 const USUAL_STEPS: u64 = 1000;
 /// Below these tolerances the error estimate is rounding, and above them it controls nothing.
 const TOLERANCES: Range<f64> = 1e-14..1.0;
+/// In safe steps. Over a longer run the rounding of the field adds up to the size of the state.
+const LONGEST_STIFF_RUN: f64 = 1.0 / f64::EPSILON;
 /// Without a trajectory to keep, about this many states of a long run are measured.
 const MEASURED: u64 = 2000;
 /// How often a step of our own choice is halved when the run breaks down.
@@ -35,11 +37,13 @@ const PROGRESS_STEPS: u64 = 1000;
 pub struct Settings {
     /// The flow, its start and its length.
     pub flow: FlowSettings,
-    /// The method: by default RK4 with ReLU or if a step or a number of steps is given, and else adaptive.
+    /// The method: by default RK4 with ReLU or if a step or a number of steps is given, and else
+    /// [`Method::Auto`].
     pub method: Option<Method>,
-    /// The chart: by default logits, and the weights for the gradient system and under weight decay.
+    /// The chart: by default logits, and the weights for the gradient system, under weight decay and
+    /// on a stiff flow.
     pub chart: Option<Chart>,
-    /// The adaptive method's error in one step.
+    /// The error in one step, under step control.
     pub tolerance: f64,
     /// Record every so many states, and always the first and the last.
     pub every: Option<u64>,
@@ -81,8 +85,12 @@ pub struct Reading {
 pub struct Run {
     /// The flow, its start and its length.
     pub plan: Plan,
-    /// The method.
+    /// The method. [`Method::Auto`] has become the one that it ended with.
     pub method: Method,
+    /// The time from which the steps were implicit.
+    pub stiff_from: Option<f64>,
+    /// Evaluations of the field, under step control.
+    pub evaluations: Option<u64>,
     /// The chart.
     pub chart: Chart,
     /// One for each recorded state.
@@ -125,7 +133,7 @@ impl Run {
     }
 
     fn is_fixed(&self) -> bool {
-        self.method != Method::Adaptive
+        self.method.is_fixed()
     }
 
     fn steps_weights(&self) -> bool {
@@ -148,9 +156,14 @@ pub fn run(problem: &Problem, settings: &Settings) -> Result<Run> {
     problem.require_flow(settings.chart, false)?;
     let is_smooth = problem.model().is_smooth();
     let is_stepped = flow.step.is_some() || flow.steps.is_some() || !is_smooth;
-    let method = settings.method.unwrap_or(if is_stepped { Method::Rk4 } else { Method::Adaptive });
-    let needs_weights = flow.system() == Equations::Gradient || problem.model().decay() > 0.0;
-    let chart = settings.chart.unwrap_or(if needs_weights { Chart::Split } else { Chart::Logits });
+    let method = settings.method.unwrap_or(if is_stepped { Method::Rk4 } else { Method::Auto });
+    // A kink of ReLU looks like stiffness, and no implicit step gets past it.
+    let method = if method == Method::Auto && !is_smooth { Method::Adaptive } else { method };
+    let needs_weights = flow.system() == Equations::Gradient
+        || problem.model().decay() > 0.0
+        || method == Method::Stiff;
+    let mut chart =
+        settings.chart.unwrap_or(if needs_weights { Chart::Split } else { Chart::Logits });
     let defaults =
         Defaults { step_share: 1.0, steps: USUAL_STEPS, resolves_rate: problem.integrals() > 0 };
     let mut plan = flow.plan(problem, defaults)?;
@@ -160,6 +173,10 @@ pub fn run(problem: &Problem, settings: &Settings) -> Result<Run> {
     let mut halvings = 0;
     loop {
         let run = Recorder::new(problem, settings, plan.clone(), method, chart)?.integrate()?;
+        if run.stiff_from.is_some() && may_change_chart(settings, chart) {
+            chart = Chart::Split;
+            continue;
+        }
         let may_mend = may_shorten || run.steps > 0 && run.is_fixed();
         let is_sound = run.breakdown.is_none() && (is_smooth || !run.is_unstable());
         let is_stalled_at_kink = !is_smooth && run.breakdown == Some(Breakdown::Stalled);
@@ -172,6 +189,12 @@ pub fn run(problem: &Problem, settings: &Settings) -> Result<Run> {
             plan.until /= 2.0;
         }
     }
+}
+
+/// Implicit steps are cheapest in the weights, whose number does not grow with the samples. So a run
+/// in a chart of our choice starts again there, once it is found to be stiff.
+fn may_change_chart(settings: &Settings, chart: Chart) -> bool {
+    settings.chart.is_none() && chart != Chart::Split
 }
 
 /// A run under way.
@@ -193,8 +216,11 @@ impl<'a> Recorder<'a> {
         chart: Chart,
     ) -> Result<Self> {
         let planned = plan.steps();
+        let can_stride = matches!(method, Method::Stiff | Method::Auto)
+            && settings.flow.step.is_none()
+            && planned <= LONGEST_STIFF_RUN;
         require!(
-            planned <= limits::STEPS as f64,
+            can_stride || planned <= limits::STEPS as f64,
             Limit,
             "the run would take {} steps, past the limit of {}; shorten it, or give {Standardize}",
             brief(planned),
@@ -204,6 +230,8 @@ impl<'a> Recorder<'a> {
         let run = Run {
             plan,
             method,
+            stiff_from: None,
+            evaluations: None,
             chart,
             readings: Vec::new(),
             states: Vec::new(),
@@ -258,10 +286,19 @@ impl<'a> Recorder<'a> {
             let attempts = if self.problem.model().is_smooth() {
                 limits::STEPS
             } else {
-                KINKED_ATTEMPTS + self.run.plan.steps() as u64
+                KINKED_ATTEMPTS + (self.run.plan.steps() as u64).min(limits::STEPS)
             };
-            let mut adaptive = Adaptive::new(variables.len(), self.settings.tolerance, attempts);
+            let method = self.run.method;
+            let mut adaptive =
+                Adaptive::of(method, variables.len(), self.settings.tolerance, attempts);
+            if method == Method::Auto && may_change_chart(self.settings, self.run.chart) {
+                adaptive = adaptive.stalling_if_stiff();
+            }
             self.follow(Controlled::new(&mut adaptive, next_stop), &mut flow, variables)?;
+            self.run.stiff_from = adaptive.stiff_from();
+            self.run.evaluations = Some(adaptive.evaluations());
+            self.run.method =
+                if self.run.stiff_from.is_some() { Method::Stiff } else { Method::Adaptive };
         }
         Ok(self.run)
     }

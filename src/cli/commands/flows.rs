@@ -15,13 +15,13 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Simulate {
-    /// The integrator [default: rk4 with --step, --steps or ReLU, else adaptive]
+    /// The integrator [default: rk4 with --step, --steps or ReLU, else auto]
     #[arg(long, value_parser = choice::<Method>())]
     method: Option<Method>,
-    /// The variables that are stepped [default: logits; split for the gradient system and under weight decay]
+    /// The variables that are stepped [default: logits; split for the gradient system, under weight decay and on a stiff flow]
     #[arg(long, value_parser = choice::<Chart>())]
     chart: Option<Chart>,
-    /// The adaptive method's error in one step
+    /// The error in one step, under step control
     #[arg(long, default_value = "1e-9", value_parser = positive)]
     tolerance: f64,
     /// Write the trajectory (.npz or .json)

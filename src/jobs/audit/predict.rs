@@ -310,10 +310,12 @@ impl<'a> Predictor<'a> {
             Method::Adaptive.stages() * (case.problem.work(self.hypothesis.k != 0.0) + OVERHEAD);
         let affordable = REFERENCE_WORK / (step_work * case.trajectory.times().len()) as f64;
         let steps = affordable.clamp(REFERENCE_STEPS[0], REFERENCE_STEPS[1]) as u64;
-        let steps = if case.problem.model().is_smooth() { steps } else { steps.min(KINKED_STEPS) };
+        let is_smooth = case.problem.model().is_smooth();
+        let steps = if is_smooth { steps } else { steps.min(KINKED_STEPS) };
+        let method = if is_smooth { Method::Auto } else { Method::Adaptive };
         let adaptive = self
             .adaptive
-            .get_or_insert_with(|| Adaptive::new(variables.len(), accuracy(case), steps));
+            .get_or_insert_with(|| Adaptive::of(method, variables.len(), accuracy(case), steps));
         ode::integrate(
             ode::until(adaptive, time),
             &mut Altered { flow, hypothesis: &self.hypothesis, case, watch: None },

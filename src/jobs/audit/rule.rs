@@ -58,9 +58,9 @@ impl Rule {
     /// The rule of a run whose settings name no fixed-step method.
     pub(super) fn true_flow(settings: &Settings) -> Option<Self> {
         match (settings.method, settings.step) {
-            (Some(Method::Adaptive), _) | (None, None) => Some(Self::Tolerance),
+            (Some(method), _) if method.is_fixed() => None,
             (None, Some(_)) => Some(Self::StepBudget),
-            (Some(_), _) => None,
+            _ => Some(Self::Tolerance),
         }
     }
 

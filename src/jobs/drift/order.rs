@@ -101,7 +101,7 @@ impl Orders {
 pub fn establish(bench: &Bench, trials: &[Trial], finest: u64) -> Orders {
     let schemes: Vec<&Trial> = by_scheme(trials)
         .filter_map(<[Trial]>::last)
-        .filter(|trial| trial.method != Method::Adaptive)
+        .filter(|trial| trial.method.is_fixed())
         .collect();
     let has_kink = |&shortening: &u32| shortened(bench, shortening).meets_kink(2 * finest);
     let smooth: Vec<u32> = SHORTENINGS.into_iter().skip_while(has_kink).collect();

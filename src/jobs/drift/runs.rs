@@ -223,23 +223,25 @@ impl Bench<'_> {
         }
     }
 
-    pub fn adaptive(&self, chart: Chart, tolerance: f64, reference: &[Float]) -> Trial {
+    pub fn controlled(
+        &self,
+        method: Method,
+        chart: Chart,
+        tolerance: f64,
+        reference: &[Float],
+    ) -> Trial {
         let mut flow = self.problem.flow(chart, self.plan.k);
         let mut evaluations = 0;
         let run = flow.enter(&self.plan.start).ok().and_then(|variables| {
             let steps =
                 if self.problem.model().is_smooth() { ADAPTIVE_STEPS } else { KINKED_STEPS };
-            let mut adaptive = Adaptive::new(variables.len(), tolerance, steps);
+            let mut adaptive = Adaptive::of(method, variables.len(), tolerance, steps);
             let run =
                 self.watch(ode::until(&mut adaptive, self.plan.until), &mut flow, variables)?;
             evaluations = adaptive.evaluations();
             Some(run)
         });
-        Trial {
-            tolerance: Some(tolerance),
-            evaluations,
-            ..trial(Method::Adaptive, chart, run, reference)
-        }
+        Trial { tolerance: Some(tolerance), evaluations, ..trial(method, chart, run, reference) }
     }
 }
 

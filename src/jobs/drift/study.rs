@@ -149,14 +149,11 @@ impl Settings {
         let mut tasks = Vec::new();
         for method in Method::FIXED
             .into_iter()
-            .chain([Method::Adaptive])
+            .chain([Method::Adaptive, Method::Stiff, Method::Auto])
             .filter(|method| methods.contains(method))
         {
-            let levels = if method == Method::Adaptive {
-                ADAPTIVE_TOLERANCES.len()
-            } else {
-                halvings as usize + 1
-            };
+            let levels =
+                if method.is_fixed() { halvings as usize + 1 } else { ADAPTIVE_TOLERANCES.len() };
             for chart in Chart::ALL.into_iter().filter(is_wanted) {
                 tasks.extend((0..levels).map(|level| Task { method, chart, level }));
             }
@@ -166,8 +163,7 @@ impl Settings {
 
     /// MPFR multiplications for each coarse step.
     fn work(&self, problem: &Problem, dissipates: bool, halvings: u32) -> f64 {
-        let fixed =
-            self.tasks(problem, 0).into_iter().filter(|task| task.method != Method::Adaptive);
+        let fixed = self.tasks(problem, 0).into_iter().filter(|task| task.method.is_fixed());
         let stages: usize = fixed.map(|task| task.method.stages()).sum();
         // All levels together take twice the finest, and the reference's two runs three times.
         let evaluations = (2 * stages + 3 * Method::Adaptive.stages()) << halvings;
@@ -230,9 +226,10 @@ fn compare(bench: &Bench, tasks: &[Task], halvings: u32) -> Option<Comparison> {
     let Reference { end, error } = bench.reference(Chart::Logits, coarsest << halvings)?;
     bench.progress.begin("runs", tasks.len() as u64);
     let run = |&Task { method, chart, level }: &Task| {
-        let trial = match method {
-            Method::Adaptive => bench.adaptive(chart, ADAPTIVE_TOLERANCES[level], &end),
-            _ => bench.fixed(method, chart, coarsest << level, &end),
+        let trial = if method.is_fixed() {
+            bench.fixed(method, chart, coarsest << level, &end)
+        } else {
+            bench.controlled(method, chart, ADAPTIVE_TOLERANCES[level], &end)
         };
         bench.progress.advance(1);
         trial

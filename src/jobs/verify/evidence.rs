@@ -128,6 +128,31 @@ pub struct WeightConservation {
     pub worst: Law,
 }
 
+/// The theorems over a whole training, by the implicit method.
+#[derive(Clone, Debug)]
+pub struct Training {
+    /// When the gradient system is looked at: as far as its share of work reached.
+    pub times: Vec<f64>,
+    /// E at each time.
+    pub costs: Vec<f64>,
+    /// The largest rise of E, over its start.
+    pub rise: f64,
+    /// The largest drift of the laws of the weights, over the size of their terms.
+    pub laws: Option<f64>,
+    /// The largest |H(t) - H(0) e^(-λt)| of the generalised system, over the size of its logits.
+    pub integrals: Option<f64>,
+    /// The most that each of the three may be.
+    pub limit: f64,
+}
+
+impl Training {
+    /// The largest of the three against the limit.
+    pub fn largest(&self) -> Measured {
+        let all = [self.rise].into_iter().chain(self.laws).chain(self.integrals);
+        Measured { value: slices::largest(all), limit: self.limit }
+    }
+}
+
 /// The theorems along runs in the paper's variables M, where nothing is linear. With ReLU, where step
 /// control can stall, the runs take Euler's steps in logits, and are held to what those keep exactly.
 #[derive(Clone, Debug)]
@@ -154,10 +179,12 @@ pub struct Evidence {
     pub equivalence: Experiment<Curve>,
     /// The laws of the weights.
     pub weight_conservation: Experiment<WeightConservation>,
+    /// Descent, the laws and the integrals again, far past these times. Vacuous with ReLU.
+    pub training: Experiment<Training>,
 }
 
 impl Evidence {
-    /// The verdict of all six together.
+    /// The verdict of all together.
     pub fn verdict(&self) -> Verdict {
         Verdict::overall([
             self.conservation.verdict(|found| found.drift.largest()),
@@ -166,6 +193,7 @@ impl Evidence {
             self.descent.verdict(|found| found.rise.largest()),
             self.equivalence.verdict(Curve::largest),
             self.weight_conservation.verdict(|found| found.drift.largest()),
+            self.training.verdict(Training::largest),
         ])
     }
 }

@@ -1,16 +1,17 @@
 //! The measured runs.
 
-use super::pace::{LIMIT, Pace, STEP_BUDGET, STOPS};
+use super::pace::{LIMIT, Pace, STEP_BUDGET, STOPS, TRAINING_LIMIT};
 use super::weights::WeightRun;
 use super::{
-    Conservation, Curve, Decay, Descent, Evidence, Experiment, Subject, Unmeasured, dissipation,
+    Conservation, Curve, Decay, Descent, Evidence, Experiment, Subject, Training, Unmeasured,
+    dissipation,
 };
 use crate::base::progress::Progress;
 use crate::base::random::Random;
 use crate::base::words::rounded;
 use crate::dynamics::{Chart, Flow, Position, Problem};
 use crate::math::linalg::{regression, slices};
-use crate::math::ode::{Adaptive, Breakdown, Controlled, System, drive};
+use crate::math::ode::{Adaptive, Breakdown, Controlled, Method, System, drive};
 use crate::model::Law;
 use std::ops::ControlFlow;
 
@@ -35,6 +36,10 @@ const HORIZON_TOLERANCE: f64 = 1e-6;
 const HORIZON_STEP: f64 = 0.25;
 /// So many e-foldings leave r far above its rounding floor.
 const FOLDINGS: f64 = 3.0;
+/// Multiplications, about a third of a second's worth, for each training run; and the fewest and the
+/// most explicit steps that this may stand for.
+const TRAINING_WORK: f64 = 5e9;
+const TRAINING_STEPS: [f64; 2] = [30.0, 3000.0];
 
 /// The subject's field in one chart, which must be the flow's.
 struct Tested<'a, S> {
@@ -68,7 +73,7 @@ struct Runs<'a, S> {
     laws: Vec<Law>,
 }
 
-/// The six experiments. An interrupted job ends early, with results that mean nothing.
+/// The experiments. An interrupted job ends early, with results that mean nothing.
 pub fn measure(
     whole: &Problem,
     subject: &impl Subject,
@@ -77,7 +82,7 @@ pub fn measure(
     progress: &Progress,
 ) -> Result<Evidence, Unmeasured> {
     whole.require_floats().map_err(Unmeasured::Unsupported)?;
-    progress.begin("measure", 4);
+    progress.begin("measure", 5);
     let mut random = Random::new(seed, 1);
     let rank = whole.reduction().rank();
     let subset =
@@ -167,7 +172,7 @@ impl<S: Subject> Runs<'_, S> {
         // E has the first layer's weights under decay, and the bound at a kink is in weights too.
         let descends_in_weights = model.decay() > 0.0 || !model.is_smooth();
         let by_weights = (descends_in_weights || !self.laws.is_empty())
-            .then(|| self.weight_run(on_manifold, random));
+            .then(|| self.weight_run(&self.pace, on_manifold, random));
         let descent = match by_weights.clone().filter(|_| descends_in_weights) {
             Some(run) => Experiment::in_chart(
                 Chart::Split,
@@ -188,7 +193,10 @@ impl<S: Subject> Runs<'_, S> {
         });
         let equivalence = Experiment::in_chart(chart, self.equivalence(on_manifold));
         self.progress.advance(1);
+        let training = self.training(start, on_manifold, random);
+        self.progress.advance(1);
         Evidence {
+            training,
             samples: self.problem.set().samples(),
             is_shortened,
             k: self.k,
@@ -229,21 +237,57 @@ impl<S: Subject> Runs<'_, S> {
 
     fn weight_run(
         &self,
+        pace: &Pace,
         on_manifold: &Position,
         random: &mut Random,
     ) -> Result<WeightRun, Breakdown> {
         let mut flow = self.problem.flow(Chart::Split, 0.0);
         let weights = flow.enter(on_manifold)?;
         let mut tested = Tested { flow, chart: Chart::Split, subject: self.tested.subject };
-        WeightRun::of(
-            self.problem,
-            &self.laws,
-            &mut tested,
-            weights,
-            &self.pace,
-            self.progress,
-            random,
-        )
+        WeightRun::of(self.problem, &self.laws, &mut tested, weights, pace, self.progress, random)
+    }
+
+    /// The gradient system in weights, and the generalised system in logits, where saturation hides nothing.
+    fn training(
+        &self,
+        start: &Position,
+        on_manifold: &Position,
+        random: &mut Random,
+    ) -> Experiment<Training> {
+        if !self.problem.model().is_smooth() {
+            return Experiment::Vacuous;
+        }
+        let steps = TRAINING_WORK / (Method::Adaptive.stages() * self.problem.work(false)) as f64;
+        let budget = steps.clamp(TRAINING_STEPS[0], TRAINING_STEPS[1]) as u64;
+        let pace = Pace::of_training(self.problem.safe_step(), budget);
+        let run = match self.weight_run(&pace, on_manifold, random) {
+            Ok(run) => run,
+            Err(breakdown) => return Experiment::BrokeDown(breakdown, Chart::Split),
+        };
+        let integrals = (self.problem.integrals() > 0).then(|| self.training_drift(&pace, start));
+        let found = integrals.transpose().map(|integrals| Training {
+            times: pace.times[..run.costs.len()].into(),
+            rise: descent(run.costs.clone(), &run.allowances).rise.largest().value,
+            laws: (!self.laws.is_empty())
+                .then(|| run.conservation(&self.laws).drift.largest().value),
+            costs: run.costs,
+            integrals,
+            limit: TRAINING_LIMIT,
+        });
+        Experiment::in_chart(Chart::Logits, found)
+    }
+
+    fn training_drift(&self, pace: &Pace, start: &Position) -> Result<f64, Breakdown> {
+        let flow = self.problem.flow(Chart::Logits, 0.0);
+        let mut tested = Tested { flow, chart: Chart::Logits, subject: self.tested.subject };
+        let states = pace.visit(&mut tested, start.values.clone(), self.progress, |_, _| ())?;
+        let mut size = 0.0;
+        let drift = |(state, &time): (&Vec<f64>, &f64)| {
+            size = slices::norm(&state[..self.problem.layer_size()]).max(size);
+            self.problem.departure(&start.values, self.problem.remaining(0.0, time), state).drift
+                / size
+        };
+        Ok(slices::largest(states.iter().zip(&pace.times).map(drift)))
     }
 
     /// Logits and upper weights at each time, under the subject's field.

@@ -11,7 +11,7 @@ mod verification;
 mod weights;
 
 pub use evidence::{
-    Conservation, Curve, Decay, Descent, Dissipation, Evidence, Experiment, Unmeasured,
+    Conservation, Curve, Decay, Descent, Dissipation, Evidence, Experiment, Training, Unmeasured,
     WeightConservation,
 };
 pub use identities::{LawProof, Proof, Proofs};

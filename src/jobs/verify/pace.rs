@@ -15,12 +15,19 @@ pub const STEP_BUDGET: u64 = 20_000;
 /// Euler's steps from one stop to the next, which makes each a third of a safe step at most. With
 /// a power of two the steps land on the stops exactly.
 const STEPS_PER_STOP: usize = 16;
+/// A training run lasts so many safe steps, over which the rounding of the field adds up to 1e-8.
+const TRAINING_LENGTH: f64 = 1e8;
+/// Its error in one step, and in the whole run.
+const TRAINING_TOLERANCE: f64 = 1e-8;
+pub const TRAINING_LIMIT: f64 = 1e-5;
 
 pub struct Pace {
     /// The stops, from 0.
     pub times: Vec<f64>,
     /// The length of Euler's steps; `None` under step control.
     pub step: Option<f64>,
+    /// The work of a training run, in explicit steps. It ends at the last stop that this reaches.
+    training_budget: Option<u64>,
 }
 
 impl Pace {
@@ -28,7 +35,15 @@ impl Pace {
         Self {
             times: (0..=STOPS).map(|stop| until * stop as f64 / STOPS as f64).collect(),
             step: (!is_controlled).then_some(until / (STOPS * STEPS_PER_STOP) as f64),
+            training_budget: None,
         }
+    }
+
+    /// Implicit steps, with stops in geometric progression, since training slows as it goes.
+    pub fn of_training(safe_step: f64, budget: u64) -> Self {
+        let time = |stop: usize| safe_step * TRAINING_LENGTH.powf(stop as f64 / STOPS as f64);
+        let times = [0.0].into_iter().chain((1..=STOPS).map(time)).collect();
+        Self { times, step: None, training_budget: Some(budget) }
     }
 
     /// The share that is left, after this time, of a linear quantity with y' = -rate y.
@@ -62,18 +77,25 @@ impl Pace {
         let end = if let Some(step) = self.step {
             let stepper = &mut Stepper::new(Method::Euler, variables.len(), &());
             let steps = even_steps(step, (STOPS * STEPS_PER_STOP) as u64, &());
-            drive(Fixed { stepper, steps }, system, &mut variables, observe)?
+            drive(Fixed { stepper, steps }, system, &mut variables, observe)
         } else {
             let next_stop = |_: &mut S, now: f64, _: &[f64]| {
                 Ok(times.iter().copied().find(|&stop| stop > now).unwrap_or(now))
             };
-            let mut adaptive = Adaptive::new(variables.len(), TOLERANCE, STEP_BUDGET);
-            drive(Controlled::new(&mut adaptive, next_stop), system, &mut variables, observe)?
+            let size = variables.len();
+            let mut adaptive = match self.training_budget {
+                Some(budget) => Adaptive::of(Method::Stiff, size, TRAINING_TOLERANCE, budget),
+                None => Adaptive::of(Method::Auto, size, TOLERANCE, STEP_BUDGET),
+            };
+            drive(Controlled::new(&mut adaptive, next_stop), system, &mut variables, observe)
         };
-        if end.is_break() || visited.len() < times.len() {
-            Err(Breakdown::Stalled)
-        } else {
-            Ok(visited)
+        match end {
+            Ok(ControlFlow::Continue(())) if visited.len() == times.len() => Ok(visited),
+            Err(Breakdown::Stalled) if self.training_budget.is_some() && visited.len() > 1 => {
+                Ok(visited)
+            }
+            Ok(_) => Err(Breakdown::Stalled),
+            Err(breakdown) => Err(breakdown),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Linear systems over any field, solved in place and without allocating.
+//! Linear systems over any field, solved in place.
 
 use super::slices;
 use crate::math::matrix::{Matrix, View, ViewMut, Write};
@@ -46,18 +46,60 @@ pub fn substitute_back<T: Ring>(system: &Matrix<T>, solution: &mut [T]) {
 
 /// Solves [A | b] by elimination with row pivoting. `None` if A is singular.
 pub fn solve<T: Field>(system: &mut Matrix<T>, solution: &mut [T]) -> Option<()> {
+    eliminate(system, solution, |_| ())?;
+    substitute_back(system, solution);
+    Some(())
+}
+
+/// Leaves U, the negated multipliers below it, and 1 / Uᵢᵢ in `inverses`. `swapped` is told each pivot's row.
+fn eliminate<T: Field>(
+    system: &mut Matrix<T>,
+    inverses: &mut [T],
+    mut swapped: impl FnMut(usize),
+) -> Option<()> {
     let size = system.rows();
     for i in 0..size {
         let merit = |row: &usize| system[(*row, i)].pivot_merit();
         let best = (i..size).max_by(|a, b| merit(a).total_cmp(&merit(b)))?;
         system.swap_rows(i, best);
-        solution[i] = system[(i, i)].inverse()?;
+        swapped(best);
+        inverses[i] = system[(i, i)].inverse()?;
         for below in i + 1..size {
             let (pivot, row) = system.row_pair(i, below);
-            let factor = -(row[i].clone() * &solution[i]);
-            slices::add_scaled(&mut row[i..], &factor, &pivot[i..]);
+            let factor = -(row[i].clone() * &inverses[i]);
+            slices::add_scaled(&mut row[i + 1..], &factor, &pivot[i + 1..]);
+            row[i] = factor;
         }
     }
-    substitute_back(system, solution);
     Some(())
+}
+
+/// A square matrix after elimination, for many right-hand sides.
+#[derive(Clone, Debug)]
+pub(crate) struct Factors {
+    triangles: Matrix<f64>,
+    inverses: Vec<f64>,
+    swaps: Vec<usize>,
+}
+
+impl Factors {
+    /// `None` if the matrix is singular.
+    pub fn of(mut triangles: Matrix<f64>) -> Option<Self> {
+        let mut inverses = vec![0.0; triangles.rows()];
+        let mut swaps = Vec::with_capacity(triangles.rows());
+        eliminate(&mut triangles, &mut inverses, |row| swaps.push(row))?;
+        Some(Self { triangles, inverses, swaps })
+    }
+
+    /// Turns b into A⁻¹b.
+    pub fn solve(&self, values: &mut [f64]) {
+        self.swaps.iter().enumerate().for_each(|(row, &other)| values.swap(row, other));
+        for i in 1..values.len() {
+            values[i] += slices::dot(&self.triangles.row(i)[..i], &values[..i]);
+        }
+        for i in (0..values.len()).rev() {
+            let known = slices::dot(&self.triangles.row(i)[i + 1..], &values[i + 1..]);
+            values[i] = (values[i] - known) * self.inverses[i];
+        }
+    }
 }

@@ -1,63 +1,80 @@
-//! Step control for the Dormand-Prince pair: the elementary controller, in the maximum norm.
+//! Step control: explicit, implicit, or the first until the system turns out to be stiff.
 
-use super::tableau::ERROR_WEIGHTS;
-use super::{Breakdown, Method, Stepper, System};
-use crate::math::linalg::slices;
+use super::bdf::Bdf;
+use super::control::Effort;
+use super::explicit::Explicit;
+use super::{Breakdown, Method, System};
 
-/// A run that keeps striking the edge of its domain has reached it, whatever the step.
-const MOST_BREAKDOWNS: u32 = 100;
-/// The first step tried changes no entry by more than this share of its scale, to first order.
-const FIRST_CHANGE: f64 = 0.1;
-/// The error estimate is that of the fourth-order solution, so it goes as the fifth power of the step.
-const ERROR_ORDER: f64 = 5.0;
-/// Aims below the step that would just meet the tolerance, since a rejection wastes a whole step.
-const SAFETY: f64 = 0.9;
-/// The power law holds only near the step that was tried, so no step differs from it by more than these.
-const LEAST_FACTOR: f64 = 0.2;
-const MOST_FACTOR: f64 = 5.0;
+/// So many steps in a row, or nearly in a row, must be held back by stability.
+const STIFF_STEPS: u64 = 15;
+/// The implicit method starts at order 1 and needs Jacobians. That is repaid where stability would
+/// hold back more explicit steps than these.
+const WORTHWHILE_STEPS: u64 = 400;
+
+/// What a run does about stiffness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Policy {
+    Ignore,
+    Assume,
+    Change,
+    Stall,
+}
 
 /// Takes steps whose estimated error stays within a tolerance in every entry.
 #[derive(Clone, Debug)]
 pub struct Adaptive {
-    stepper: Stepper<f64>,
+    policy: Policy,
     tolerance: f64,
-    budget: u64,
-    /// The step to try next; `None` until the first stage is known.
-    next: Option<f64>,
-    attempts: u64,
-    breakdowns: u32,
-    trial: Vec<f64>,
-    /// The velocity at `trial`, which is also the first stage of the next step.
-    last_stage: Vec<f64>,
-    error: Vec<f64>,
+    effort: Effort,
+    explicit: Explicit,
+    implicit: Option<Bdf>,
+    stiff_from: Option<f64>,
 }
 
 impl Adaptive {
-    /// An integrator for `dimension` numbers that gives a run `budget` attempts at a step.
+    /// The Dormand-Prince pair for `dimension` numbers, which gives a run `budget` attempts at a step.
     pub fn new(dimension: usize, tolerance: f64, budget: u64) -> Self {
+        Self::of(Method::Adaptive, dimension, tolerance, budget)
+    }
+
+    /// The same for any method with step control. A run gets the evaluations of `budget` explicit steps.
+    pub fn of(method: Method, dimension: usize, tolerance: f64, budget: u64) -> Self {
+        let policy = match method {
+            Method::Stiff => Policy::Assume,
+            Method::Auto => Policy::Change,
+            _ => Policy::Ignore,
+        };
         Self {
-            stepper: Stepper::new(Method::Adaptive, dimension, &()),
+            policy,
             tolerance,
-            budget,
-            next: None,
-            attempts: 0,
-            breakdowns: 0,
-            trial: vec![0.0; dimension],
-            last_stage: vec![0.0; dimension],
-            error: vec![0.0; dimension],
+            effort: Effort::new(budget.saturating_mul(Method::Adaptive.stages() as u64)),
+            explicit: Explicit::new(dimension, tolerance),
+            implicit: None,
+            stiff_from: None,
         }
     }
 
-    /// Evaluations of the field in the current run.
+    /// Stalls where [`Method::Auto`] would change, so that the caller can choose other variables.
+    pub(crate) fn stalling_if_stiff(self) -> Self {
+        Self { policy: Policy::Stall, ..self }
+    }
+
+    /// Evaluations of the field in the current run, with those that went into Jacobians.
     pub fn evaluations(&self) -> u64 {
-        1 + self.attempts * Method::Adaptive.stages() as u64
+        self.effort.evaluations
+    }
+
+    /// The time from which the current run is taken as stiff.
+    pub fn stiff_from(&self) -> Option<f64> {
+        self.stiff_from
     }
 
     /// Forgets the last run.
     pub(super) fn restart(&mut self) {
-        self.next = None;
-        self.attempts = 0;
-        self.breakdowns = 0;
+        self.effort = Effort::new(self.effort.most_evaluations);
+        self.explicit.restart();
+        self.implicit = None;
+        self.stiff_from = None;
     }
 
     /// Takes the run's next step, not past `until`, and returns the new time.
@@ -68,76 +85,31 @@ impl Adaptive {
         until: f64,
         state: &mut [f64],
     ) -> Result<f64, Breakdown> {
-        let mut wanted = match self.next {
-            Some(step) => step,
-            None => {
-                system.velocity(&time, state, self.stepper.stages.row_mut(0))?;
-                FIRST_CHANGE / relative(system, state, self.stepper.stages.row(0))
-            }
-        };
-        loop {
-            let step = wanted.min(until - time);
-            if self.attempts == self.budget || time + step == time {
+        if self.implicit.is_none() && self.is_stiff(until - time) {
+            self.stiff_from = Some(time);
+            if self.policy == Policy::Stall {
                 return Err(Breakdown::Stalled);
             }
-            self.attempts += 1;
-            let excess = match self.attempt(system, time, step, state) {
-                Ok(error) => error / self.tolerance,
-                Err(breakdown) if self.breakdowns == MOST_BREAKDOWNS => return Err(breakdown),
-                Err(_) => {
-                    self.breakdowns += 1;
-                    f64::INFINITY
-                }
-            };
-            let factor = step_factor(excess);
-            if excess <= 1.0 {
-                // A step that was cut short to land on `until` says nothing against a longer one.
-                self.next =
-                    Some(if step < wanted && wanted.is_finite() { wanted } else { step * factor });
-                state.copy_from_slice(&self.trial);
-                self.stepper.stages.row_mut(0).copy_from_slice(&self.last_stage);
-                return Ok(if step == until - time { until } else { time + step });
+            let mut velocity = state.to_vec();
+            self.effort.counting(system).velocity(&time, state, &mut velocity)?;
+            self.implicit = Some(Bdf::new(system, state, &velocity, self.tolerance, until - time));
+        }
+        match &mut self.implicit {
+            Some(implicit) => implicit.step(system, &mut self.effort, time, until, state),
+            None => self.explicit.step(system, &mut self.effort, time, until, state),
+        }
+    }
+
+    fn is_stiff(&self, time_left: f64) -> bool {
+        let held = self.explicit.held_steps();
+        let budget = self.effort.most_evaluations / Method::Adaptive.stages() as u64;
+        let steps = held as f64 + self.explicit.steps_for(time_left);
+        match self.policy {
+            Policy::Ignore => false,
+            Policy::Assume => true,
+            Policy::Change | Policy::Stall => {
+                held >= STIFF_STEPS && steps > WORTHWHILE_STEPS.min(budget) as f64
             }
-            wanted = step * factor;
         }
     }
-
-    /// The estimated error of a trial step.
-    fn attempt(
-        &mut self,
-        system: &mut impl System<f64>,
-        time: f64,
-        step: f64,
-        state: &[f64],
-    ) -> Result<f64, Breakdown> {
-        self.trial.copy_from_slice(state);
-        self.stepper.finish(system, &time, &step, &mut self.trial)?;
-        system.velocity(&(time + step), &self.trial, &mut self.last_stage)?;
-        self.error.fill(0.0);
-        let stages = self.stepper.stages.values().chunks(state.len()).chain([&self.last_stage[..]]);
-        for (stage, &(numerator, denominator)) in stages.zip(ERROR_WEIGHTS) {
-            let weight = step * numerator as f64 / denominator as f64;
-            slices::add_scaled(&mut self.error, &weight, stage);
-        }
-        Ok(relative(system, &self.trial, &self.error))
-    }
-}
-
-/// What to multiply a step by, if its error was `excess` times the tolerance.
-fn step_factor(excess: f64) -> f64 {
-    if excess.is_nan() {
-        return LEAST_FACTOR;
-    }
-    (SAFETY * excess.powf(-1.0 / ERROR_ORDER)).clamp(LEAST_FACTOR, MOST_FACTOR)
-}
-
-/// The largest entry of `change`, each over its scale at `state`.
-fn relative(system: &impl System<f64>, state: &[f64], change: &[f64]) -> f64 {
-    slices::largest(
-        state
-            .iter()
-            .zip(change)
-            .enumerate()
-            .map(|(index, (&value, change))| change.abs() / system.scale(index, value)),
-    )
 }

@@ -1,7 +1,12 @@
-//! Explicit Runge-Kutta methods for any system, over any real numbers.
+//! Explicit Runge-Kutta methods for any system, over any real numbers, and an implicit method in `f64`.
 
 mod adaptive;
+mod bdf;
+mod control;
 mod driver;
+mod explicit;
+mod jacobian;
+mod newton;
 mod stepper;
 mod system;
 mod tableau;

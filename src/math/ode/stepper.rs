@@ -47,11 +47,13 @@ pub struct Stepper<T> {
     rows: Vec<Combination<T>>,
     /// The velocity k at each stage.
     pub(super) stages: Matrix<T>,
-    trial: Vec<T>,
+    /// The state of the last stage.
+    pub(super) trial: Vec<T>,
 }
 
 impl<T: Real> Stepper<T> {
-    /// A stepper for states of `dimension` numbers. [`Method::Adaptive`] runs without its step control.
+    /// A stepper for states of `dimension` numbers. A method with step control gives the
+    /// Dormand-Prince formula without it.
     pub fn new(method: Method, dimension: usize, context: &T::Context) -> Self {
         let zero = T::from_integer(0, context);
         Self {

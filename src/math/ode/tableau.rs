@@ -28,6 +28,10 @@ pub enum Method {
     Rk38,
     /// Order 5 with step control, the Dormand-Prince 5(4) pair
     Adaptive,
+    /// Implicit with step control, the backward differentiation formulas up to order 5
+    Stiff,
+    /// As adaptive, changing to stiff where the flow is stiff
+    Auto,
 }
 
 /// Weights by stage, each as its numerator and denominator.
@@ -41,17 +45,22 @@ impl Method {
     /// The methods with a fixed step.
     pub const FIXED: [Self; 5] = [Self::Euler, Self::Heun, Self::Midpoint, Self::Rk4, Self::Rk38];
 
+    /// Whether its step is given, and not controlled.
+    pub fn is_fixed(self) -> bool {
+        Self::FIXED.contains(&self)
+    }
+
     /// The power of the step to which the global error is proportional.
     pub fn order(self) -> u32 {
         match self {
             Self::Euler => 1,
             Self::Heun | Self::Midpoint => 2,
             Self::Rk4 | Self::Rk38 => 4,
-            Self::Adaptive => 5,
+            Self::Adaptive | Self::Stiff | Self::Auto => 5,
         }
     }
 
-    /// Evaluations of the field in one step.
+    /// Evaluations of the field in one explicit step.
     pub fn stages(self) -> usize {
         self.rows().len()
     }
@@ -74,7 +83,7 @@ impl Method {
                 &[(0, 1), (0, 1), (1, 1)],
                 &[(1, 6), (1, 3), (1, 3), (1, 6)],
             ],
-            Self::Adaptive => &[
+            Self::Adaptive | Self::Stiff | Self::Auto => &[
                 &[(1, 5)],
                 &[(3, 40), (9, 40)],
                 &[(44, 45), (-56, 15), (32, 9)],

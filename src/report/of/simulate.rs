@@ -15,6 +15,12 @@ impl Run {
     pub fn report(&self, problem: &Problem, spelling: Spelling) -> Report {
         let mut report = problem.report("simulate", spelling);
         report.notes.push(self.description());
+        if let Some(time) = self.stiff_from.filter(|time| *time > 0.0) {
+            report.notes.push(format!(
+                "The flow is stiff, so the steps are implicit from t = {}.",
+                brief(time)
+            ));
+        }
         if self.drift() > 1.0 + 2.0 * self.readings[0].distance {
             report.notes.push("The integrals drift by more than their own size, so the step is far too large for this flow.".into());
         }
@@ -39,6 +45,10 @@ impl Run {
         report.set("chart", self.chart);
         report.set("step", self.fixed_step());
         report.set("steps", self.steps);
+        if self.stiff_from.is_some() {
+            report.set("stiff_from", self.stiff_from);
+            report.set("evaluations", self.evaluations);
+        }
         report.set("k", self.plan.k);
         report.set("until", last.time);
         report.set("cost", last.cost);
@@ -49,7 +59,7 @@ impl Run {
     }
 
     fn fixed_step(&self) -> Option<f64> {
-        (self.method != Method::Adaptive).then_some(self.plan.step)
+        self.method.is_fixed().then_some(self.plan.step)
     }
 
     fn description(&self) -> String {

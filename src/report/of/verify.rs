@@ -15,6 +15,7 @@ use serde_json::json;
 
 const NO_KERNEL: &str = "the kernel is {0}";
 const NO_OBSERVER: &str = "ReLU in the first layer has no observer, since its slope can be 0";
+const NO_TRAINING: &str = "step control cannot follow a training across the kinks of ReLU";
 const NO_LAWS: &str =
     "the features are independent, and the model has no ReLU, no identity layer and no softmax";
 
@@ -152,6 +153,7 @@ fn unmeasured_checks(problem: &Problem, unmeasured: &Unmeasured, spelling: Spell
         ("descent", None),
         ("equivalence", None),
         ("weight-conservation", problem.laws().is_empty().then_some(NO_LAWS)),
+        ("training", (!problem.model().is_smooth()).then_some(NO_TRAINING)),
     ];
     all.map(check).into()
 }
@@ -176,7 +178,7 @@ struct Wording<'a> {
 }
 
 impl Wording<'_> {
-    fn checks(&self) -> [Check; 6] {
+    fn checks(&self) -> [Check; 7] {
         let weight_decay = self.problem.model().decay();
         let Evidence { conservation, decay, dissipation, descent, equivalence, k, .. } =
             self.evidence;
@@ -232,7 +234,35 @@ impl Wording<'_> {
                 )
             }),
             self.weight_conservation(),
+            self.training(),
         ]
+    }
+
+    fn training(&self) -> Check {
+        let id = "training";
+        match &self.evidence.training {
+            Experiment::Vacuous => Check::new(id, Verdict::Vacuous, NO_TRAINING),
+            experiment => self.check(id, experiment, |id, found| {
+                let last = found.costs.len() - 1;
+                let Measured { value, limit } = found.largest();
+                let what = match found.largest().verdict() {
+                    Verdict::Passed => "descent and conservation",
+                    _ if found.integrals == Some(value) => "the integrals drift",
+                    _ if found.laws == Some(value) => "the laws of the weights drift",
+                    _ => "E rises",
+                };
+                let detail = format!(
+                    "{what} up to t = {}, while E goes from {} to {}",
+                    brief(found.times[last]),
+                    brief(found.costs[0]),
+                    brief(found.costs[last])
+                );
+                Check::measured(id, value, limit, detail)
+                    .with("until", found.times[last])
+                    .with("first_cost", found.costs[0])
+                    .with("last_cost", found.costs[last])
+            }),
+        }
     }
 
     fn weight_conservation(&self) -> Check {

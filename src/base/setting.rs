@@ -13,6 +13,7 @@ pub enum Setting {
     Aid,
     Basis,
     Betas,
+    Atol,
     Bias,
     Bits,
     #[strum(serialize = "box")]
@@ -38,6 +39,7 @@ pub enum Setting {
     Init,
     K,
     Layout,
+    LongSteps,
     Loss,
     Lr,
     MaxDrift,
@@ -52,6 +54,7 @@ pub enum Setting {
     Radius,
     Ratio,
     Reduction,
+    Rtol,
     Save,
     SaveBaseline,
     Separator,

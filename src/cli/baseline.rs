@@ -43,6 +43,10 @@ impl Baselines {
 }
 
 impl Opened {
+    pub fn allowed_drift(&self, k: f64) -> Option<f64> {
+        self.earlier.as_ref().and_then(|(earlier, _)| earlier.allowed_drift(k, self.ratio))
+    }
+
     /// Runs the job between the refusal of a foreign baseline and the comparison with a fitting one.
     pub fn around(
         self,

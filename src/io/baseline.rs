@@ -25,6 +25,11 @@ pub struct Measure {
     pub floor: f64,
 }
 
+/// The name of an audit's drift.
+pub fn drift_name(k: f64) -> String {
+    format!("drift at k = {k}")
+}
+
 /// The name of an audit's error against a scheme, or else against the true flow.
 pub fn error_name(scheme: Option<Scheme>) -> String {
     match scheme {
@@ -92,6 +97,12 @@ impl Baseline {
     /// Its measures.
     pub fn measures(&self) -> &[Measure] {
         &self.measures
+    }
+
+    /// The drift that an audit at this k may show before it has grown past `ratio` times this baseline's.
+    pub fn allowed_drift(&self, k: f64, ratio: f64) -> Option<f64> {
+        let name = drift_name(k);
+        Some(ratio * self.measures.iter().find(|measure| measure.name == name)?.value)
     }
 
     /// Refuses a baseline that another command made, or that was made from other data or under another model.

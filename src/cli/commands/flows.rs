@@ -139,12 +139,18 @@ struct Declared {
     /// The run's step; alone, it allows that step's error
     #[arg(long, value_name = "H", value_parser = positive)]
     step: Option<f64>,
-    /// How far H(t) may lie from H(0)e^(-kt), beyond the file's precision
-    #[arg(long, default_value = "1e-6", value_parser = number)]
-    max_drift: f64,
+    /// How far H(t) may lie from H(0)e^(-kt), beyond the file's precision [default: 1e-6, or what --baseline allows]
+    #[arg(long, value_parser = number)]
+    max_drift: Option<f64>,
     /// With no method or step, how far a window may end from the true flow
     #[arg(long, default_value = "1e-6", value_parser = positive)]
     tolerance: f64,
+    /// The relative tolerance of the adaptive solver that made the run [default with --atol: 1e-3]
+    #[arg(long, value_parser = number, conflicts_with = "tolerance")]
+    rtol: Option<f64>,
+    /// Its absolute tolerance [default with --rtol: 1e-6]
+    #[arg(long, value_parser = number, conflicts_with = "tolerance")]
+    atol: Option<f64>,
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -231,7 +237,10 @@ impl Audit {
             set,
             self.data.setup().model(shape, Some(trajectory.recording()))?,
         )?;
-        let Declared { k, method, chart, step, max_drift, tolerance } = self.declared;
+        let Declared { k, method, chart, step, max_drift, tolerance, rtol, atol } = self.declared;
+        let usual_drift = audit::Settings::default().max_drift;
+        let max_drift =
+            max_drift.unwrap_or(usual_drift.max(baselines.allowed_drift(k).unwrap_or(0.0)));
         let Optimizer { algorithm, lr, momentum, nesterov, betas, eps, clip_norm } = self.optimizer;
         let settings = audit::Settings {
             optimizer: audit::OptimizerSettings {
@@ -250,6 +259,8 @@ impl Audit {
             step,
             max_drift,
             tolerance,
+            rtol,
+            atol,
             progress: job.progress.clone(),
         };
         baselines.around("audit", &problem, || {

@@ -1,7 +1,7 @@
 //! How far each entry of a row may lie from its prediction, in the variables that the file holds.
 
 use super::predict::{Prediction, accuracy};
-use super::row::Activated;
+use super::row::{Activated, Row};
 use super::rule::{REPLAY, STATE_ROUNDINGS};
 use super::window::Window;
 use super::{Case, Rule};
@@ -83,12 +83,15 @@ fn allowances(
     predicted: &Prediction,
     slopes: &[f64],
 ) -> Vec<f64> {
+    let growth = (window.spans.len() as f64).sqrt();
+    let solver = case.settings.solver().filter(|_| rule == Rule::Tolerance);
     let allowance = match rule {
+        _ if solver.is_some() => REFERENCE_GROWTH * accuracy(case),
         // Weights have a scale of their own, which their rounding follows.
         Rule::Replay(_) if case.form() == Form::Weights => f64::MIN_POSITIVE,
         Rule::Replay(_) => REPLAY,
         Rule::StepBudget => REFERENCE_GROWTH * accuracy(case),
-        Rule::Tolerance => case.settings.tolerance * (window.spans.len() as f64).sqrt(),
+        Rule::Tolerance => case.settings.tolerance * growth,
     };
     let values = &predicted.values;
     // The logit moves this many times as far as the output, at least.
@@ -115,5 +118,11 @@ fn allowances(
         }
     }
     slices::scale(&mut scales, allowance);
+    if let Some(solver) = solver {
+        let before = solver.errors(case, &window.start).values;
+        let mut errors = solver.errors(case, &Row::of(case, values.clone())).values;
+        slices::update(&mut errors, &before, |error, before| *error = error.max(*before));
+        slices::add_scaled(&mut scales, &growth, &errors);
+    }
     scales
 }

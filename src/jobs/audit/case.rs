@@ -15,6 +15,7 @@ pub struct Moment {
     pub time: f64,
 }
 
+#[derive(Clone)]
 pub struct Case<'a> {
     pub problem: &'a Problem,
     pub trajectory: &'a Trajectory,
@@ -23,6 +24,8 @@ pub struct Case<'a> {
     pub feature_sizes: Vec<f64>,
     /// |D|; empty for the paper's model, whose bounds do not need it.
     pub magnitudes: Matrix<f64>,
+    /// Whether a row between two steps is taken to lie on the line from one to the other.
+    pub interpolates: bool,
 }
 
 impl<'a> Case<'a> {
@@ -31,7 +34,14 @@ impl<'a> Case<'a> {
         let rows = if problem.model().is_papers() { 0 } else { features.rows() };
         let values = (0..rows).flat_map(|row| features.row(row)).map(|value| value.abs());
         let magnitudes = Matrix::new(rows, features.samples(), values.collect());
-        Self { problem, trajectory, settings, feature_sizes: problem.feature_sizes(), magnitudes }
+        Self {
+            problem,
+            trajectory,
+            settings,
+            feature_sizes: problem.feature_sizes(),
+            magnitudes,
+            interpolates: false,
+        }
     }
 
     /// Refuses what the first layer does not have: outputs that give its logits, or an observer.
@@ -64,6 +74,7 @@ impl<'a> Case<'a> {
             settings,
             feature_sizes: Vec::new(),
             magnitudes: Matrix::new(0, 0, Vec::new()),
+            interpolates: false,
         }
     }
 

@@ -38,7 +38,7 @@ impl Cost {
         let first_size = case.layout().first_size();
         let first = if case.form() == Form::Weights { &row.values[..first_size] } else { &[] };
         let value = flow.field().cost(&row.logits) + 0.5 * case.decay() * slices::dot(first, first);
-        let allowed = allowed(case);
+        let allowed = allowed(case, row);
         let decay_error = |entry: usize| {
             let size = row.values[entry].abs();
             case.decay() * size * (row.errors[entry] + allowed * size.max(1.0))
@@ -59,7 +59,15 @@ impl Cost {
 }
 
 /// What a row is held to.
-fn allowed(case: &Case) -> f64 {
+fn allowed(case: &Case, row: &Row) -> f64 {
+    if let Some(solver) = case.settings.solver() {
+        let errors = solver.errors(case, row);
+        return slices::max_norm(if case.form() == Form::Weights {
+            &errors.logits
+        } else {
+            &errors.values
+        });
+    }
     match Rule::true_flow(case.settings) {
         Some(Rule::Tolerance) => case.settings.tolerance,
         _ => REPLAY,
@@ -68,7 +76,7 @@ fn allowed(case: &Case) -> f64 {
 
 /// The most by which an output of the paper's network may be off: by storage, and by what a row is held to.
 fn output_error(case: &Case, row: &Row) -> f64 {
-    let allowed = allowed(case);
+    let allowed = allowed(case, row);
     let size = case.problem.layer_size();
     let stored = if case.form() == Form::Outputs {
         slices::max_norm(&row.errors[..size])

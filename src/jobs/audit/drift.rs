@@ -87,11 +87,16 @@ pub fn check(case: &Case, readings: &[Reading]) -> Drift {
         let finding = if is_weights { DriftFinding::Weights } else { DriftFinding::NoIntegrals };
         return Drift { finding, points: Vec::new(), shows_rate: false };
     }
-    let point = |&Reading { distance, drift, resolution, .. }: &Reading| DriftPoint {
-        distance,
-        drift,
-        resolution,
-        limit: case.settings.max_drift + resolution,
+    // What a solver has lost of the integrals stays lost.
+    let mut lost = 0.0;
+    let point = |&Reading { distance, drift, resolution, solver_drift, .. }: &Reading| {
+        lost = solver_drift.max(lost);
+        DriftPoint {
+            distance,
+            drift,
+            resolution,
+            limit: case.settings.max_drift + resolution + lost,
+        }
     };
     let points: Vec<DriftPoint> = readings.iter().map(point).collect();
     let hidden = |(row, reading): (usize, &Reading)| {

@@ -1,11 +1,11 @@
 //! The check `dynamics`: every window against its prediction, and whether that could have failed.
 
 use super::diagnose::{Cause, diagnose};
-use super::predict::{Hypothesis, Span, accuracy};
+use super::predict::{Hypothesis, Span, accuracy, evaluation_work};
 use super::rule::{MARGIN, SHARE};
 use super::sweep::{Finding, sweep, windows};
 use super::trial::{Comparison, Effect};
-use super::{Case, Moment, Obstacle, Rule, Scheme};
+use super::{Case, Moment, Obstacle, Rule, Scheme, Settings, Tolerances};
 use crate::base::error::{Result, require};
 use crate::base::limits;
 use crate::base::words::brief;
@@ -26,6 +26,17 @@ const NEGLIGIBLE: f64 = 0.01;
 const OPENING_ROWS: usize = 9;
 /// A baseline takes an error of up to this many roundings, or reference errors, for none.
 const FLOOR_ROUNDINGS: f64 = 10.0;
+/// The tolerances that may explain a failure, each with atol in the usual proportion.
+const SOLVERS: [Tolerances; 6] = [
+    Tolerances { rtol: 1e-7, atol: 1e-10 },
+    Tolerances { rtol: 1e-6, atol: 1e-9 },
+    Tolerances { rtol: 1e-5, atol: 1e-8 },
+    Tolerances { rtol: 1e-4, atol: 1e-7 },
+    Tolerances::USUAL,
+    Tolerances { rtol: 1e-2, atol: 1e-5 },
+];
+/// Multiplications, about five seconds' worth, that may go into replaying each row from the first.
+const INTERPOLATION_WORK: f64 = 1e11;
 
 /// A term of the field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +75,8 @@ pub struct Failure {
     pub between_steps: bool,
     /// A mistake with which a replay passes.
     pub cause: Option<Cause>,
+    /// Without a cause, the tightest tolerances of an adaptive solver with which the run passes.
+    pub tolerances: Option<Tolerances>,
 }
 
 /// What became of the windows.
@@ -92,6 +105,8 @@ pub enum DynamicsFinding {
 pub struct Dynamics {
     /// What the run was held to.
     pub rule: Rule,
+    /// Whether rows were replayed as interpolated between steps.
+    pub is_interpolated: bool,
     /// The finding.
     pub finding: DynamicsFinding,
     /// Any entry of a row that was further off than this would have failed.
@@ -130,12 +145,37 @@ struct Survey<'a> {
 }
 
 pub fn check(case: &Case, rows: usize, rate_is_shown: bool) -> Result<Dynamics> {
-    require_step(case, rows)?;
-    let mut survey = match (Rule::true_flow(case.settings), case.settings.method) {
-        (None, Some(method)) => Survey::in_best_chart(case, rows, method),
-        (rule, _) => Survey::new(case, rows, rule.unwrap_or(Rule::Tolerance)),
+    require_few_steps(case, rows)?;
+    let survey = Survey::as_declared(case, rows, rate_is_shown);
+    if !survey.holds() && may_be_interpolated(case, rows) {
+        let case = Case { interpolates: true, ..case.clone() };
+        let survey = Survey::as_declared(&case, rows, rate_is_shown);
+        if survey.holds() {
+            return conclude(survey);
+        }
+    }
+    require_whole_step(case, rows)?;
+    conclude(survey)
+}
+
+fn lies_between_steps(case: &Case, rows: usize) -> bool {
+    // A run may well shorten its last step to end on time.
+    (1..rows - 1).any(|row| Span::between(case, row - 1, row).rest > 0.0)
+}
+
+fn may_be_interpolated(case: &Case, rows: usize) -> bool {
+    let Some(method) = case.settings.method.filter(|method| method.is_fixed()) else {
+        return false;
     };
-    survey.rate_is_shown = rate_is_shown;
+    let evaluations =
+        (rows * method.stages()) as f64 * Span::between(case, 0, rows - 1).steps as f64;
+    lies_between_steps(case, rows)
+        && evaluations > 0.0
+        && evaluations * evaluation_work(case, case.rate()) as f64 <= INTERPOLATION_WORK
+}
+
+fn conclude(mut survey: Survey) -> Result<Dynamics> {
+    let case = survey.case;
     let mismatches =
         survey.findings.iter().filter_map(|finding| survey.mismatch(finding)).collect();
     let error = slices::largest(survey.comparisons().map(|comparison| comparison.output_error));
@@ -144,6 +184,7 @@ pub fn check(case: &Case, rows: usize, rate_is_shown: bool) -> Result<Dynamics> 
     case.settings.progress.proceed()?;
     Ok(Dynamics {
         rule: survey.rule,
+        is_interpolated: case.interpolates,
         finding: survey.finding(),
         resolution: survey.resolution(),
         unchecked: survey
@@ -155,7 +196,7 @@ pub fn check(case: &Case, rows: usize, rate_is_shown: bool) -> Result<Dynamics> 
     })
 }
 
-fn require_step(case: &Case, rows: usize) -> Result<()> {
+fn require_few_steps(case: &Case, rows: usize) -> Result<()> {
     let steps = case.settings.step.map_or(0.0, |step| (case.time(rows - 1) - case.time(0)) / step);
     require!(
         steps <= limits::STEPS as f64,
@@ -165,6 +206,10 @@ fn require_step(case: &Case, rows: usize) -> Result<()> {
         limits::STEPS;
         Step
     );
+    Ok(())
+}
+
+fn require_whole_step(case: &Case, rows: usize) -> Result<()> {
     let has_whole_step = (1..rows).any(|row| Span::between(case, row - 1, row).steps > 0);
     require!(
         has_whole_step || Rule::true_flow(case.settings).is_some(),
@@ -180,6 +225,39 @@ impl<'a> Survey<'a> {
     fn new(case: &'a Case, rows: usize, rule: Rule) -> Self {
         let findings = sweep(case, rule, &Hypothesis::declared(case), &windows(rows, 1));
         Self { case, rows, rule, findings, rate_is_shown: false }
+    }
+
+    fn as_declared(case: &'a Case, rows: usize, rate_is_shown: bool) -> Self {
+        let survey = match (Rule::true_flow(case.settings), case.settings.method) {
+            (None, Some(method)) => Self::in_best_chart(case, rows, method),
+            (rule, _) => Self::new(case, rows, rule.unwrap_or(Rule::Tolerance)),
+        };
+        Self { rate_is_shown, ..survey }
+    }
+
+    fn holds(&self) -> bool {
+        self.findings.iter().all(Finding::holds)
+    }
+
+    /// The tightest of the usual tolerances with which every window holds, if none were declared.
+    fn explaining_tolerances(&self) -> Option<Tolerances> {
+        if self.rule != Rule::Tolerance || self.case.settings.solver().is_some() {
+            return None;
+        }
+        let fails = |solver: &Tolerances| {
+            let settings = Settings {
+                rtol: Some(solver.rtol),
+                atol: Some(solver.atol),
+                step: None,
+                ..self.case.settings.clone()
+            };
+            let case = Case { settings: &settings, ..self.case.clone() };
+            let mut survey = Survey::new(&case, self.rows, Rule::Tolerance);
+            survey.lengthen();
+            !(survey.holds() && survey.could_fail())
+        };
+        // Too loose a tolerance earns no pass either, so bisection would not do.
+        SOLVERS.into_iter().find(|solver| !fails(solver))
     }
 
     /// In the declared chart, or else in the one that the run follows longest.
@@ -277,7 +355,7 @@ impl<'a> Survey<'a> {
         let share = if self.rule.scheme().is_some() { REPLAY_SHARE } else { SHARE };
         let mut length = 1;
         while length < self.rows - 1
-            && self.findings.iter().all(Finding::holds)
+            && self.holds()
             && self.terms().any(|term| !self.shows(term, share) && self.could_show(term))
         {
             length *= LENGTHENING;
@@ -324,6 +402,7 @@ impl<'a> Survey<'a> {
     fn failure(&self, first: &Finding) -> Failure {
         let case = self.case;
         let moment = case.moment(first.rows.end);
+        let cause = diagnose(case, self.rule, &self.findings);
         Failure {
             moment,
             step: case
@@ -332,10 +411,9 @@ impl<'a> Survey<'a> {
                 .map(|step| ((moment.time - case.time(0)) / step).round().max(1.0) as u64),
             mismatch: self.mismatch(first),
             worst_ratio: slices::largest(self.comparisons().map(|comparison| comparison.ratio())),
-            // A run may well shorten its last step to end on time.
-            between_steps: (1..self.rows - 1)
-                .any(|row| Span::between(case, row - 1, row).rest > 0.0),
-            cause: diagnose(case, self.rule, &self.findings),
+            between_steps: lies_between_steps(case, self.rows),
+            tolerances: cause.is_none().then(|| self.explaining_tolerances()).flatten(),
+            cause,
         }
     }
 }

@@ -170,7 +170,8 @@ fn motion(case: &Case, training: &Training) -> Motion {
     if is_plain {
         Motion::Optimizer(Optimizer { lr, ..Optimizer::usual(Algorithm::Sgd) })
     } else {
-        Motion::Flow { max_drift, step }
+        let of_solver = case.settings.solver().map_or(0.0, |solver| solver.share(case));
+        Motion::Flow { max_drift: max_drift + of_solver, step }
     }
 }
 

@@ -84,6 +84,8 @@ pub struct Span {
     pub steps: u64,
     step: f64,
     pub rest: f64,
+    /// The step that the rest is interpolated in, if it is not a step of its own.
+    pub within: Option<f64>,
     /// How far this may be from the time that the run took.
     pub error: f64,
 }
@@ -93,20 +95,27 @@ impl Span {
         let length = case.time(to) - case.time(from);
         let error = case.trajectory.time_error(from) + case.trajectory.time_error(to);
         let Some(step) = case.settings.step else {
-            return Self { steps: 1, step: length, rest: 0.0, error };
+            return Self { steps: 1, step: length, rest: 0.0, within: None, error };
         };
         let whole = (length / step).round();
         let off = (length - whole * step).abs();
         // A clock that adds up its steps rounds once in each.
         let rounding = (2.0 + whole) * error + ON_STEP * step;
         if off <= rounding {
-            Self { steps: whole as u64, step, rest: 0.0, error: 0.0 }
+            Self { steps: whole as u64, step, rest: 0.0, within: None, error: 0.0 }
         } else if off <= rounding + SINGLE_STEP * length {
             // The run may have taken either step, the declared one or the clock's.
-            Self { steps: whole as u64, step, rest: 0.0, error: off }
+            Self { steps: whole as u64, step, rest: 0.0, within: None, error: off }
         } else {
-            Self { steps: (length / step) as u64, step, rest: length % step, error }
+            Self { steps: (length / step) as u64, step, rest: length % step, within: None, error }
         }
+    }
+
+    /// The same, with the rest interpolated. A run's last step is cut short to end on its last row.
+    pub fn interpolated(case: &Case, from: usize, to: usize) -> Self {
+        let span = Self::between(case, from, to);
+        let left = case.time(case.trajectory.times().len() - 1) - case.time(to);
+        Self { within: (span.rest > 0.0).then(|| span.step.min(span.rest + left)), ..span }
     }
 
     pub fn length(&self) -> f64 {
@@ -190,9 +199,16 @@ pub fn accuracy(case: &Case) -> f64 {
     match case.settings.step {
         Some(_) => STEP_ACCURACY,
         None => {
-            (TOLERANCE_SHARE * case.settings.tolerance).clamp(FINEST_ACCURACY, COARSEST_ACCURACY)
+            let solver = case.settings.solver().map(|solver| solver.rtol + solver.atol);
+            let tolerance = solver.unwrap_or(case.settings.tolerance);
+            (TOLERANCE_SHARE * tolerance).clamp(FINEST_ACCURACY, COARSEST_ACCURACY)
         }
     }
+}
+
+/// The time of one evaluation of the field at this rate, in multiplications.
+pub fn evaluation_work(case: &Case, k: f64) -> usize {
+    case.problem.work(k != 0.0) + OVERHEAD
 }
 
 impl<'a> Predictor<'a> {
@@ -292,10 +308,18 @@ impl<'a> Predictor<'a> {
         let stepper =
             self.steppers.entry((method, size)).or_insert_with(|| Stepper::new(method, size, &()));
         let steps = spans.iter().flat_map(|span| {
-            std::iter::repeat_n(span.step, span.steps as usize).chain([span.rest])
+            std::iter::repeat_n(span.step, span.steps as usize)
+                .chain(span.within.is_none().then_some(span.rest))
         });
         let steps = ode::listed_steps(steps.filter(|step| *step > 0.0));
-        ode::integrate(Fixed { stepper, steps }, &mut system, variables)
+        ode::integrate(Fixed { stepper, steps }, &mut system, variables)?;
+        if let [span @ Span { within: Some(step), .. }] = spans {
+            let mut end = variables.to_vec();
+            stepper.step(&mut system, &(span.length() - span.rest), step, &mut end)?;
+            let change = slices::difference(&end, variables);
+            slices::add_scaled(variables, &(span.rest / step), &change);
+        }
+        Ok(())
     }
 
     /// Follows the true flow for this time.
@@ -306,8 +330,7 @@ impl<'a> Predictor<'a> {
         time: f64,
     ) -> Result<(), Breakdown> {
         let case = self.case;
-        let step_work =
-            Method::Adaptive.stages() * (case.problem.work(self.hypothesis.k != 0.0) + OVERHEAD);
+        let step_work = Method::Adaptive.stages() * evaluation_work(case, self.hypothesis.k);
         let affordable = REFERENCE_WORK / (step_work * case.trajectory.times().len()) as f64;
         let steps = affordable.clamp(REFERENCE_STEPS[0], REFERENCE_STEPS[1]) as u64;
         let is_smooth = case.problem.model().is_smooth();

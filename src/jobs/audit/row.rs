@@ -83,18 +83,28 @@ impl Row {
                 &values[..size],
                 &errors[..size],
             ),
-            Form::Weights => {
-                let of_unit = |errors: &[f64]| {
-                    let error = slices::dot(errors, &case.feature_sizes);
-                    std::iter::repeat_n(error, case.problem.set().samples())
-                };
-                let units = errors[..size].chunks(case.feature_sizes.len());
-                (case.problem.first_logits(&values), units.flat_map(of_unit).collect())
-            }
+            Form::Weights => (
+                case.problem.first_logits(&values),
+                Self::logit_errors_of_weights(case, &errors[..size]),
+            ),
         };
         logits.extend(&values[size..]);
         logit_errors.extend(&errors[size..]);
         Self { values, errors, logits, logit_errors }
+    }
+
+    /// What these errors of the weights come to in the first layer's logits; any upper ones stay as they are.
+    pub fn logit_errors_of_weights(case: &Case, errors: &[f64]) -> Vec<f64> {
+        let (first, upper) = errors.split_at(case.layout().first_size());
+        let of_unit = |errors: &[f64]| {
+            let error = slices::dot(errors, &case.feature_sizes);
+            std::iter::repeat_n(error, case.problem.set().samples())
+        };
+        first
+            .chunks(case.feature_sizes.len())
+            .flat_map(of_unit)
+            .chain(upper.iter().copied())
+            .collect()
     }
 
     /// Whether some output has lost its logit altogether.

@@ -19,6 +19,8 @@ pub struct Reading {
     pub drift: f64,
     /// The drift that storage alone can cause.
     pub resolution: f64,
+    /// The drift that the declared tolerances of a solver can cause at this row.
+    pub solver_drift: f64,
     /// The first entry whose logit the file does not show.
     pub hidden: Option<usize>,
     pub cost: Cost,
@@ -40,7 +42,14 @@ impl Reading {
         let row = Row::read(case, index)?;
         let cost = flow.map(|flow| Cost::of(case, &row, flow)).unwrap_or_default();
         if !case.can_leave_manifold() {
-            return Ok(Self { distance: 0.0, drift: 0.0, resolution: 0.0, hidden: None, cost });
+            return Ok(Self {
+                distance: 0.0,
+                drift: 0.0,
+                resolution: 0.0,
+                solver_drift: 0.0,
+                hidden: None,
+                cost,
+            });
         }
         let size = case.problem.layer_size();
         let decay = case.problem.remaining(case.rate(), case.time(index) - case.time(0));
@@ -60,7 +69,9 @@ impl Reading {
                 > case.settings.max_drift.max(COARSE.min(SATURATION * at_steepest))
         };
         let hidden = if case.form() == Form::Outputs { (0..size).find(is_hidden) } else { None };
-        Ok(Self { distance, drift, resolution, hidden, cost })
+        let errors = case.settings.solver().map(|solver| solver.errors(case, &row).logits);
+        let solver_drift = errors.map_or(0.0, |errors| slices::norm(&errors[..size]));
+        Ok(Self { distance, drift, resolution, solver_drift, hidden, cost })
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a user declares of a run.
 
+use super::Tolerances;
 use crate::base::error::{Result, require};
 use crate::base::progress::Progress;
 use crate::base::range::{require_not_negative, require_positive};
@@ -49,6 +50,11 @@ pub struct Settings {
     pub max_drift: f64,
     /// With neither method nor step, how far a row may lie from the true flow out of the row before.
     pub tolerance: f64,
+    /// The relative tolerance of an adaptive solver. With either of the two, the run is held to the
+    /// accuracy that they give, in place of `tolerance`; the other is then [`Tolerances::USUAL`].
+    pub rtol: Option<f64>,
+    /// Its absolute tolerance.
+    pub atol: Option<f64>,
     /// The optimiser of a training run, which is then replayed in place of a flow.
     pub optimizer: OptimizerSettings,
     /// The checks to run; none means all.
@@ -66,6 +72,8 @@ impl Default for Settings {
             step: None,
             max_drift: 1e-6,
             tolerance: 1e-6,
+            rtol: None,
+            atol: None,
             optimizer: OptimizerSettings::default(),
             checks: Vec::new(),
             progress: Progress::default(),
@@ -79,11 +87,38 @@ impl Settings {
         self.checks.is_empty() || self.checks.contains(&check)
     }
 
+    /// The solver's tolerances, if either is declared.
+    pub fn solver(&self) -> Option<Tolerances> {
+        self.rtol.or(self.atol).map(|_| Tolerances {
+            rtol: self.rtol.unwrap_or(Tolerances::USUAL.rtol),
+            atol: self.atol.unwrap_or(Tolerances::USUAL.atol),
+        })
+    }
+
     pub(super) fn declares_flow(&self) -> bool {
-        self.k != 0.0 || self.method.is_some() || self.chart.is_some() || self.step.is_some()
+        self.k != 0.0
+            || self.solver().is_some()
+            || self.method.is_some()
+            || self.chart.is_some()
+            || self.step.is_some()
+    }
+
+    fn validate_solver(&self) -> Result<()> {
+        let Some(Tolerances { rtol, atol }) = self.solver() else { return Ok(()) };
+        require_not_negative(Setting::Rtol, rtol)?;
+        require_not_negative(Setting::Atol, atol)?;
+        require!(rtol + atol > 0.0, Setting, "{Rtol} and {Atol} cannot both be 0"; Rtol, Atol);
+        require!(
+            self.step.is_none() && !self.method.is_some_and(Method::is_fixed) && !self.optimizer.is_declared(),
+            Setting,
+            "{Rtol} and {Atol} describe an adaptive solver, which has no fixed {Method}, no {Step} and no {Optimizer}; give one kind";
+            Rtol, Atol, Method, Step, Optimizer
+        );
+        Ok(())
     }
 
     pub(super) fn validate(&self) -> Result<()> {
+        self.validate_solver()?;
         require!(
             !(self.declares_flow() && self.optimizer.is_declared()),
             Setting,

@@ -18,6 +18,13 @@ pub struct Window {
 impl Window {
     pub fn new(case: &Case, from: usize, to: usize) -> Self {
         let read = |row| Row::read(case, row).expect("the scan found the row sound");
+        if case.interpolates {
+            // Only a row that lies on a step is a state of the scheme.
+            let is_on_step = |&row: &usize| Span::between(case, 0, row).rest == 0.0;
+            let from = (1..=from).rev().find(is_on_step).unwrap_or(0);
+            let spans = vec![Span::interpolated(case, from, to)];
+            return Self { from, start: read(from), end: read(to), spans };
+        }
         let spans = (from..to).map(|row| Span::between(case, row, row + 1)).collect();
         Self { from, start: read(from), end: read(to), spans }
     }

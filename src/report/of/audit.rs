@@ -7,12 +7,12 @@ use crate::base::error::Result;
 use crate::base::setting::{Setting, Spelling};
 use crate::base::words::{bound, brief, counted, listed, name, significant};
 use crate::dynamics::{Chart, Digits, Form, Precision, Problem, State, Trajectory};
-use crate::io::baseline::error_name;
+use crate::io::baseline::{drift_name, error_name};
 use crate::jobs::audit::{
     Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor,
     Failure, Mismatch, Moment, Obstacle, Rule, Scheme, Settings, Speed, Term, Unsound, run,
 };
-use crate::jobs::audit::{CheckId, MayRise};
+use crate::jobs::audit::{CheckId, MayRise, Tolerances};
 use crate::jobs::replay::Explanation;
 use crate::math::linalg::slices;
 use crate::math::ode::Breakdown;
@@ -195,6 +195,11 @@ impl Context<'_> {
         format!("{method} {chart}")
     }
 
+    fn tolerances(&self, Tolerances { rtol, atol }: Tolerances) -> String {
+        let rtol = self.spelling.of(Setting::Rtol.to(format!("{rtol:e}")));
+        format!("{rtol} {}", self.spelling.of(Setting::Atol.to(format!("{atol:e}"))))
+    }
+
     /// All the options that declare a model, and a scheme with it.
     fn model_options(&self, model: &Model, scheme: Option<Scheme>) -> String {
         let own = (!model.is_papers()).then(|| spelled(model_settings(model), self.spelling));
@@ -305,7 +310,7 @@ impl Context<'_> {
         let known = || points.iter().filter(|point| point.limit.is_finite());
         let is_unresolved = |point: &&DriftPoint| {
             point.drift <= point.limit
-                && (point.drift > self.settings.max_drift
+                && (point.drift > point.limit - point.resolution
                     || self.settings.k + self.problem.model().decay() > 0.0
                         && point.distance < point.resolution)
         };
@@ -332,7 +337,7 @@ impl Context<'_> {
             .checks
             .push(check.with("resolution", resolution).with("rows_below_resolution", unresolved));
         self.report.measures.push(Measure {
-            name: format!("drift at k = {}", self.settings.k),
+            name: drift_name(self.settings.k),
             value: worst.drift,
             floor: resolution * (points.len() as f64).sqrt(),
         });
@@ -453,6 +458,12 @@ impl Context<'_> {
 
     fn passed(&self, dynamics: &Dynamics) -> String {
         let held_to = match dynamics.rule {
+            Rule::Replay(scheme) if dynamics.is_interpolated => {
+                format!(
+                    "replayed {}, with rows interpolated between its steps,",
+                    self.options(scheme)
+                )
+            }
             Rule::Replay(scheme) => format!("replayed {}", self.options(scheme)),
             Rule::StepBudget => {
                 format!(
@@ -460,7 +471,12 @@ impl Context<'_> {
                     significant(self.settings.step.unwrap_or_default(), 6)
                 )
             }
-            Rule::Tolerance => "follows the true flow".into(),
+            Rule::Tolerance => match self.settings.solver() {
+                Some(solver) => {
+                    format!("follows the true flow as well as {} can,", self.tolerances(solver))
+                }
+                None => "follows the true flow".into(),
+            },
         };
         format!(
             "{held_to} in {}; resolution {}",
@@ -473,6 +489,9 @@ impl Context<'_> {
         let advice = match dynamics.rule {
             Rule::Replay(_) => "save a longer run, or more digits".into(),
             Rule::StepBudget => format!("declare {} too", self.spell(Setting::Method)),
+            Rule::Tolerance if self.settings.solver().is_some() => {
+                format!("solve with a smaller {}, or save a longer run", self.spell(Setting::Rtol))
+            }
             Rule::Tolerance => {
                 format!(
                     "declare a fixed {}, give a smaller {}, or save a longer run",
@@ -558,6 +577,9 @@ impl Context<'_> {
                 self.spell(Setting::Bias)
             ));
         }
+        if let Some(Tolerances { rtol, atol }) = failure.tolerances {
+            check = check.with("rtol", rtol).with("atol", atol);
+        }
         check.with("step", failure.step)
     }
 
@@ -566,12 +588,22 @@ impl Context<'_> {
         let advice = match rule {
             _ if failure.between_steps => {
                 format!(
-                    ". Its rows lie between steps of {step}, and interpolated rows cannot be replayed; save the steps themselves"
+                    ". Its rows lie between steps of {step}, and were not found on the line from one to the next; save the steps themselves"
+                )
+            }
+            Rule::Tolerance if self.settings.solver().is_some() => {
+                format!(
+                    ". Its largest error is {} times what its tolerances allow",
+                    brief(failure.worst_ratio)
                 )
             }
             Rule::Tolerance => {
+                let solver = failure.tolerances.map(|solver| {
+                    format!("an adaptive solver at {} would explain it; ", self.tolerances(solver))
+                });
+                let solver = solver.unwrap_or_default();
                 format!(
-                    ". Its largest error amounts to {}; for a run with a fixed step, give {step}",
+                    ". Its largest error amounts to {}; {solver}for a run with a fixed step, give {step}",
                     self.spelling
                         .of(Setting::Tolerance
                             .to(bound(failure.worst_ratio * self.settings.tolerance)))

@@ -1,3 +1,5 @@
-//! Our integrators side by side: drift, error, order and cost against an MPFR reference.
+//! Our integrators side by side: drift, error, order and cost against a precise reference.
 
-pub use crate::jobs::drift::{Comparison, Order, Orders, Settings, Shown, Study, Trial, run};
+pub use crate::jobs::drift::{
+    Comparison, LongPoint, LongRun, LongRuns, Order, Orders, Settings, Shown, Study, Trial, run,
+};

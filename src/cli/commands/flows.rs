@@ -72,9 +72,12 @@ pub struct Drift {
     /// How often the step is halved [default: 3, and 2 on large data]
     #[arg(long)]
     halvings: Option<u32>,
-    /// The precision of the MPFR runs
-    #[arg(long, default_value_t = 128)]
+    /// The precision of the reference runs: 106 takes pairs of doubles, and any other MPFR
+    #[arg(long, default_value_t = drift::Settings::default().bits)]
     bits: u32,
+    /// The steps of each long run on all samples, or 0 for none [default: 1000, unless that takes minutes]
+    #[arg(long, value_name = "N")]
+    long_steps: Option<u64>,
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
@@ -96,6 +99,7 @@ impl Drift {
             charts,
             halvings: self.halvings,
             bits: self.bits,
+            long_steps: self.long_steps,
             progress,
         };
         baselines.around("drift", &problem, || {

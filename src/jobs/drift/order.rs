@@ -17,8 +17,8 @@ use rayon::prelude::*;
 /// How far an observed order may fall short of the method's own.
 const SHORTFALL: f64 = 0.3;
 /// The factors by which step and horizon are divided, in turn.
-const SHORTENINGS: [u32; 6] = [1, 4, 16, 64, 256, 1024];
-/// An error within the MPFR runs' rounding is none, provided that doubles would be far from seeing it.
+pub const SHORTENINGS: [u32; 6] = [1, 4, 16, 64, 256, 1024];
+/// An error within the precise runs' rounding is none, provided that doubles would be far from seeing it.
 const INVISIBLE: f64 = 1e-25;
 
 /// What the runs of one scheme show of its order.

@@ -1,10 +1,10 @@
-//! One scheme's runs, in `f64` and in MPFR.
+//! One scheme's runs, in `f64` and in more bits.
 
 use crate::base::progress::Progress;
 use crate::dynamics::{Chart, Flow, Problem};
 use crate::jobs::plan::Plan;
 use crate::math::linalg::slices;
-use crate::math::number::{Real, Sigmoid, ratio};
+use crate::math::number::{Pair, Real, Sigmoid, ratio};
 use crate::math::ode::{self, Adaptive, Fixed, Integrator, Method, Stepper};
 use rug::Float;
 use serde::Serialize;
@@ -16,7 +16,7 @@ const ADAPTIVE_STEPS: u64 = 1_000_000;
 /// Enough to cross a hundred kinks of ReLU. Sliding along one would use up any number.
 const KINKED_STEPS: u64 = 10_000;
 /// Roundings of the state by which an `f64` run may move, times the root of its evaluations.
-const FLOOR_ROUNDINGS: f64 = 30.0;
+pub const FLOOR_ROUNDINGS: f64 = 30.0;
 /// Step control may decide otherwise on another processor, and its error is then this many tolerances.
 const FLOOR_TOLERANCES: f64 = 10.0;
 
@@ -38,7 +38,7 @@ pub struct Trial {
     pub drift: Option<f64>,
     /// The `f64` run against the reference.
     pub error: Option<f64>,
-    /// The same scheme in MPFR against the reference.
+    /// The same scheme in more bits against the reference.
     pub truncation: Option<f64>,
     /// The `f64` run against that.
     pub rounding: Option<f64>,
@@ -64,7 +64,7 @@ pub fn gap(a: &[Float], b: &[Float]) -> f64 {
     slices::largest(a.iter().zip(b).map(|(a, b)| (a.clone() - b).to_f64().abs()))
 }
 
-/// An order-5 run in MPFR, at half the finest step.
+/// An order-5 run in more bits, at half the finest step.
 pub struct Reference {
     pub end: Vec<Float>,
     /// Its distance from the same run at twice its step, which errs about 32 times more.
@@ -90,7 +90,7 @@ impl Bench<'_> {
         1.0 + slices::max_norm(&self.plan.start.values)
     }
 
-    /// What rounding can amount to in an MPFR run.
+    /// What rounding can amount to in a precise run.
     pub fn noise(&self) -> f64 {
         self.size() * f64::from(LOST_BITS - self.bits as i32).exp2()
     }
@@ -104,23 +104,35 @@ impl Bench<'_> {
         Some(Reference { error: gap(&coarser?, &end), end })
     }
 
-    /// The final logits and upper weights in MPFR.
+    /// The final logits and upper weights in the bench's bits.
     pub fn precise(&self, method: Method, chart: Chart, steps: u64) -> Option<Vec<Float>> {
-        let bits = &self.bits;
-        let k = (self.plan.k > 0.0).then(|| Float::from_f64(self.plan.k, bits));
-        let mut flow = self.problem.flow_over(chart, k, bits);
+        if self.bits != Pair::BITS {
+            return self.run_over(method, chart, steps, &self.bits);
+        }
+        Some(self.run_over::<Pair>(method, chart, steps, &())?.iter().map(Pair::widened).collect())
+    }
+
+    fn run_over<T: Real + Sigmoid>(
+        &self,
+        method: Method,
+        chart: Chart,
+        steps: u64,
+        context: &T::Context,
+    ) -> Option<Vec<T>> {
+        let k = (self.plan.k > 0.0).then(|| T::from_f64(self.plan.k, context));
+        let mut flow = self.problem.flow_over(chart, k, context);
         let variables =
-            flow.enter(&self.plan.start.map(|&value| Float::from_f64(value, bits))).ok()?;
-        let stepper = &mut Stepper::new(method, variables.len(), bits);
+            flow.enter(&self.plan.start.map(|&value| T::from_f64(value, context))).ok()?;
+        let stepper = &mut Stepper::new(method, variables.len(), context);
         self.finish(
-            Fixed { stepper, steps: self.steps(steps, bits) },
+            Fixed { stepper, steps: self.steps(steps, context) },
             &mut flow,
             variables,
             |_, _, _| (),
         )
     }
 
-    fn steps<T: Real + Sigmoid>(
+    pub fn steps<T: Real + Sigmoid>(
         &self,
         count: u64,
         context: &T::Context,
@@ -131,7 +143,7 @@ impl Bench<'_> {
     }
 
     /// The final logits and upper weights, showing `visit` each step on the way.
-    fn finish<T: Real + Sigmoid>(
+    pub fn finish<T: Real + Sigmoid>(
         &self,
         integrator: impl Integrator<T, Flow<T>>,
         flow: &mut Flow<T>,

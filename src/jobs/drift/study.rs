@@ -1,5 +1,6 @@
 //! The job: what can be afforded, the reference, and every scheme at every step.
 
+use super::long::{self, LongRuns};
 use super::order::{self, Orders};
 use super::runs::{Bench, Reference, Trial};
 use crate::base::error::{Result, require};
@@ -10,10 +11,12 @@ use crate::dynamics::{Chart, Problem};
 use crate::jobs::plan::{Defaults, Equations, FlowSettings, Plan};
 use crate::jobs::verdict::{Measured, Verdict};
 use crate::math::linalg::slices;
+use crate::math::number::Pair;
 use crate::math::ode::Method;
 use rayon::prelude::*;
 use std::ops::RangeInclusive;
 
+/// The bits of MPFR where pairs of doubles do not settle the study, and those that work is counted in.
 const USUAL_BITS: u32 = 128;
 /// Fewer bits would not tell the reference from a run in doubles.
 const FEWEST_BITS: u32 = 64;
@@ -36,6 +39,11 @@ const PRECISION_POWER: f64 = 1.5;
 const MPFR_OVERHEAD: usize = 48;
 /// How far the `f64` run may lie from the same scheme in MPFR, relative to the state.
 const ROUNDING: f64 = 1e-9;
+const USUAL_LONG_STEPS: u64 = 1000;
+/// The step of a long run, as a share of a safe one, so that its twin at twice the step is safe too.
+const LONG_STEP_SHARE: f64 = 0.5;
+/// Multiplications in doubles, about a minute's worth, past which long runs must be asked for.
+const LONG_WORK: f64 = 1e12;
 
 /// Which integrators to compare, and on what.
 #[derive(Clone, Debug)]
@@ -48,8 +56,11 @@ pub struct Settings {
     pub charts: Vec<Chart>,
     /// How often the step is halved: by default 3, and 2 on large data.
     pub halvings: Option<u32>,
-    /// The precision of the MPFR runs.
+    /// The precision of the reference runs, in MPFR. The default, 106, takes pairs of doubles, and 128
+    /// bits only if the study does not pass with those.
     pub bits: u32,
+    /// The steps of each long run, or 0 for none: by default 1000, unless that would take minutes.
+    pub long_steps: Option<u64>,
     /// Where progress is reported.
     pub progress: Progress,
 }
@@ -61,7 +72,8 @@ impl Default for Settings {
             methods: Vec::new(),
             charts: Vec::new(),
             halvings: None,
-            bits: USUAL_BITS,
+            bits: Pair::BITS,
+            long_steps: None,
             progress: Progress::default(),
         }
     }
@@ -76,10 +88,12 @@ pub struct Study {
     pub plan: Plan,
     /// The seed of that start.
     pub seed: u64,
-    /// The precision of the MPFR runs.
+    /// The precision of the reference runs.
     pub bits: u32,
     /// `None` if the reference broke down.
     pub comparison: Option<Comparison>,
+    /// The fixed-step schemes over a training on all samples.
+    pub long_runs: LongRuns,
 }
 
 /// Every scheme against the reference.
@@ -97,14 +111,20 @@ pub struct Comparison {
     pub rounding: Option<Measured>,
 }
 
-impl Study {
+impl Comparison {
     /// The verdict of the orders and the rounding together.
     pub fn verdict(&self) -> Verdict {
-        self.comparison.as_ref().map_or(Verdict::Inconclusive, |found| {
-            Verdict::overall(
-                found.rounding.map(Measured::verdict).into_iter().chain([found.orders.verdict()]),
-            )
-        })
+        Verdict::overall(
+            self.rounding.map(Measured::verdict).into_iter().chain([self.orders.verdict()]),
+        )
+    }
+}
+
+impl Study {
+    /// The verdict of the comparison and the long runs together.
+    pub fn verdict(&self) -> Verdict {
+        let compared = self.comparison.as_ref().map_or(Verdict::Inconclusive, Comparison::verdict);
+        Verdict::overall([compared, self.long_runs.verdict()])
     }
 }
 
@@ -130,6 +150,13 @@ impl Settings {
             Setting,
             "{Halvings} must be from 1 to 20";
             Halvings
+        );
+        require!(
+            self.long_steps.is_none_or(|steps| steps.is_multiple_of(2) && steps <= limits::STEPS),
+            Setting,
+            "{LongSteps} must be even, and at most {}",
+            limits::STEPS;
+            LongSteps
         );
         Ok(())
     }
@@ -181,7 +208,7 @@ impl Settings {
     }
 }
 
-/// Runs each scheme at each step, in doubles and in MPFR.
+/// Runs each scheme at each step, in doubles and in more bits, and then over a training.
 pub fn run(whole: &Problem, settings: &Settings) -> Result<Study> {
     settings.validate()?;
     settings.charts.iter().try_for_each(|&chart| whole.require_flow(Some(chart), false))?;
@@ -208,16 +235,54 @@ pub fn run(whole: &Problem, settings: &Settings) -> Result<Study> {
         Limit,
         "the MPFR runs would pass the limit of {MOST_WORK:e} multiplications; ask for fewer steps, halvings, methods or bits"
     );
-    let bench = Bench { problem, plan, bits: settings.bits, progress: &settings.progress };
-    let comparison = compare(&bench, &settings.tasks(problem, halvings), halvings);
+    let mut bench = Bench { problem, plan, bits: settings.bits, progress: &settings.progress };
+    let tasks = settings.tasks(problem, halvings);
+    let mut comparison = compare(&bench, &tasks, halvings);
+    // Pairs have no more range than doubles, which saturation can exhaust.
+    let passes = comparison.as_ref().is_some_and(|found| found.verdict() == Verdict::Passed);
+    if bench.bits == Pair::BITS && !passes {
+        bench.bits = USUAL_BITS;
+        comparison = compare(&bench, &tasks, halvings);
+    }
+    let long_runs = long_runs(whole, settings, &bench.plan)?;
     settings.progress.proceed()?;
     Ok(Study {
         samples: problem.set().samples(),
         plan: bench.plan,
         seed: flow.seed,
-        bits: settings.bits,
+        bits: bench.bits,
         comparison,
+        long_runs,
     })
+}
+
+/// They keep the system, the start and any given rate, and choose their own step.
+fn long_runs(whole: &Problem, settings: &Settings, studied: &Plan) -> Result<LongRuns> {
+    let steps = settings.long_steps.unwrap_or(USUAL_LONG_STEPS);
+    let mut tasks = settings.tasks(whole, 0);
+    tasks.retain(|task| task.method.is_fixed());
+    let stages: usize = tasks.iter().map(|task| task.method.stages()).sum();
+    let work = steps as f64 * stages as f64 * whole.work(studied.k > 0.0) as f64;
+    if steps == 0 || tasks.is_empty() {
+        return Ok(LongRuns::Unwanted);
+    } else if whole.integrals() == 0 {
+        return Ok(LongRuns::NoIntegrals);
+    } else if settings.long_steps.is_none() && work > LONG_WORK {
+        return Ok(LongRuns::TooCostly);
+    }
+    whole.require_memory(rayon::current_num_threads(), "the long runs")?;
+    let flow = FlowSettings { step: None, steps: None, until: None, ..settings.flow.clone() };
+    let plan =
+        flow.plan(whole, Defaults { step_share: LONG_STEP_SHARE, steps, resolves_rate: true })?;
+    let bench =
+        Bench { problem: whole, plan, bits: f64::MANTISSA_DIGITS, progress: &settings.progress };
+    settings.progress.begin("long runs", tasks.len() as u64);
+    let run = |task: &Task| {
+        let run = long::run(&bench, task.method, task.chart, steps);
+        settings.progress.advance(1);
+        run
+    };
+    Ok(LongRuns::Done(tasks.par_iter().with_max_len(1).map(run).collect()))
 }
 
 fn compare(bench: &Bench, tasks: &[Task], halvings: u32) -> Option<Comparison> {

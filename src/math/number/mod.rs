@@ -3,7 +3,7 @@
 //! | Number | Use |
 //! |---|---|
 //! | `f64` | Runs and training, on SIMD |
-//! | [`rug::Float`] | Reference runs |
+//! | Pairs of doubles, [`rug::Float`] | Reference runs |
 //! | [`IntervalMp`], [`Interval64`] | Enclosures, with MPFR and `f64` endpoints |
 //! | [`Polynomial`], [`Modular`] | Identities, symbolically and at random states |
 //! | [`Dual`] | Derivatives of any of the above |
@@ -17,6 +17,7 @@ mod interval_64;
 mod interval_mp;
 mod modular;
 mod operators;
+mod pair;
 mod polynomial;
 mod rational;
 mod sigmoid;
@@ -28,6 +29,7 @@ pub use enclosure::Enclosure;
 pub use interval_64::Interval64;
 pub use interval_mp::IntervalMp;
 pub use modular::{Modular, Modulus};
+pub(crate) use pair::Pair;
 pub use polynomial::{Polynomial, Symbols};
 pub use rational::ratio;
 pub use sigmoid::Sigmoid;

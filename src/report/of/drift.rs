@@ -4,18 +4,32 @@ use crate::base::setting::{Setting, Spelling};
 use crate::base::words::{brief, counted, name, significant};
 use crate::dynamics::{Chart, Problem};
 use crate::io::baseline::Measure;
-use crate::jobs::drift::{Comparison, Orders, Shown, Study, Trial, by_scheme};
+use crate::jobs::drift::{Comparison, LongRun, LongRuns, Orders, Shown, Study, Trial, by_scheme};
 use crate::math::ode::Method;
 use crate::report::{Check, Figure, Measured, Report, Style, Verdict};
 
 impl Study {
     /// The report of `drift`.
     pub fn report(&self, problem: &Problem, spelling: Spelling) -> Report {
+        let mut report = self.report_of_orders(problem, spelling);
+        report.checks.push(long_check(&self.long_runs, spelling));
+        let runs = self.long_runs.runs();
+        report.set("long_runs", runs);
+        if !runs.is_empty() {
+            let columns =
+                ["method", "chart", "step", "steps", "drift", "limit", "first E", "last E"];
+            report.add_table("Long runs, on all samples", columns, runs.iter().map(long_row));
+            report.figures.push(long_figure(runs));
+        }
+        report
+    }
+
+    fn report_of_orders(&self, problem: &Problem, spelling: Spelling) -> Report {
         let mut report = problem.report("drift", spelling);
         let all = problem.set().samples();
         if self.samples < all {
             report.notes.push(format!(
-                "To keep the reference affordable, the runs use {} of the {all} samples.",
+                "To keep the reference affordable, the short runs use {} of the {all} samples.",
                 self.samples
             ));
         }
@@ -23,7 +37,7 @@ impl Study {
             let [step, bits] = [Setting::Step, Setting::Bits].map(|setting| spelling.of(setting));
             let detail =
                 format!("the reference run broke down; give a smaller {step} or more {bits}");
-            report.checks.push(Check::new("order", self.verdict(), detail));
+            report.checks.push(Check::new("order", Verdict::Inconclusive, detail));
             return report;
         };
         report.notes.push(format!(
@@ -150,8 +164,63 @@ fn rounding_check(comparison: &Comparison) -> Check {
         "rounding",
         value,
         limit,
-        format!("f64 against the same scheme in MPFR, over {}", counted(count, "run")),
+        format!("f64 against the same scheme in more bits, over {}", counted(count, "run")),
     )
+}
+
+fn long_check(long_runs: &LongRuns, spelling: Spelling) -> Check {
+    let check = |detail: String| Check::new("long-run", long_runs.verdict(), detail);
+    let runs = match long_runs {
+        LongRuns::Done(runs) => runs,
+        LongRuns::NoIntegrals => return check("the kernel is {0}".into()),
+        LongRuns::Unwanted => {
+            return check("no long run of a fixed-step method was asked for".into());
+        }
+        LongRuns::TooCostly => {
+            let option = spelling.of(Setting::LongSteps.to("1000"));
+            return check(format!(
+                "left out, as they would take minutes; give {option} to run them"
+            ));
+        }
+    };
+    let closeness = |run: &LongRun| match run.verdict() {
+        Verdict::Failed => f64::INFINITY,
+        _ => run.measured().map_or(f64::MAX, |found| found.value / found.limit),
+    };
+    let Some(worst) = runs.iter().max_by(|a, b| closeness(a).total_cmp(&closeness(b))) else {
+        return check("there is no run".into());
+    };
+    let scheme = label(worst.method, worst.chart);
+    match worst.measured() {
+        Some(Measured { value, limit }) => check(format!(
+            "drift over {} against what order and chart allow; worst is {scheme}",
+            counted(worst.steps, "step")
+        ))
+        .sized(value, limit),
+        None => {
+            check(format!("{scheme} broke down, even at a step of {}", significant(worst.step, 4)))
+        }
+    }
+}
+
+fn long_row(run: &LongRun) -> [String; 8] {
+    [
+        name(&run.method),
+        name(&run.chart),
+        significant(run.step, 4),
+        run.steps.to_string(),
+        cell(run.drift),
+        cell(run.limit),
+        brief(run.first_cost),
+        cell(run.last_cost),
+    ]
+}
+
+fn long_figure(runs: &[LongRun]) -> Figure {
+    runs.iter().fold(Figure::new("Drift against time", "t", "drift").log_y(), |figure, run| {
+        let points = run.points.iter().map(|point| (point.time, point.drift));
+        figure.with(&label(run.method, run.chart), Style::Line, points)
+    })
 }
 
 fn figures(trials: &[Trial]) -> Vec<Figure> {

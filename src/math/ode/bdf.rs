@@ -17,11 +17,11 @@ const TOLERANCE_SHARE: f64 = 0.1;
 /// Below this the sixth difference is rounding.
 const FINEST_TOLERANCE: f64 = 1e-14;
 /// A new step is kept for several, so it aims well below the one that would just do.
-const SAFETY: f64 = 0.8;
+const SAFETY: f64 = 0.85;
 const LEAST_FACTOR: f64 = 0.2;
 const MOST_FACTOR: f64 = 10.0;
 /// A smaller gain does not repay a new factorisation.
-const LEAST_GAIN: f64 = 1.3;
+const LEAST_GAIN: f64 = 1.2;
 /// The factor on a step whose equation was not solved.
 const UNSOLVED_FACTOR: f64 = 0.3;
 /// A step is stretched by up to this factor to land on a stop, and within this share it stays the same step.

@@ -9,8 +9,9 @@ use crate::math::linalg::linear::Factors;
 use crate::math::linalg::slices;
 use crate::math::matrix::Matrix;
 
-/// Up to this dimension J is formed and factored. Past it, the few directions that are stiff cost less.
-const MOST_DENSE: usize = 300;
+/// Up to this dimension J is formed and factored. Past it, the few directions that are stiff cost less:
+/// on raw breast_cancer the two ways are level at 31 weights, and at 129 the factor takes twice as long.
+const MOST_DENSE: usize = 40;
 /// √ε, where the rounding and the truncation of a difference are equal.
 const NUDGE: f64 = 1.5e-8;
 
@@ -60,8 +61,7 @@ pub(super) struct Jacobian {
 
 impl Jacobian {
     pub fn new(dimension: usize) -> Self {
-        let most = std::env::var("DENSE").map_or(MOST_DENSE, |v| v.parse().unwrap()); // TUNE
-        let solver = if dimension <= most {
+        let solver = if dimension <= MOST_DENSE {
             Solver::Dense { columns: Matrix::filled(dimension, dimension, 0.0), factors: None }
         } else {
             Solver::MatrixFree(Krylov::new(dimension))

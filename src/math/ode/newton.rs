@@ -6,17 +6,18 @@ use super::{Breakdown, System};
 use crate::math::linalg::slices;
 
 const MOST_ITERATIONS: usize = 4;
-/// The error that the iteration may leave, as a share of the step's tolerance.
-const NEWTON_SHARE: f64 = 0.3;
+/// The error that the iteration may leave, as a share of the step's tolerance. The differences magnify it,
+/// and at 0.3 the error estimates that follow cost half as many steps again.
+const NEWTON_SHARE: f64 = 0.05;
 /// The share of that which a linear solve may leave. So small a change says nothing of the rate.
-const LINEAR_SHARE: f64 = 0.05;
+const LINEAR_SHARE: f64 = 0.2;
 /// An iteration that contracts by less than this has failed.
 const SLOWEST_RATE: f64 = 0.9;
 /// A measured rate is trusted for so many steps, and never as less than this.
 const RATE_STEPS: usize = 8;
 const LEAST_RATE: f64 = 0.05;
 /// A matrix serves for gains within this factor of its own.
-const GAIN_RANGE: f64 = 1.25;
+const GAIN_RANGE: f64 = 1.1;
 /// Once the gain has grown by this factor, the flow has slowed and its Jacobian is another. One that
 /// is too stiff would make every change look converged.
 const STALE_GROWTH: f64 = 30.0;

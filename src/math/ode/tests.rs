@@ -44,3 +44,49 @@ fn step_control_meets_its_tolerance_and_respects_its_budget() {
         Err(Breakdown::Stalled)
     );
 }
+
+/// y' = -λ (y - cos t) - sin t in each entry, whose solution is cos t + (y₀ - 1) e^(-λt). The rates
+/// go from 1 to 1e8, and each entry also pulls on the next, so that the Jacobian is not symmetric.
+struct Pulled;
+
+impl System<f64> for Pulled {
+    fn velocity(&mut self, time: &f64, state: &[f64], out: &mut [f64]) -> Result<(), Breakdown> {
+        let off = |index: usize| state.get(index).map_or(0.0, |value| value - time.cos());
+        for (index, out) in out.iter_mut().enumerate() {
+            let rate = 10f64.powi(8 - 2 * index.min(4) as i32);
+            *out = -rate * (off(index) + 0.5 * off(index + 1)) - time.sin();
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn implicit_steps_meet_their_tolerance_with_a_matrix_and_without() {
+    for dimension in [5, 1000] {
+        for method in [Method::Stiff, Method::Auto] {
+            for tolerance in [1e-5, 1e-9] {
+                let mut state = vec![1.0; dimension];
+                state[0] = 2.0;
+                let mut adaptive = Adaptive::of(method, dimension, tolerance, 2000);
+                integrate(until(&mut adaptive, 5.0), &mut Pulled, &mut state).unwrap();
+                let is_near = |value: &f64| (value - 5f64.cos()).abs() < 10.0 * tolerance;
+                assert!(state.iter().all(is_near), "{dimension}, {method:?}, {tolerance}");
+            }
+        }
+    }
+    let explicit = &mut Adaptive::new(5, 1e-5, 2000);
+    assert_eq!(
+        integrate(until(explicit, 5.0), &mut Pulled, &mut [2.0; 5]),
+        Err(Breakdown::Stalled)
+    );
+}
+
+#[test]
+fn a_smooth_run_stays_explicit_and_a_blow_up_stalls() {
+    let mut adaptive = Adaptive::of(Method::Auto, 1, 1e-11, 1000);
+    integrate(until(&mut adaptive, 2.0), &mut Bump, &mut [1.0]).unwrap();
+    assert_eq!(adaptive.stiff_from(), None);
+    // From -1 the solution is 1 / (t² - 1).
+    let implicit = &mut Adaptive::of(Method::Stiff, 1, 1e-8, 10_000);
+    assert!(integrate(until(implicit, 2.0), &mut Bump, &mut [-1.0]).is_err());
+}

@@ -152,11 +152,19 @@ fn a_known_scheme_is_named_and_then_passes() {
 }
 
 #[test]
-fn rows_between_steps_are_said_to_be() {
-    says(
-        &dynamics("data", "between_steps", "--method euler --step 0.05", 1),
-        "rows lie between steps",
-    );
+fn a_loose_adaptive_run_passes_at_the_tolerances_that_explain_it() {
+    let found = dynamics("paper", "dopri5_f32", "--k 0.1", 1);
+    let detail = found["detail"].as_str().unwrap();
+    let advised = detail.split("solver at ").nth(1).unwrap().split(" would").next().unwrap();
+    dynamics("paper", "dopri5_f32", &format!("--k 0.1 {advised}"), 0);
+    says(&dynamics("paper", "dopri5_f32", "--k 0.15 --rtol 1e-5", 1), "k = 0.1");
+}
+
+#[test]
+fn rows_between_steps_are_replayed_as_interpolated() {
+    says(&dynamics("data", "between_steps", "--method euler --step 0.05", 0), "interpolated");
+    let wrong = dynamics("data", "between_steps", "--method euler --step 0.04", 1);
+    assert_eq!(wrong["verdict"], "failed");
 }
 
 #[test]

@@ -26,3 +26,4 @@ mod snapshots;
 mod train;
 mod train_models;
 mod verify;
+mod whole_runs;

@@ -86,7 +86,8 @@ pub enum DynamicsFinding {
     Within {
         /// The one that comes closest.
         closest: Mismatch,
-        /// Whether an error of 10% would have shown, in each term that has a part in the run.
+        /// Whether an error of 10% would have shown, in each term that has a part in the run. With a
+        /// solver's tolerances, whether standing still would have.
         could_fail: bool,
     },
     /// None fails, but one cannot be compared.
@@ -113,6 +114,8 @@ pub struct Dynamics {
     pub resolution: f64,
     /// A term that has too little effect on this run to be checked.
     pub unchecked: Option<Term>,
+    /// The terms in which the declared tolerances of a solver would hide an error of 10%.
+    pub blurred: Vec<Term>,
     /// Each pair of neighbouring rows that could be compared.
     pub mismatches: Vec<Mismatch>,
     /// Their largest error in outputs and upper weights.
@@ -182,6 +185,11 @@ fn conclude(mut survey: Survey) -> Result<Dynamics> {
     let error_floor = survey.error_floor();
     survey.lengthen();
     case.settings.progress.proceed()?;
+    let is_blurred = |&term: &Term| {
+        case.settings.solver().is_some()
+            && !survey.shows(term, SHARE)
+            && !survey.is_negligible(term)
+    };
     Ok(Dynamics {
         rule: survey.rule,
         is_interpolated: case.interpolates,
@@ -190,6 +198,7 @@ fn conclude(mut survey: Survey) -> Result<Dynamics> {
         unchecked: survey
             .terms()
             .find(|&term| !survey.shows(term, SHARE) && survey.is_negligible(term)),
+        blurred: survey.terms().filter(is_blurred).collect(),
         mismatches,
         error,
         error_floor,
@@ -345,7 +354,10 @@ impl<'a> Survey<'a> {
     fn could_fail(&self) -> bool {
         let is_at_rest = self.terms().all(|term| self.speed(term) == 0.0);
         let shows = |term| self.shows(term, SHARE);
+        // Loose tolerances cannot resolve 10%, and the report says where they do not.
+        let moves = self.comparisons().any(|comparison| comparison.motion >= MARGIN);
         is_at_rest
+            || moves
             || self.terms().any(shows)
                 && self.terms().all(|term| shows(term) || self.is_negligible(term))
     }

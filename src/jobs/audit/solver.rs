@@ -9,8 +9,8 @@ use crate::dynamics::{Chart, Form};
 use crate::math::linalg::slices;
 
 /// A row may err by so many tolerances: several steps lead to it, their errors are only estimated, and
-/// it is interpolated between them. `benches/solvers.py` measures what right runs need.
-const TOLERANCES_PER_ROW: f64 = 10.0;
+/// it is interpolated between them. The right runs of `benches/solvers.py` need up to 15.
+const TOLERANCES_PER_ROW: f64 = 20.0;
 /// No tolerance gets a run nearer than these roundings of its own floats.
 const ROUNDINGS: f64 = 4.0;
 

@@ -55,6 +55,8 @@ pub struct Comparison {
     pub entry: usize,
     /// The mismatch in outputs and upper weights, which baselines watch.
     pub output_error: f64,
+    /// By how many budgets a run that stood still would have missed; measured only for a declared solver.
+    pub motion: f64,
     /// Of the gradient term and of the dissipation term; measured only on probes.
     pub effects: [Effect; 2],
 }
@@ -335,8 +337,14 @@ impl<'a> Trial<'a> {
             ),
             entry: slices::place_of_largest(&ratios[..entries]),
             output_error,
+            motion: if self.case.settings.solver().is_some() { self.motion() } else { 0.0 },
             effects,
         }
+    }
+
+    fn motion(&self) -> f64 {
+        let change = slices::difference(&self.predicted.values, &self.window.start.values);
+        slices::max_norm(&self.ratios(&self.sizes_of(&change)))
     }
 
     /// The lengths of a change of outputs along the range of W Dᵀ, with the upper weights, and across it.

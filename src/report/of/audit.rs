@@ -419,6 +419,15 @@ impl Context<'_> {
             Some(Term::Gradient) if self.settings.k > 0.0 => self.note("The gradient term has too little effect on this run for its speed to be checked."),
             _ => {}
         }
+        if check.verdict == Verdict::Passed && !dynamics.blurred.is_empty() {
+            let word = |term: &Term| if *term == Term::Gradient { "the speed" } else { "k" };
+            let terms: Vec<&str> = dynamics.blurred.iter().map(word).collect();
+            self.note(format!(
+                "At these tolerances an error of 10% in {} need not show; to check that, solve with a smaller {}.",
+                terms.join(" or in "),
+                self.spell(Setting::Rtol)
+            ));
+        }
         let each =
             |value: fn(&Mismatch) -> f64| dynamics.mismatches.iter().map(value).collect::<Vec<_>>();
         let times = each(|mismatch| mismatch.moment.time);

@@ -1,10 +1,11 @@
-//! Our side of `benches/peers.py`: times one job on given files, and writes its answer for comparison.
+//! Our side of `benches/run`: times one job on given files, and writes its answer for comparison.
 //!
 //! ```text
 //! worker kernel   DATA ANSWER
 //! worker minimum  DATA ANSWER
 //! worker observer DATA ANSWER STATE STEPS STEP K
 //! worker epoch    DATA ANSWER STATE STEPS STEP
+//! worker solution DATA ANSWER STATE UNTIL K TOLERANCE...
 //! ```
 
 use anyhow::{Result, bail};
@@ -13,25 +14,62 @@ use overfly::flow::{Chart, Problem};
 use overfly::kernel::{Basis, Reduction};
 use overfly::minima::minima;
 use overfly::ode::{Breakdown, Method, Stepper, System};
+use overfly::simulate::{self, FlowSettings};
 use overfly::state::StateFile;
+use serde_json::{Value, json};
 use std::fs::File;
 use std::io::BufWriter;
 use std::time::Instant;
 
-/// The last result of `job`, after printing the least time of at least three calls in two seconds.
-fn timed<R>(mut job: impl FnMut() -> R) -> R {
+/// Seconds: the calls at one tolerance go on for the first, and a call past the second ends the ladder.
+const LADDER_PATIENCE: f64 = 0.05;
+const LADDER_LIMIT: f64 = 1.0;
+
+/// The least time of at least `calls` calls in `patience` seconds, and the last result.
+fn least_time<R>(calls: u32, patience: f64, mut job: impl FnMut() -> R) -> (f64, R) {
     let began = Instant::now();
     let mut least = f64::INFINITY;
     for call in 1.. {
         let start = Instant::now();
         let result = job();
         least = least.min(start.elapsed().as_secs_f64());
-        if call >= 3 && began.elapsed().as_secs() >= 2 {
-            println!("{least}");
-            return result;
+        if call >= calls && began.elapsed().as_secs_f64() >= patience {
+            return (least, result);
         }
     }
     unreachable!()
+}
+
+/// The last result of `job`, after printing the least time of at least three calls in two seconds.
+fn timed<R>(job: impl FnMut() -> R) -> R {
+    let (seconds, result) = least_time(3, 2.0, job);
+    println!("{seconds}");
+    result
+}
+
+/// The time and the end of `simulate` in the weights at each tolerance, with its default method.
+fn ladder(problem: &Problem, flow: FlowSettings, tolerances: &[f64]) -> Result<Vec<Value>> {
+    // The peers' basis is not timed either.
+    problem.subspace();
+    let mut settings = simulate::Settings {
+        flow,
+        chart: Some(Chart::Split),
+        every: Some(u64::MAX),
+        ..Default::default()
+    };
+    let mut runs = Vec::new();
+    for &tolerance in tolerances {
+        settings.tolerance = tolerance;
+        let (seconds, run) = least_time(1, LADDER_PATIENCE, || simulate::run(problem, &settings));
+        let run = run?;
+        if run.breakdown.is_none() {
+            runs.push(json!({ "seconds": seconds, "state": run.states.last() }));
+        }
+        if seconds > LADDER_LIMIT {
+            break;
+        }
+    }
+    Ok(runs)
 }
 
 /// Gradient descent on the weights.
@@ -74,9 +112,22 @@ fn main() -> Result<()> {
                 .as_ref()
                 .map(overfly::certificate::Global::from),
         )?,
+        ("solution", [state, until, k, tolerances @ ..]) => {
+            let saved = StateFile::read(state)?;
+            let problem = Problem::with_shape(set.clone(), saved.recording.shape(&set)?)?;
+            let flow = FlowSettings {
+                start: Some(saved.state),
+                until: Some(until.parse()?),
+                k: Some(k.parse()?),
+                ..Default::default()
+            };
+            let tolerances =
+                tolerances.iter().map(|text| text.parse()).collect::<Result<Vec<f64>, _>>()?;
+            serde_json::to_writer(answer, &ladder(&problem, flow, &tolerances)?)?;
+        }
         (_, [state, steps, step, k @ ..]) => {
             let saved = StateFile::read(state)?;
-            let problem = Problem::with_shape(set.clone(), saved.recording.shape(&set)?);
+            let problem = Problem::with_shape(set.clone(), saved.recording.shape(&set)?)?;
             let end = match k.iter().map(|k| k.parse()).collect::<Result<Vec<f64>, _>>()?[..] {
                 [k] => euler(
                     || problem.flow(Chart::Logits, k),

@@ -143,7 +143,9 @@ def main(program: str, folder: Path) -> int:
         tally[label, not fault, report["verdict"]] += 1
         if not fault and report["verdict"] == "failed":
             print(setup.name, setup.k, label, solver.method, chart, report["checks"])
-    print("| Solver | Right: passed / inconclusive / failed | Wrong: failed / inconclusive / passed |")
+    print(
+        "| Solver | Right: passed / inconclusive / failed | Wrong: failed / inconclusive / passed |"
+    )
     print("|---|---|---|")
     order = ["passed", "inconclusive", "failed"]
     for label in dict.fromkeys(key[0] for key in tally):

@@ -105,8 +105,8 @@ fn verify_passes_every_model() {
     for problem in every_model(&dependent_set()) {
         let report = verify(&problem, &Default::default());
         report.assert_passed();
-        let vacuous: &[&str] =
-            if problem.is_invertible() { &[] } else { &["decay-law", "decay", "dissipation"] };
+        let of_relu = ["decay-law", "decay", "dissipation", "training"];
+        let vacuous: &[&str] = if problem.is_invertible() { &[] } else { &of_relu };
         assert_eq!(with_verdict(&report, Verdict::Vacuous), vacuous);
     }
 }
@@ -204,6 +204,9 @@ fn each_new_verdict_fails_on_a_wrong_field() {
     ] {
         let problem = problem(&dependent_set(), &[3], &model(&[activation], loss, decay));
         let report = verify_subject(&problem, &wrong, &Default::default());
+        // Each wrong field of a smooth model shows in the training run too.
+        let is_trained = activation != Relu && !matches!(wrong, Wrong::NullVector);
+        let ids = [ids, if is_trained { &["training"] } else { &[] }].concat();
         assert_eq!(with_verdict(&report, Verdict::Failed), ids, "{activation:?} {wrong:?}");
         assert!(report.check("weight-laws").unwrap().detail.contains(law));
     }

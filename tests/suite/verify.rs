@@ -157,7 +157,7 @@ fn data_beyond_doubles_is_proved_but_not_measured() {
     let report =
         verify(&Problem::new(set("1e300,0.5\n3e300,0.2"), &[]).unwrap(), &Default::default());
     assert_eq!(with_verdict(&report, Verdict::Proved).len(), 4);
-    assert_eq!(with_verdict(&report, Verdict::Inconclusive).len(), 5);
+    assert_eq!(with_verdict(&report, Verdict::Inconclusive).len(), 6);
 }
 
 #[test]

@@ -64,6 +64,13 @@ fn a_stiff_run_is_chosen_made_and_audited() {
 }
 
 #[test]
+fn a_feature_of_zeros_does_not_hinder_implicit_steps() {
+    let folder = Folder::new();
+    folder.write("zeros.csv", "a,b,y\n0,1,0.2\n0,2,0.9\n0,-1,0.4");
+    folder.json("simulate zeros.csv --method stiff", 0);
+}
+
+#[test]
 fn verify_trains_on_unscaled_data() {
     let report = unscaled_folder().json("verify raw.csv --bias", 0);
     let training = check(&report, "training");

@@ -30,6 +30,5 @@ pub use dynamics::{Dynamics, DynamicsFinding, Failure, Mismatch, Term};
 pub use examination::{Audit, MayRise, run};
 pub use row::Unsound;
 pub use rule::{Rule, Scheme};
-pub use settings::{CheckId, Settings};
-pub use solver::Tolerances;
+pub use settings::{CheckId, Settings, Tolerances};
 pub use trial::Obstacle;

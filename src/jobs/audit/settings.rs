@@ -1,6 +1,5 @@
 //! What a user declares of a run.
 
-use super::Tolerances;
 use crate::base::error::{Result, require};
 use crate::base::progress::Progress;
 use crate::base::range::{require_not_negative, require_positive};
@@ -33,6 +32,20 @@ pub enum CheckId {
     Dynamics,
     /// E does not rise
     Descent,
+}
+
+/// The tolerances of an adaptive solver.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tolerances {
+    /// The relative one.
+    pub rtol: f64,
+    /// The absolute one.
+    pub atol: f64,
+}
+
+impl Tolerances {
+    /// The defaults of SciPy's `solve_ivp`.
+    pub const USUAL: Self = Self { rtol: 1e-3, atol: 1e-6 };
 }
 
 /// What is known of the run, and what it is held to.

@@ -3,25 +3,16 @@
 //! Solvers hold the root mean square of a step's estimated errors, each over atol + rtol |y|, to 1. An
 //! entry near zero then errs as its neighbours do, so |y| is taken as the largest of its unit.
 
-use super::Case;
 use super::row::{Activated, Row};
+use super::{Case, Tolerances};
 use crate::dynamics::{Chart, Form};
 use crate::math::linalg::slices;
 
 /// A row may err by so many tolerances: several steps lead to it, their errors are only estimated, and
-/// it is interpolated between them. The right runs of `benches/solvers.py` need up to 15.
-const TOLERANCES_PER_ROW: f64 = 20.0;
+/// it is interpolated between them. The right runs of `benches/solvers.py` need up to 24.
+const TOLERANCES_PER_ROW: f64 = 30.0;
 /// No tolerance gets a run nearer than these roundings of its own floats.
 const ROUNDINGS: f64 = 4.0;
-
-/// The tolerances of an adaptive solver.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tolerances {
-    /// The relative one.
-    pub rtol: f64,
-    /// The absolute one.
-    pub atol: f64,
-}
 
 /// How far a solver may leave each entry of a row from the true flow.
 pub struct Errors {
@@ -32,9 +23,6 @@ pub struct Errors {
 }
 
 impl Tolerances {
-    /// The defaults of SciPy's `solve_ivp`.
-    pub const USUAL: Self = Self { rtol: 1e-3, atol: 1e-6 };
-
     /// The solver stepped the declared chart, or else what the file holds.
     pub(super) fn errors(self, case: &Case, row: &Row) -> Errors {
         if case.form() == Form::Weights {

@@ -137,7 +137,9 @@ impl Bdf {
             slices::add_scaled(past, &(harmonic(j) / leading), self.differences.row(j));
         }
         for (index, (scale, &value)) in scales.iter_mut().zip(self.differences.row(0)).enumerate() {
-            *scale = system.scale(index, value);
+            // An entry that nothing depends on has no finite scale, and differences need one.
+            let own = system.scale(index, value);
+            *scale = if own.is_finite() { own } else { 1.0 + value.abs() };
         }
         self.equation.time = time;
         self.equation.gain = self.step / leading;

@@ -157,7 +157,7 @@ fn a_loose_adaptive_run_passes_at_the_tolerances_that_explain_it() {
     let detail = found["detail"].as_str().unwrap();
     let advised = detail.split("solver at ").nth(1).unwrap().split(" would").next().unwrap();
     dynamics("paper", "dopri5_f32", &format!("--k 0.1 {advised}"), 0);
-    says(&dynamics("paper", "dopri5_f32", "--k 0.15 --rtol 1e-5", 1), "k = 0.1");
+    assert_eq!(dynamics("paper", "dopri5_f32", "--k 0.15 --rtol 1e-5", 1)["cause"], "k");
 }
 
 #[test]

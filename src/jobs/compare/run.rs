@@ -102,6 +102,13 @@ impl Compared {
         })
     }
 
+    /// The best method, and those that tie with it, in the order of the summaries.
+    pub fn leaders(&self) -> Vec<&Summary> {
+        let Some(best) = self.best() else { return Vec::new() };
+        let leads = |summary: &&Summary| summary.success_rate > 0.0 && summary.ties_with(best);
+        self.summaries.iter().filter(leads).collect()
+    }
+
     /// Passed if some method reached the goal, and else inconclusive.
     pub fn verdict(&self) -> Verdict {
         if self.best().is_some() { Verdict::Passed } else { Verdict::Inconclusive }
@@ -114,6 +121,7 @@ pub fn compare(problem: &Problem, comparison: &Comparison) -> Result<Compared> {
     let known_goal = known_goal(problem, &comparison.shared);
     let shared = Settings { held_out: HeldOut::default(), ..comparison.shared.clone() };
     let entrants = entrants(problem, methods, &shared);
+    shared.require_effect(&entrants.iter().map(|entrant| entrant.method).collect::<Vec<_>>())?;
     let flies = entrants.iter().any(|entrant| entrant.method == Method::Overfly)
         || comparison.sweep
         || (known_goal.is_none() && require_flight(problem).is_ok());

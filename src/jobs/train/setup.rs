@@ -1,7 +1,7 @@
 //! What is checked and computed once, before any run on a problem.
 
-use super::score::has_classes;
 use super::settings::{Goal, Method, Settings};
+use super::targets::has_classes;
 use crate::base::error::{Result, require};
 use crate::base::random::Random;
 use crate::base::range::require_positive;
@@ -101,6 +101,7 @@ pub fn require_flight(problem: &Problem) -> Result<()> {
 pub fn require_valid(problem: &Problem, settings: &Settings) -> Result<()> {
     problem.require_floats()?;
     problem.require_bounded_cost()?;
+    problem.set().require_reachable_targets(problem.model())?;
     if settings.aid || settings.method == Method::Dcbp || settings.eigenvalues.is_some() {
         require_clusters(problem)?;
     }

@@ -1,6 +1,7 @@
 //! The report as one page that needs no network.
 
-use crate::report::{Report, Table};
+use super::glossary::GLOSSARY;
+use crate::report::{Report, Table, printable};
 use askama::Template;
 
 #[derive(Template)]
@@ -8,10 +9,11 @@ use askama::Template;
 struct Page<'a> {
     report: &'a Report,
     tables: Vec<Table>,
+    glossary: &'a [(&'a str, &'a str)],
 }
 
 pub fn render(report: &Report) -> String {
-    Page { report, tables: report.all_tables() }
-        .render()
-        .expect("writing to a string does not fail")
+    let page = Page { report, tables: report.all_tables(), glossary: &GLOSSARY }.render();
+    let page = page.expect("writing to a string does not fail");
+    page.split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }

@@ -13,6 +13,7 @@ pub enum Setting {
     Aid,
     Basis,
     Betas,
+    Atol,
     Bias,
     Bits,
     #[strum(serialize = "box")]
@@ -40,6 +41,7 @@ pub enum Setting {
     K,
     Keep,
     Layout,
+    LongSteps,
     Loss,
     Lr,
     MaxDrift,
@@ -55,6 +57,7 @@ pub enum Setting {
     Radius,
     Ratio,
     Reduction,
+    Rtol,
     RunDecimal,
     RunHeader,
     RunSeparator,

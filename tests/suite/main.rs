@@ -30,3 +30,4 @@ mod snapshots;
 mod train;
 mod train_models;
 mod verify;
+mod whole_runs;

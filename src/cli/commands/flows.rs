@@ -16,13 +16,13 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Simulate {
-    /// The integrator [default: rk4 with --step, --steps or ReLU, else adaptive]
+    /// The integrator [default: rk4 with --step, --steps or ReLU, else auto]
     #[arg(long, value_parser = choice::<Method>())]
     method: Option<Method>,
-    /// The variables that are stepped [default: logits; split for the gradient system and under weight decay]
+    /// The variables that are stepped [default: logits; split for the gradient system, under weight decay and on a stiff flow]
     #[arg(long, value_parser = choice::<Chart>())]
     chart: Option<Chart>,
-    /// The adaptive method's error in one step
+    /// The error in one step, under step control
     #[arg(long, default_value = "1e-9", value_parser = positive)]
     tolerance: f64,
     /// Write the trajectory (.npz or .json)
@@ -73,9 +73,12 @@ pub struct Drift {
     /// How often the step is halved [default: 3, and 2 on large data]
     #[arg(long)]
     halvings: Option<u32>,
-    /// The precision of the MPFR runs
-    #[arg(long, default_value_t = 128)]
+    /// The precision of the reference runs: 106 takes pairs of doubles, and any other MPFR
+    #[arg(long, default_value_t = drift::Settings::default().bits)]
     bits: u32,
+    /// The steps of each long run on all samples, or 0 for none [default: 1000, unless that takes minutes]
+    #[arg(long, value_name = "N")]
+    long_steps: Option<u64>,
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
@@ -97,6 +100,7 @@ impl Drift {
             charts,
             halvings: self.halvings,
             bits: self.bits,
+            long_steps: self.long_steps,
             progress,
         };
         baselines.around("drift", &problem, || {
@@ -140,12 +144,18 @@ struct Declared {
     /// The run's step; alone, it allows that step's error
     #[arg(long, value_name = "H", value_parser = positive)]
     step: Option<f64>,
-    /// How far H(t) may lie from H(0)e^(-kt), beyond the file's precision
-    #[arg(long, default_value = "1e-6", value_parser = number)]
-    max_drift: f64,
+    /// How far H(t) may lie from H(0)e^(-kt), beyond the file's precision [default: 1e-6, or what --baseline allows]
+    #[arg(long, value_parser = number)]
+    max_drift: Option<f64>,
     /// With no method or step, how far a window may end from the true flow
     #[arg(long, default_value = "1e-6", value_parser = positive)]
     tolerance: f64,
+    /// The relative tolerance of the adaptive solver that made the run [default with --atol: 1e-3]
+    #[arg(long, value_parser = number, conflicts_with = "tolerance")]
+    rtol: Option<f64>,
+    /// Its absolute tolerance [default with --rtol: 1e-6]
+    #[arg(long, value_parser = number, conflicts_with = "tolerance")]
+    atol: Option<f64>,
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -271,7 +281,10 @@ impl Audit {
             set,
             self.data.setup().model(shape, Some(trajectory.recording()))?,
         )?;
-        let Declared { k, method, chart, step, max_drift, tolerance } = self.declared;
+        let Declared { k, method, chart, step, max_drift, tolerance, rtol, atol } = self.declared;
+        let usual_drift = audit::Settings::default().max_drift;
+        let max_drift =
+            max_drift.unwrap_or(usual_drift.max(baselines.allowed_drift(k).unwrap_or(0.0)));
         let Optimizer { algorithm, lr, momentum, nesterov, betas, eps, clip_norm } = self.optimizer;
         let settings = audit::Settings {
             optimizer: audit::OptimizerSettings {
@@ -290,6 +303,8 @@ impl Audit {
             step,
             max_drift,
             tolerance,
+            rtol,
+            atol,
             progress: job.progress.clone(),
         };
         baselines.around("audit", &problem, || {

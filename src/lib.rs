@@ -42,8 +42,14 @@
 //! [`audit`] also runs a stepper of your own. [`minima`] certifies minima, [`check`] re-establishes
 //! its proofs, and [`train`] and [`plateau`] hold the trainers and the model of flat minima.
 
+// The command uses only the public names, as any other front end would.
+#[cfg(feature = "cli")]
+extern crate self as overfly;
+
 mod api;
 mod base;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod dynamics;
 mod io;
 mod jobs;

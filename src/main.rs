@@ -1,7 +1,5 @@
 //! The `overfly` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    overfly::cli::main(std::env::args_os()).into()
 }

@@ -26,6 +26,6 @@
 
 pub use crate::jobs::compare::{Compared, Comparison, ConfidenceInterval, Summary, Sweep, compare};
 pub use crate::jobs::train::{
-    EpochClusters, EpochCost, Goal, HeldOut, History, Method, Score, Scores, Settings, Split, Stop,
-    Trained, split, train,
+    EpochClusters, EpochCost, Goal, HeldOut, History, Method, Prediction, Score, Scores, Settings,
+    Split, Stop, Trained, predict, split, train,
 };

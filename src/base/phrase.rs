@@ -19,7 +19,7 @@ impl Phrase {
     pub fn spelled(&self, spelling: Spelling) -> String {
         let spell = |part: &Part| match part {
             Part::Words(words) => words.clone(),
-            Part::Mention(mention) => spelling.0(mention),
+            Part::Mention(mention) => (spelling.mention)(mention),
         };
         self.0.iter().map(spell).collect()
     }
@@ -119,7 +119,8 @@ mod tests {
             whole.spelled(Spelling::default()),
             "`until` {Until} has 3 rows; give `until` or `max_drift = 1`"
         );
-        let shouted = Spelling(|mention| mention.setting.name().to_uppercase());
+        let shouted =
+            Spelling { mention: |mention| mention.setting.name().to_uppercase(), separator: " " };
         assert_eq!(whole.spelled(shouted), "`until` {Until} has 3 rows; give UNTIL or MAX_DRIFT");
     }
 }

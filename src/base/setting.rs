@@ -102,20 +102,26 @@ impl From<Setting> for Mention {
 
 /// How a front end writes a [`Mention`]. The default is `` `max_drift` `` and `` `method = euler` ``.
 #[derive(Clone, Copy, Debug)]
-pub struct Spelling(pub fn(&Mention) -> String);
+pub struct Spelling {
+    /// Writes one.
+    pub mention: fn(&Mention) -> String,
+    /// What stands between several that are to be given together.
+    pub separator: &'static str,
+}
 
 impl Spelling {
     /// The setting as the front end's users write it.
     pub fn of(self, mention: impl Into<Mention>) -> String {
-        self.0(&mention.into())
+        (self.mention)(&mention.into())
     }
 }
 
 impl Default for Spelling {
     fn default() -> Self {
-        Self(|Mention { setting, value }| match value {
+        let mention = |Mention { setting, value }: &Mention| match value {
             Some(value) => format!("`{} = {value}`", setting.name()),
             None => format!("`{}`", setting.name()),
-        })
+        };
+        Self { mention, separator: " " }
     }
 }

@@ -1,7 +1,7 @@
 //! The arguments that several commands share, and the problem that they describe.
 
 use super::Job;
-use crate::cli::spelling::{FLAGS, choice};
+use crate::cli::spelling::choice;
 use anyhow::{Context, Result, ensure};
 use overfly::data::{DecimalMark, ReadOptions, Separator, TableOptions, TrainingSet, parse_number};
 use overfly::flow::Problem;
@@ -9,7 +9,7 @@ use overfly::network::{Activation, Averaging, Loss, ModelSettings, Shape, Weight
 use overfly::number::Ring;
 use overfly::setup::{Setup, nearest_weights};
 use overfly::simulate::{Equations, FlowSettings};
-use overfly::state::{Recording, State, StateFile};
+use overfly::state::{Recording, State};
 use std::path::{Path, PathBuf};
 
 /// A finite number, also written as a fraction.
@@ -75,7 +75,7 @@ impl Reading {
         let drop = self.drop.clone();
         let options =
             ReadOptions { targets, positive, numeric_target: self.numeric_target, drop, table };
-        Ok(TrainingSet::read(job.files.input(path)?, &options)?)
+        job.read_set(path, &options)
     }
 
     pub fn setup(&self) -> Setup {
@@ -151,7 +151,7 @@ impl Data {
         job: &mut Job,
     ) -> Result<TrainingSet> {
         let (set, remark) = self.setup().prepare(set, saved)?;
-        job.notes.extend(remark.map(|remark| remark.sentence(FLAGS)));
+        job.notes.extend(remark.map(|remark| remark.sentence(job.spelling)));
         Ok(set)
     }
 
@@ -167,8 +167,7 @@ impl Data {
         init: Option<&Path>,
         job: &mut Job,
     ) -> Result<(Problem, Option<State>)> {
-        let saved =
-            init.map(|path| anyhow::Ok(StateFile::read(job.files.input(path)?)?)).transpose()?;
+        let saved = init.map(|path| job.read_state(path)).transpose()?;
         let set = self.prepare(set, saved.as_ref().map(|saved| &saved.recording), job)?;
         let shape = match saved.as_ref().zip(init) {
             Some((saved, path)) => self
@@ -177,7 +176,7 @@ impl Data {
                 .with_context(|| path.display().to_string())?,
             None => Shape::new(&set, &self.hidden)?,
         };
-        job.notes.extend(saved.iter().flat_map(|saved| saved.recording.notes(FLAGS)));
+        job.notes.extend(saved.iter().flat_map(|saved| saved.recording.notes(job.spelling)));
         job.progress.begin("kernel", 0);
         let model = self.setup().model(shape, saved.as_ref().map(|saved| &saved.recording))?;
         let problem = Problem::with_model(set, model)?;
@@ -190,7 +189,7 @@ impl Data {
 /// The state as weights, with a note if no weights give it exactly.
 pub fn weights(problem: &Problem, state: &State, job: &mut Job) -> Result<Weights> {
     let (weights, remark) = nearest_weights(problem, state)?;
-    job.notes.extend(remark.map(|remark| remark.sentence(FLAGS)));
+    job.notes.extend(remark.map(|remark| remark.sentence(job.spelling)));
     Ok(weights)
 }
 

@@ -1,24 +1,37 @@
 //! Arguments, files, progress and exit codes. Nothing else in the crate prints.
+//!
+//! [`main`] is the command. A [`Call`] runs the same commands for another language.
 
 mod bar;
 mod baseline;
+mod call;
 mod commands;
 mod files;
+mod held;
 mod inputs;
+mod keywords;
 mod signals;
 mod sink;
 mod spelling;
 
+pub use call::{Call, Outcome, Refusal, save};
+pub use held::Input;
+pub use keywords::{Keyword, Kind, Signature, Value, options, signatures};
+
 use anyhow::{Context, Result};
 use clap::Parser;
-use commands::Command;
-use files::Files;
-use overfly::Progress;
-use overfly::report::{Format, Report, Verdict};
-use spelling::choice;
+use commands::{Command, JobCommand};
+use files::{Destination, Files};
+use held::Held;
+use overfly::data::Arrays;
+use overfly::flow::Problem;
+use overfly::network::Weights;
+use overfly::report::{Figure, Format, Report, Verdict};
+use overfly::{Progress, Spelling};
+use spelling::{FLAGS, choice};
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 use strum::VariantArray;
 
 const EXIT_STATUS: &str = "Example:\n  overfly paper\n\n\
@@ -34,7 +47,7 @@ struct Arguments {
     output: Output,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(next_help_heading = "Report")]
 struct Output {
     /// How to write the report [default: what the name of --out ends in, or text]
@@ -71,23 +84,82 @@ fn endings(format: Format) -> &'static [&'static str] {
     }
 }
 
-/// What a command is given besides its arguments.
-pub struct Job {
-    progress: Progress,
-    files: Files,
-    timings: bool,
-    /// Notes on the inputs, which join the report's opening.
-    notes: Vec<String>,
+/// The files that `--out` and `--plot` name.
+struct Delivery {
+    format: Format,
+    out: Option<Destination>,
+    plot: Option<Destination>,
 }
 
-pub fn main() -> ExitCode {
-    match run(Arguments::parse()) {
-        Ok(Verdict::Failed) => ExitCode::from(1),
-        Ok(Verdict::Inconclusive) => ExitCode::from(3),
-        Ok(_) => ExitCode::SUCCESS,
+impl Delivery {
+    fn claim(output: &Output, files: &mut Files) -> Result<Self> {
+        let format = output.format();
+        let out = files.claim_text(&output.out, endings(format))?;
+        Ok(Self { format, out, plot: files.claim(&output.plot, &["svg"])? })
+    }
+
+    fn write(&self, report: &Report) -> Result<()> {
+        if let Some(out) = &self.out {
+            out.write_text(&report.render(self.format))?;
+        }
+        let Some(plot) = &self.plot else { return Ok(()) };
+        let empty =
+            Figure { title: "This report has nothing to draw".into(), ..Default::default() };
+        plot.write_text(&report.figures.first().unwrap_or(&empty).to_svg())
+    }
+}
+
+/// What a command makes besides its report.
+pub enum Product {
+    /// Of `kernel`: the data with its exact reduction.
+    Kernel(Problem),
+    /// Of `train`.
+    Network {
+        /// What it was trained on.
+        problem: Problem,
+        /// The best weights.
+        weights: Weights,
+    },
+    /// Of `simulate`, if its states were asked for: the arrays of a trajectory file.
+    Run(Arrays),
+}
+
+/// What a command is given besides its arguments.
+#[derive(Default)]
+pub(crate) struct Job {
+    progress: Progress,
+    files: Files,
+    held: Held,
+    spelling: Spelling,
+    timings: bool,
+    /// The most numbers of a simulation to keep, where no file asks for them.
+    room_for_states: Option<usize>,
+    /// Notes on the inputs, which join the report's opening.
+    notes: Vec<String>,
+    product: Option<Product>,
+}
+
+impl Job {
+    fn run(&mut self, command: &JobCommand) -> Result<Report> {
+        let mut report = command.run(self)?;
+        report.notes.append(&mut self.notes);
+        if self.timings {
+            report.timings = self.progress.timings();
+        }
+        Ok(report)
+    }
+}
+
+/// Runs a command line, whose first word is the program's name, and returns the exit status. It takes
+/// over the process's signals, so call it before any thread is started.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
+    match run(Arguments::parse_from(words)) {
+        Ok(Verdict::Failed) => 1,
+        Ok(Verdict::Inconclusive) => 3,
+        Ok(_) => 0,
         Err(error) => {
-            let _ = writeln!(anstream::stderr(), "overfly: {}", spelling::explain(&error));
-            ExitCode::from(2)
+            let _ = writeln!(anstream::stderr(), "overfly: {}", spelling::explain(&error, FLAGS));
+            2
         }
     }
 }
@@ -103,35 +175,18 @@ fn run(Arguments { command, output }: Arguments) -> Result<Verdict> {
     signals::watch().context("cannot watch for signals")?;
     // As a member of the pool, this thread hands out work without going to sleep.
     let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
-    let mut job = Job {
-        progress: Progress::default(),
-        files: Files::default(),
-        timings: output.timings,
-        notes: Vec::new(),
-    };
-    let format = output.format();
-    let out = job.files.claim_text(&output.out, endings(format))?;
-    let plot = job.files.claim(&output.plot, &["svg"])?;
+    let mut job = Job { spelling: FLAGS, timings: output.timings, ..Job::default() };
+    let delivery = Delivery::claim(&output, &mut job.files)?;
     let bar = bar::show(&job.progress);
-    let outcome = command.run(&mut job);
+    let outcome = job.run(&command);
     drop(bar);
-    let mut report: Report = outcome?;
-    report.notes.append(&mut job.notes);
-    if output.timings {
-        report.timings = job.progress.timings();
+    let report = outcome?;
+    match delivery.format {
+        _ if delivery.out.is_some() => {}
+        Format::Text => print(report.render_coloured().as_bytes())?,
+        format => print(report.render(format).as_bytes())?,
     }
-    match out {
-        Some(out) => out.write_text(&report.render(format))?,
-        None if format == Format::Text => print(report.render_coloured().as_bytes())?,
-        None => print(report.render(format).as_bytes())?,
-    }
-    if let Some(plot) = plot {
-        let empty = overfly::report::Figure {
-            title: "This report has nothing to draw".into(),
-            ..Default::default()
-        };
-        plot.write_text(&report.figures.first().unwrap_or(&empty).to_svg())?;
-    }
+    delivery.write(&report)?;
     Ok(report.verdict())
 }
 

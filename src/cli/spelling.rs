@@ -5,13 +5,15 @@ use overfly::{Mention, Spelling};
 use strum::{EnumMessage, VariantArray};
 
 /// Settings as flags: `--max-drift`, `--method euler`.
-pub const FLAGS: Spelling = Spelling(|Mention { setting, value }| {
+pub const FLAGS: Spelling = Spelling { mention: flag, separator: " " };
+
+fn flag(Mention { setting, value }: &Mention) -> String {
     let flag = format!("--{}", setting.name().replace('_', "-"));
     match value {
         Some(value) => format!("{flag} {value}"),
         None => flag,
     }
-});
+}
 
 /// Reads one of the library's choices by its name. Its documentation is the help.
 pub fn choice<C>() -> impl TypedValueParser<Value = C>
@@ -29,11 +31,11 @@ where
     })
 }
 
-/// An error and its causes, with the library's settings as flags.
-pub fn explain(error: &anyhow::Error) -> String {
+/// An error and its causes, with the library's settings in this spelling.
+pub fn explain(error: &anyhow::Error, spelling: Spelling) -> String {
     let spell =
         |cause: &(dyn std::error::Error + 'static)| match cause.downcast_ref::<overfly::Error>() {
-            Some(own) => own.spelled(FLAGS),
+            Some(own) => own.spelled(spelling),
             None => cause.to_string(),
         };
     error.chain().map(spell).collect::<Vec<_>>().join(": ")

@@ -28,6 +28,11 @@ impl Array {
         })
     }
 
+    /// Reads the content of an `.npy` file, which is at most `bytes` long.
+    pub fn from_npy(content: impl io::Read, bytes: u64) -> Result<Self> {
+        npy::read_array(content, bytes)
+    }
+
     fn from_json(value: &Value) -> Result<Self> {
         let mut shape = Vec::new();
         let mut level = vec![value];
@@ -96,7 +101,8 @@ impl Arrays {
         })
     }
 
-    fn of_entries(entries: Vec<(String, Result<Array>)>) -> Result<Self> {
+    /// Named arrays, of which some may not have been readable. Such a one is an error only where it is needed.
+    pub fn of_entries(entries: Vec<(String, Result<Array>)>) -> Result<Self> {
         require_few(entries.len())?;
         let mut arrays = Self::default();
         for (name, entry) in entries {

@@ -65,6 +65,13 @@ impl TrainingSet {
         }
     }
 
+    /// The same set with nothing to say of its numeric targets, which only stand in for missing ones.
+    pub fn without_target_notes(self) -> Self {
+        let mut origin = self.origin().clone();
+        origin.notes.retain(|note| !matches!(note, DataNote::NumericTarget { .. }));
+        self.with_origin(origin)
+    }
+
     /// The same set without the warning that outputs cannot follow its targets.
     pub(crate) fn for_unbounded_outputs(self) -> Self {
         let mut origin = self.origin().clone();

@@ -95,7 +95,10 @@ fn notes_spell_their_settings_as_the_front_end_does() {
         found.reading_notes(),
         [target, Features(vec!["id".into()]), PossibleIndex("id".into())]
     );
-    let notes = found.notes(Spelling(|mention| mention.setting.name().to_uppercase()));
+    let notes = found.notes(Spelling {
+        mention: |mention| mention.setting.name().to_uppercase(),
+        separator: " ",
+    });
     assert!(notes[0].ends_with("NUMERIC_TARGET would keep the numbers."), "{notes:?}");
     assert!(notes[2].ends_with("give DROP."), "{notes:?}");
 }

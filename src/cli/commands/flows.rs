@@ -1,15 +1,15 @@
 //! `simulate`, `drift` and `audit`.
 
-use crate::cli::Job;
 use crate::cli::baseline::Baselines;
 use crate::cli::files::Destination;
 use crate::cli::inputs::{Data, Flow, number, positive};
-use crate::cli::spelling::{FLAGS, choice};
+use crate::cli::spelling::choice;
+use crate::cli::{Job, Product};
 use anyhow::{Context, Result};
 use overfly::flow::{Chart, Problem};
 use overfly::ode::Method;
 use overfly::report::Report;
-use overfly::state::{Form, Layout, Times, Trajectory, TrajectoryOptions};
+use overfly::state::{Form, Layout, Times, TrajectoryOptions};
 use overfly::{audit, drift, simulate};
 use std::path::PathBuf;
 
@@ -49,7 +49,7 @@ impl Simulate {
                 chart,
                 tolerance,
                 every,
-                keep: save.as_ref().map(Destination::room),
+                keep: save.as_ref().map(Destination::room).or(job.room_for_states),
                 progress: job.progress.clone(),
             },
         )?;
@@ -57,7 +57,8 @@ impl Simulate {
             job.progress.begin("write", 0);
             save.write_arrays(&run.to_arrays(&problem))?;
         }
-        Ok(run.report(&problem, FLAGS))
+        job.product = job.room_for_states.map(|_| Product::Run(run.to_arrays(&problem)));
+        Ok(run.report(&problem, job.spelling))
     }
 }
 
@@ -99,7 +100,7 @@ impl Drift {
             progress,
         };
         baselines.around("drift", &problem, || {
-            Ok(drift::run(&problem, &settings)?.report(&problem, FLAGS))
+            Ok(drift::run(&problem, &settings)?.report(&problem, job.spelling))
         })
     }
 }
@@ -202,10 +203,7 @@ impl Audit {
         let reading = &self.data.reading;
         let Stored { state, dt, times, layout } = &self.stored;
         let set = reading.read(&self.data.path, job)?;
-        let listed = times
-            .as_deref()
-            .map(|path| job.files.input(path).map(|path| Times::File(path.into())))
-            .transpose()?;
+        let listed = times.as_deref().map(|path| job.read_times(path)).transpose()?;
         let state_size = if *state == Form::Weights {
             set.features().len() + usize::from(reading.bias)
         } else {
@@ -218,9 +216,9 @@ impl Audit {
             state_size: Some(state_size),
             table: reading.marks(),
         };
-        let trajectory = Trajectory::read(job.files.input(&self.trajectory)?, &options)?;
+        let trajectory = job.read_run(&self.trajectory, &options)?;
         let (set, remark) = self.data.setup().prepare_for_run(set, trajectory.recording())?;
-        job.notes.extend(remark.map(|remark| remark.sentence(FLAGS)));
+        job.notes.extend(remark.map(|remark| remark.sentence(job.spelling)));
         let shape = self
             .data
             .setup()
@@ -257,7 +255,7 @@ impl Audit {
                 &problem,
                 &trajectory,
                 &settings,
-                FLAGS,
+                job.spelling,
             ))
         })
     }

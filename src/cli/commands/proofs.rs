@@ -3,7 +3,6 @@
 use crate::cli::Job;
 use crate::cli::files::Destination;
 use crate::cli::inputs::{Data, Reading, positive, weights};
-use crate::cli::spelling::FLAGS;
 use anyhow::{Context, Result};
 use num_rational::BigRational;
 use overfly::certificate::Claim;
@@ -125,7 +124,7 @@ impl Minima {
             Some(start) => minima::near(&problem, &weights(&problem, &start, job)?, &settings)?,
             None => minima::minima(&problem, &settings)?,
         };
-        let mut report = found.report(&problem, FLAGS);
+        let mut report = found.report(&problem, job.spelling);
         proofs.deliver(&problem, &found.witnesses, job, &mut report);
         Ok(report)
     }
@@ -160,6 +159,6 @@ impl Check {
         let settings = certify::Settings { work: self.work, progress: job.progress.clone() };
         let checked = certify::recheck(&certificate, expected.as_ref(), &settings)
             .with_context(|| self.certificate.display().to_string())?;
-        Ok(checked.report(FLAGS))
+        Ok(checked.report(job.spelling))
     }
 }

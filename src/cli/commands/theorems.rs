@@ -1,9 +1,8 @@
 //! `paper`, `verify` and `kernel`.
 
 use super::proofs::ProofFiles;
-use crate::cli::Job;
 use crate::cli::inputs::{Data, positive};
-use crate::cli::spelling::FLAGS;
+use crate::cli::{Job, Product};
 use anyhow::Result;
 use overfly::kernel::Basis;
 use overfly::report::Report;
@@ -28,7 +27,7 @@ impl Paper {
         let problem = paper::problem()?;
         let verify = verify::Settings { k: None, seed: self.seed, progress: job.progress.clone() };
         let review = paper::run(&problem, &paper::Settings { strict: self.strict, verify })?;
-        let mut report = review.report(&problem, FLAGS);
+        let mut report = review.report(&problem, job.spelling);
         proofs.deliver(&problem, &review.minima.witnesses, job, &mut report);
         Ok(report)
     }
@@ -55,7 +54,7 @@ impl Verify {
         proofs.admit(&problem)?;
         let settings =
             verify::Settings { k: self.k, seed: self.data.seed, progress: job.progress.clone() };
-        let mut report = verify::run(&problem, &settings)?.report(&problem, FLAGS);
+        let mut report = verify::run(&problem, &settings)?.report(&problem, job.spelling);
         proofs.deliver(&problem, &[], job, &mut report);
         Ok(report)
     }
@@ -84,8 +83,9 @@ impl Kernel {
             destination.write(|writer| basis.write_json(writer))?;
         }
         job.progress.begin("explain", 0);
-        let mut report = rank::run(&problem).report(&problem, FLAGS);
+        let mut report = rank::run(&problem).report(&problem, job.spelling);
         proofs.deliver(&problem, &[], job, &mut report);
+        job.product = Some(Product::Kernel(problem));
         Ok(report)
     }
 }

@@ -1,8 +1,8 @@
 //! `train`, `compare` and `plateau`.
 
 use crate::cli::inputs::{Data, number, positive, weights};
-use crate::cli::spelling::{FLAGS, choice};
-use crate::cli::{Job, signals};
+use crate::cli::spelling::choice;
+use crate::cli::{Job, Product, signals};
 use anyhow::{Context, Result, ensure};
 use overfly::flow::Problem;
 use overfly::network::Weights;
@@ -134,7 +134,9 @@ impl Train {
             let weights = trained.weights.to_flat();
             save.write_arrays(&state_arrays(problem.set(), problem.model(), &weights))?;
         }
-        Ok(trained.report(&problem, FLAGS))
+        let report = trained.report(&problem, job.spelling);
+        job.product = Some(Product::Network { problem, weights: trained.weights });
+        Ok(report)
     }
 }
 
@@ -173,7 +175,7 @@ impl Compare {
             sweep: self.sweep,
             timings: job.timings,
         };
-        Ok(train::compare(&problem, &comparison)?.report(&problem, FLAGS))
+        Ok(train::compare(&problem, &comparison)?.report(&problem, job.spelling))
     }
 }
 
@@ -194,6 +196,6 @@ impl Plateau {
         let Loaded { problem, start, .. } = load(&self.data, Some(&self.init), None, job)?;
         let weights = start.context("--init holds no weights")?;
         let settings = plateau::Settings { radius: self.radius, progress: job.progress.clone() };
-        Ok(plateau::analyse(&problem, &weights, &settings)?.report(&problem, FLAGS))
+        Ok(plateau::analyse(&problem, &weights, &settings)?.report(&problem, job.spelling))
     }
 }

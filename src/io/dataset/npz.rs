@@ -11,7 +11,7 @@ use crate::io::{Array, Arrays, Values};
 use crate::model::{Column, Notation};
 use rayon::prelude::*;
 
-pub fn read(arrays: &Arrays, options: &ReadOptions) -> Result<Contents> {
+pub fn read(arrays: &Arrays, names: &[String], options: &ReadOptions) -> Result<Contents> {
     arrays.require_readable(|name| ["X", "x", "y", "Y"].contains(&name))?;
     let Some((x, y)) = arrays.get("X").or(arrays.get("x")).zip(arrays.get("y").or(arrays.get("Y")))
     else {
@@ -30,11 +30,12 @@ pub fn read(arrays: &Arrays, options: &ReadOptions) -> Result<Contents> {
         x.shape()[0],
         y.shape()[0]
     );
-    require!(options.targets.is_empty(), Setting, "{Target} does not apply to an .npz, whose targets are y"; Target);
-    let mut names: Vec<String> = (1..=width).map(|column| column.to_string()).collect();
+    require!(options.targets.is_empty(), Setting, "{Target} does not apply to arrays, whose targets are y"; Target);
+    let name = |column: usize| names.get(column).cloned().unwrap_or((column + 1).to_string());
+    let mut names: Vec<String> = (0..width).map(name).collect();
     names.push("y".into());
-    let roles =
-        Roles::assign(&names, &[], &ReadOptions { targets: vec!["y".into()], ..options.clone() })?;
+    let last = vec![names.len().to_string()];
+    let roles = Roles::assign(&names, &[], &ReadOptions { targets: last, ..options.clone() })?;
     let used = (0..width).into_par_iter().filter(|&column| roles.is_feature(column));
     // Collected whole, so that the error is the first column's whatever the threads do.
     let features: Vec<Result<Column>> =

@@ -12,7 +12,7 @@ impl TrainingSet {
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let set = match source::format(path).as_str() {
-            "npz" => in_file(path, || npz::read(&Arrays::read(path)?, options)?.into_set()),
+            "npz" => in_file(path, || Self::from_arrays(&Arrays::read(path)?, &[], options)),
             "dt" => source::parse_text(path, |text| proben::read(text, options)?.into_set()),
             "xlsx" | "xls" | "ods" | "npy" => {
                 let error =
@@ -22,6 +22,11 @@ impl TrainingSet {
             _ => source::parse_text(path, |text| Self::parse(text, options)),
         }?;
         Ok(set.named(path.file_name().unwrap_or_default().to_string_lossy()))
+    }
+
+    /// The set in the arrays `X` and `y`. The columns of `X` that `names` does not reach are numbered.
+    pub fn from_arrays(arrays: &Arrays, names: &[String], options: &ReadOptions) -> Result<Self> {
+        npz::read(arrays, names, options)?.into_set()
     }
 
     /// Reads a table from text.

@@ -1,6 +1,7 @@
 //! What a user can say about a trajectory's file.
 
 use crate::dynamics::Form;
+use crate::io::Array;
 use crate::io::table::TableOptions;
 use std::path::PathBuf;
 
@@ -23,6 +24,8 @@ pub enum Times {
     Every(f64),
     /// An `.npy` file, or text with one time on each line.
     File(PathBuf),
+    /// These.
+    Listed(Array),
 }
 
 /// What a trajectory's file does not say itself.

@@ -7,11 +7,14 @@ use crate::base::setting::Setting;
 use crate::io::table::{Numbers, Table, TableOptions};
 use crate::io::{Array, source};
 
-/// The times in the file that the options name, if they do.
+/// The times that the options list, or those in the file that they name.
 pub fn listed(options: &TrajectoryOptions) -> Result<Option<Array>> {
-    let Some(Times::File(path)) = &options.times else { return Ok(None) };
-    let is_array = source::format(path) == "npy";
-    if is_array { Array::read(path) } else { source::parse_text(path, parse) }.map(Some)
+    match &options.times {
+        Some(Times::Listed(times)) => Ok(Some(times.clone())),
+        Some(Times::File(path)) if source::format(path) == "npy" => Array::read(path).map(Some),
+        Some(Times::File(path)) => source::parse_text(path, parse).map(Some),
+        Some(Times::Every(_)) | None => Ok(None),
+    }
 }
 
 fn parse(text: &str) -> Result<Array> {

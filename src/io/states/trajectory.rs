@@ -18,7 +18,7 @@ impl Trajectory {
             ending if arrays::ENDINGS.contains(&ending) || pickle::ENDINGS.contains(&ending) => {
                 Self::from_arrays(Arrays::read(path)?, options)
             }
-            "npy" => from_bare(Array::read(path)?, options),
+            "npy" => Self::from_array(Array::read(path)?, options),
             _ => source::parse_text(path, |text| Self::parse(text, options)),
         })
     }
@@ -61,13 +61,14 @@ impl Trajectory {
         let times = times::or_even(listed, contents.rows, options)?;
         assemble(&times, contents.recording, contents.printed)
     }
-}
 
-fn from_bare(array: Array, options: &TrajectoryOptions) -> Result<Trajectory> {
-    let listed = times::listed(options)?;
-    let array = axes::by_time_and_unit(array, listed.as_ref(), options)?;
-    let times = times::or_even(listed, array.shape()[0], options)?;
-    assemble(&times, Recording::of_layer(options.form, array), Printed::default())
+    /// The trajectory in a bare array, which holds what `options` says.
+    pub fn from_array(array: Array, options: &TrajectoryOptions) -> Result<Self> {
+        let listed = times::listed(options)?;
+        let array = axes::by_time_and_unit(array, listed.as_ref(), options)?;
+        let times = times::or_even(listed, array.shape()[0], options)?;
+        assemble(&times, Recording::of_layer(options.form, array), Printed::default())
+    }
 }
 
 fn assemble(times: &Array, mut recording: Recording, printed: Printed) -> Result<Trajectory> {

@@ -6,6 +6,7 @@ mod early_stopping;
 mod escape;
 mod flight;
 mod line_search;
+mod predict;
 mod rules;
 mod run;
 mod score;
@@ -17,6 +18,7 @@ mod tracker;
 mod trained;
 
 pub(crate) use flight::usual_rate;
+pub use predict::{Prediction, predict};
 pub use run::train;
 pub(crate) use run::{Outcome, run};
 pub(crate) use score::has_classes;

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 /// An output or a target above this, midway between 0 and 1, counts as a 1.
-const THRESHOLD: f64 = 0.5;
+pub(super) const THRESHOLD: f64 = 0.5;
 
 /// How a network does on one set.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -60,7 +60,11 @@ pub fn optimizer_settings(optimizer: &Optimizer, has_rates: bool) -> Vec<Mention
 }
 
 pub fn spelled(mentions: Vec<Mention>, spelling: Spelling) -> String {
-    mentions.into_iter().map(|mention| spelling.of(mention)).collect::<Vec<_>>().join(" ")
+    mentions
+        .into_iter()
+        .map(|mention| spelling.of(mention))
+        .collect::<Vec<_>>()
+        .join(spelling.separator)
 }
 
 /// The words for an explanation of one run.

@@ -1,0 +1,143 @@
+"""A command's arguments on their way into the library."""
+
+import inspect
+import numbers
+import os
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from . import _arrays, _inputs, _native
+from ._arrays import Npy
+from ._errors import InputError
+from ._progress import watching
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+KEYWORDS = dict(_native.keywords())
+# Options that only the reader of tables has, where the command has them.
+TABLE_OPTIONS = ("one_hot", "drop_incomplete")
+
+
+def text(value: object, name: str) -> str:
+    if _inputs.is_path(value):
+        return os.fspath(value)
+    if isinstance(value, numbers.Rational):
+        return str(value)
+    if isinstance(value, numbers.Real):
+        # In a whole number's place 1e3 is welcome, and in any other it is the same number.
+        return str(int(float(value)) if float(value).is_integer() else float(value))
+    raise InputError(f"`{name}` cannot be of type {type(value).__name__}")
+
+
+def keyword(value: Any, name: str) -> bool | list[str]:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, bool):
+        return value
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    return [text(entry, name) for entry in (value if is_list else [value])]
+
+
+def keywords(options: Mapping[str, Any]) -> list[tuple[str, bool | list[str]]]:
+    return [(name, keyword(value, name)) for name, value in options.items() if value is not None]
+
+
+@dataclass
+class Request:
+    """Inputs in memory get names, which stand where their paths would."""
+
+    command: str
+    options: dict[str, Any]
+    paths: list[str] = field(default_factory=list)
+    inputs: dict[str, _inputs.Held] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    keeps_states: bool = False
+
+    @classmethod
+    def of(cls, command: str, options: Mapping[str, Any]) -> "Request":
+        known = {keyword["name"] for keyword in KEYWORDS[command]} | {"progress"}
+        for name in options.keys() - known:
+            raise TypeError(f"{command}() got an unexpected keyword argument {name!r}")
+        return cls(command, dict(options))
+
+    @property
+    def keywords(self) -> list[tuple[str, bool | list[str]]]:
+        return keywords(self.options)
+
+    def hold(self, name: str, held: _inputs.Held) -> str:
+        self.inputs[f"<{name}>"] = held
+        return f"<{name}>"
+
+    def data(self, X: Any, y: Any, *, needs_targets: bool = True) -> str:
+        if _inputs.is_path(X):
+            if y is not None:
+                raise InputError("a file holds its own targets; leave out y, or give `target`")
+            return os.fspath(X)
+        held: _inputs.Held
+        if y is None and _inputs.is_frame(X) and (needs_targets or "target" in self.options):
+            held = _inputs.table(_inputs.columns(X, "X"), has_targets=True)
+        elif y is None and needs_targets:
+            raise InputError("the training set needs its targets y beside X")
+        elif self.options.get("target") is not None:
+            raise InputError("the targets are y; leave out `target`")
+        else:
+            as_table = any(self.options.get(name) for name in TABLE_OPTIONS)
+            held = _inputs.samples(X, y, as_table=as_table)
+        if isinstance(held, _inputs.Table):
+            self.options |= _inputs.DIALECT
+        return self.hold("data", held)
+
+    def with_data(self, X: Any, y: Any, *, needs_targets: bool = True) -> "Request":
+        self.paths.append(self.data(X, y, needs_targets=needs_targets))
+        return self
+
+    def with_run(self, run: Any, unpack: _inputs.Unpack | None, batches: Any) -> "Request":
+        schedule = {} if batches is None else {"batches": _arrays.padded(batches)}
+        if np.ndim(self.options.get("lr")) > 0:
+            schedule["lr"] = _arrays.plain(self.options.pop("lr"), "lr")
+        if _inputs.is_path(run):
+            if schedule or unpack:
+                raise InputError("`batches`, `unpack` and a list as `lr` need a run in memory")
+            self.paths.append(os.fspath(run))
+            return self
+        if solution := _inputs.solution(run):
+            if self.options.get("times") is not None or self.options.get("dt") is not None:
+                raise InputError("a solution has its own times; leave out `dt` and `times`")
+            self.options |= {"times": solution.times, "layout": "time-first"}
+            run = solution.states
+        states = _inputs.states(run, unpack)
+        if isinstance(states, dict):
+            self.paths.append(self.hold("run", _inputs.Named.of(states | schedule)))
+        elif schedule:
+            raise InputError("`batches` and a list as `lr` need a run of named arrays, such as W1")
+        else:
+            self.paths.append(self.hold("run", Npy.of(states)))
+        return self
+
+    def send(self) -> _native.Outcome:
+        init = self.options.get("init")
+        if init is not None and not _inputs.is_path(init):
+            self.options["init"] = self.hold("init", _inputs.state(init, "init"))
+        times = self.options.get("times")
+        if times is not None and not _inputs.is_path(times):
+            self.options["times"] = self.hold("times", Npy.of(_arrays.plain(times, "times")))
+        with watching(self.options.pop("progress", None)) as watch:
+            return _native.call(self, watch)
+
+
+def documented(function: Function) -> Function:
+    """Lists the command's keywords, with their help, at the end of the function's docstring."""
+    lines = [inspect.cleandoc(function.__doc__ or ""), "", "Keywords:"]
+    for option in KEYWORDS[function.__name__]:
+        choices = f" ({', '.join(option['choices'])})" if option["choices"] else ""
+        line = f"    {option['name']}{choices}: {option['help']}"
+        lines.append(textwrap.fill(line, 96, subsequent_indent=" " * 8))
+    lines.append(
+        "    progress: True, False, or a function of the stage, its steps done and its total"
+    )
+    function.__doc__ = "\n".join(lines)
+    return function

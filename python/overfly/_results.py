@@ -106,7 +106,8 @@ class Report:
 
     def _headline(self) -> str:
         """The first line is all that pytest's summary shows."""
-        first = next(check for check in self.checks.values() if check.verdict == self.verdict)
+        bad = [check for check in self.checks.values() if check.verdict == self.verdict]
+        first = next((check for check in bad if check.cause), bad[0])
         cause = f" ({first.cause})" if first.cause else ""
         return f"{first.id} {first.verdict}{cause}: {first.detail}"
 

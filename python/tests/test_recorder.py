@@ -128,9 +128,10 @@ def test_clipping_is_found_and_the_advice_works():
 def test_a_frozen_layer_is_named():
     loop = Loop()
     loop.model[0].bias.requires_grad_(False)
-    dynamics = loop.train().audit().checks["dynamics"]
-    assert dynamics.cause == "frozen-tensor"
-    assert "0.bias" in dynamics.detail
+    report = loop.train().audit()
+    assert report.checks["dynamics"].cause == "frozen-tensor"
+    assert "b1 never moves" in report.checks["dynamics"].detail
+    assert "In the model, W1 is layer 0, W2 is layer 2." in report.notes
 
 
 def test_the_run_is_the_same_without_it():
@@ -167,7 +168,7 @@ def test_bfloat16_is_recorded_as_such():
     loop = Loop(dtype=torch.bfloat16)
     assert loop.train().audit().verdict != "failed"
     loop.run.save("run.npz")
-    assert np.load("run.npz")["0.weight"].itemsize == 2
+    assert np.load("run.npz")["W1"].itemsize == 2
 
 
 @pytest.mark.parametrize(("zero", "status"), [(True, 0), (False, 1)])

@@ -68,8 +68,8 @@ def test_single_precision_is_judged_as_such(flow):
     overfly.audit(flow.X, flow.y, run, method="heun").assert_passed()
     single = {"t": run.arrays["t"], "logits": run.arrays["logits"].astype(np.float32)}
     overfly.audit(flow.X, flow.y, single, method="heun").assert_passed()
-    widened = single | {"logits": single["logits"].astype(float)}
-    assert not overfly.audit(flow.X, flow.y, widened, method="heun")
+    coarse_doubles = single | {"logits": single["logits"].astype(float) + 1e-13}
+    assert not overfly.audit(flow.X, flow.y, coarse_doubles, method="heun")
 
 
 def test_checkpoints_with_their_batches_and_rates(flow):

@@ -2,7 +2,6 @@
 
 import copy
 import operator
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,20 +62,11 @@ class Chain:
     # The model's options, as `audit` takes them.
     options: dict[str, Any]
 
-    @property
-    def has_own_names(self) -> bool:
-        """Whether the `state_dict`'s names alone give the order, as 0, 2 or fc1, fc2 do."""
-        parts = [re.fullmatch(r"(.*?)(\d+)", layer.path) for layer in self.layers]
-        numbers = [int(part[2]) for part in parts if part]
-        stems = {part and part[1] for part in parts}
-        return len(stems) == 1 and None not in stems and numbers == sorted(set(numbers))
-
     def tensors(self) -> dict[str, torch.Tensor]:
         tensors: dict[str, torch.Tensor | None] = {}
-        is_own = self.has_own_names
         for number, layer in enumerate(self.layers, 1):
-            tensors[f"{layer.path}.weight" if is_own else f"W{number}"] = layer.linear.weight
-            tensors[f"{layer.path}.bias" if is_own else f"b{number}"] = layer.linear.bias
+            tensors[f"W{number}"] = layer.linear.weight
+            tensors[f"b{number}"] = layer.linear.bias
         return {name: tensor for name, tensor in tensors.items() if tensor is not None}
 
 
@@ -85,9 +75,7 @@ def read(model: nn.Module, loss: nn.Module) -> Chain:
         raise InputError(f"the model must be an nn.Module, and is of type {type(model).__name__}")
     # A compiled module holds the one that it was made from.
     model = getattr(model, "_orig_mod", model)
-    layers = (
-        [Layer("model", plain_linear(model, "model"))] if type(model) is nn.Linear else chain(model)
-    )
+    layers = [Layer("0", plain_linear(model, "0"))] if type(model) is nn.Linear else chain(model)
     hidden = [layer.activation for layer in layers[:-1]]
     for layer in layers[:-1]:
         if layer.activation == "log_softmax":

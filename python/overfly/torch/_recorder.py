@@ -226,10 +226,9 @@ class Recorder:
         return y
 
     def _notes(self) -> list[str]:
-        notes = []
-        if not self._chain.has_own_names:
-            names = (f"W{n} is {layer.path}" for n, layer in enumerate(self._chain.layers, 1))
-            notes.append(f"Of the layers, {', '.join(names)}.")
+        layers = enumerate(self._chain.layers, 1)
+        names = ", ".join(f"W{number} is layer {layer.path}" for number, layer in layers)
+        notes = [f"In the model, {names}."]
         if self._calls > self.steps:
             notes.append(f"Only the first {self.steps} of {self._calls} steps were recorded.")
         return notes

@@ -18,7 +18,7 @@ from ._progress import watching
 Function = TypeVar("Function", bound=Callable[..., object])
 
 KEYWORDS = dict(_native.keywords())
-# Options that only the reader of tables has, where the command has them.
+# Options that only the reader of tables has.
 TABLE_OPTIONS = ("one_hot", "drop_incomplete")
 
 
@@ -77,16 +77,27 @@ class Request:
             if y is not None:
                 raise InputError("a file holds its own targets; leave out y, or give `target`")
             return os.fspath(X)
-        held: _inputs.Held
-        if y is None and _inputs.is_frame(X) and (needs_targets or "target" in self.options):
-            held = _inputs.table(_inputs.columns(X, "X"), has_targets=True)
-        elif y is None and needs_targets:
+        as_table = any(self.options.get(name) for name in TABLE_OPTIONS)
+        names_target = self.options.get("target") is not None
+        if y is None and _inputs.is_frame(X) and (needs_targets or names_target):
+            return self.hold_data(self.whole_frame(X, as_table=as_table))
+        if y is None and needs_targets:
             raise InputError("the training set needs its targets y beside X")
-        elif self.options.get("target") is not None:
+        if names_target:
             raise InputError("the targets are y; leave out `target`")
-        else:
-            as_table = any(self.options.get(name) for name in TABLE_OPTIONS)
-            held = _inputs.samples(X, y, as_table=as_table)
+        return self.hold_data(_inputs.samples(X, y, as_table=as_table))
+
+    def whole_frame(self, frame: Any, *, as_table: bool) -> _inputs.Held:
+        label = _inputs.plain_target(frame, self.options.get("target"))
+        if label is None or as_table or self.options.get("drop") is not None:
+            return _inputs.table(_inputs.columns(frame, "X"), describes_targets=True)
+        # Writing every digit of a table would take longer than most jobs do.
+        self.options["target"] = None
+        self.notes.append(f"The target y is the column {label}.")
+        features = frame[[other for other in frame.columns if other != label]]
+        return _inputs.samples(features, frame[label])
+
+    def hold_data(self, held: _inputs.Held) -> str:
         if isinstance(held, _inputs.Table):
             self.options |= _inputs.DIALECT
         return self.hold("data", held)
@@ -97,7 +108,8 @@ class Request:
 
     def with_run(self, run: Any, unpack: _inputs.Unpack | None, batches: Any) -> "Request":
         schedule = {} if batches is None else {"batches": _arrays.padded(batches)}
-        if np.ndim(self.options.get("lr")) > 0:
+        rates: Any = self.options.get("lr")
+        if np.ndim(rates) > 0:
             schedule["lr"] = _arrays.plain(self.options.pop("lr"), "lr")
         if _inputs.is_path(run):
             if schedule or unpack:

@@ -24,13 +24,13 @@ class Samples:
     features: Npy
     targets: Npy
     names: list[str]
-    has_targets: bool
+    describes_targets: bool
 
 
 @dataclass
 class Table:
     text: str
-    has_targets: bool
+    describes_targets: bool
 
 
 @dataclass
@@ -93,12 +93,13 @@ def cell(value: object) -> str:
     return str(int(value) if isinstance(value, bool | np.bool_) else value)
 
 
-def table(all_columns: list[Column], *, has_targets: bool) -> Table:
+def table(all_columns: list[Column], *, describes_targets: bool) -> Table:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    # Quoted, a label such as #1 starts no comment.
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
     writer.writerow(column.name for column in all_columns)
     writer.writerows(zip(*(map(cell, column.cells.tolist()) for column in all_columns)))
-    return Table(text.getvalue(), has_targets)
+    return Table(text.getvalue(), describes_targets)
 
 
 def matrix(value: Any, name: str) -> Array | None:
@@ -121,12 +122,14 @@ def matrix(value: Any, name: str) -> Array | None:
     return np.stack(parts, dtype=common).T
 
 
-def samples(X: Any, y: Any, *, as_table: bool = False) -> Samples | Table:
+def samples(
+    X: Any, y: Any, *, as_table: bool = False, describes_targets: bool = True
+) -> Samples | Table:
     """Features with targets, or with `y=None` without. Text and exact fractions go as a table."""
-    has_targets = y is not None
+    describes_targets &= y is not None
     features = matrix(X, "X")
     if y is None:
-        y = np.zeros(len(X) if features is None else features.shape[:1])
+        y = np.zeros((_arrays.as_given(X, "X") if features is None else features).shape[:1])
     targets = matrix(y, "y")
     if as_table or features is None or targets is None or features.dtype.kind in "SU":
         inputs = columns(X, "X")
@@ -141,9 +144,20 @@ def samples(X: Any, y: Any, *, as_table: bool = False) -> Samples | Table:
                 f"X has {len(inputs[0].cells)} rows and y has {len(outputs[0].cells)}; "
                 "each needs a row for each sample"
             )
-        return table(inputs + outputs, has_targets=has_targets)
+        return table(inputs + outputs, describes_targets=describes_targets)
     names = [str(label) for label in X.columns] if is_frame(X) else []
-    return Samples(Npy.of(features), Npy.of(targets), names, has_targets)
+    return Samples(Npy.of(features), Npy.of(targets), names, describes_targets)
+
+
+def plain_target(frame: Any, target: object) -> object | None:
+    """The label of the target, if it is the last column or is named, and all others hold numbers."""
+    labels = list(frame.columns)
+    is_named = isinstance(target, str) and not target.isdecimal() and target in labels
+    if len(labels) < 2 or not (is_named or target is None):
+        return None
+    label = target if is_named else labels[-1]
+    features = (column for column in columns(frame, "X") if column.name != str(label))
+    return label if all(column.cells.dtype.kind in "biuf" for column in features) else None
 
 
 def state(value: Any, name: str) -> Named:

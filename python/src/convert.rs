@@ -74,24 +74,26 @@ impl Read for Bytes<'_> {
 /// The classes of `overfly._inputs`, told apart by their fields.
 #[derive(FromPyObject)]
 pub enum Held<'py> {
-    Samples { features: Npy<'py>, targets: Npy<'py>, names: Vec<String>, has_targets: bool },
-    Table { text: String, has_targets: bool },
+    Samples { features: Npy<'py>, targets: Npy<'py>, names: Vec<String>, describes_targets: bool },
+    Table { text: String, describes_targets: bool },
     Named { arrays: Vec<(String, Npy<'py>)> },
     Bare(Npy<'py>),
 }
 
 impl Held<'_> {
     pub fn read(self) -> PyResult<Input> {
-        let labelled = |input, has_targets| match has_targets {
+        let described = |input, describes_targets| match describes_targets {
             true => input,
-            false => Input::Unlabelled(Box::new(input)),
+            false => Input::Undescribed(Box::new(input)),
         };
         Ok(match self {
-            Self::Samples { features, targets, names, has_targets } => {
+            Self::Samples { features, targets, names, describes_targets } => {
                 let arrays = named(vec![("X".into(), features), ("y".into(), targets)])?;
-                labelled(Input::Samples(arrays, names), has_targets)
+                described(Input::Samples(arrays, names), describes_targets)
             }
-            Self::Table { text, has_targets } => labelled(Input::Table(text), has_targets),
+            Self::Table { text, describes_targets } => {
+                described(Input::Table(text), describes_targets)
+            }
             Self::Named { arrays } => Input::Arrays(named(arrays)?),
             Self::Bare(array) => Input::Array(array.read()?.map_err(raise)?),
         })

@@ -93,6 +93,7 @@ def test_data_may_be_arrays_frames_or_lists(iris):
     sets = [
         (X, y),
         (iris,),
+        (iris.astype(object),),
         (X.to_numpy(), y.to_numpy()),
         (np.ascontiguousarray(X).astype(">f8"), y.tolist()),
         (X.to_numpy().tolist(), y.astype("category")),
@@ -100,6 +101,14 @@ def test_data_may_be_arrays_frames_or_lists(iris):
     ]
     weights = [overfly.train(*data, epochs=5, method="backprop").arrays["W1"] for data in sets]
     assert all(np.array_equal(weights[0], other) for other in weights)
+
+
+def test_a_frames_target_is_found_by_name(iris):
+    moved = iris[["species", *iris.columns[:4]]].replace("setosa", "#1")
+    for frame in (moved, moved.astype(object)):
+        trained = overfly.train(frame, target="species", epochs=1)
+        assert trained.features == list(iris.columns[:4])
+        assert trained.labels.tolist() == ["#1", "versicolor", "virginica"]
 
 
 def test_arrays_keep_their_precision():
@@ -113,6 +122,7 @@ def test_arrays_keep_their_precision():
     assert overfly.kernel([[0.1, 1], [0.3, 3]]).rank == 2
     frame = pd.DataFrame({"a": [0.1, 0.3], "b": [1, 3], "y": [0.5, 0.25]})
     assert overfly.kernel(frame, target="y").rank == 2
+    assert overfly.kernel(frame, target=3).rank == 2
     single = np.float32([0.1, 0.7])
     ratio = Fraction(float(single[1])) / Fraction(float(single[0]))
     assert overfly.kernel(single).basis().tolist() == [[-ratio, 1]]
@@ -200,7 +210,8 @@ def test_a_report_has_its_checks_figures_and_files(tmp_path):
         ((np.ones((2, 2, 2)), [0, 1]), {}, "a row for each sample"),
         ((np.ones((0, 2)), []), {}, "a row for each sample"),
         ((np.ma.array([1, 2], mask=[0, 1]), [0, 1]), {}, "masked"),
-        ((pd.DataFrame({"a": [1, 2], "b": ["u", "v"]}), [0, 1]), {}, "b"),
+        ((pd.DataFrame({"a": [1, 2], "b": ["u", "v"]}), [0, 1]), {}, '"u" is not a number'),
+        ((None, [0, 1]), {}, "a row for each sample"),
         ((PAPER, [0, 1]), {}, "leave out y"),
         ((PAPER,), {"loss": "hinge"}, "'hinge' for 'loss'.*half-sse"),
         ((PAPER,), {"k": -1}, "for 'k': it must be above zero"),

@@ -18,8 +18,8 @@ pub enum Input {
     Array(Array),
     /// A table as text.
     Table(String),
-    /// A training set whose targets only stand in for missing ones.
-    Unlabelled(Box<Input>),
+    /// A training set whose numeric targets need no note: they are stand-ins, or our own coding.
+    Undescribed(Box<Input>),
 }
 
 impl Input {
@@ -29,7 +29,7 @@ impl Input {
             Self::Arrays(arrays) => TrainingSet::from_arrays(&arrays, &[], options)?,
             Self::Samples(arrays, names) => TrainingSet::from_arrays(&arrays, &names, options)?,
             Self::Table(text) => TrainingSet::parse(&text, options)?,
-            Self::Unlabelled(input) => input.into_set(options)?.without_target_notes(),
+            Self::Undescribed(input) => input.into_set(options)?.without_target_notes(),
             Self::Array(_) => bail!("a training set needs targets beside its features"),
         })
     }

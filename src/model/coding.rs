@@ -65,7 +65,7 @@ impl TrainingSet {
         }
     }
 
-    /// The same set with nothing to say of its numeric targets, which only stand in for missing ones.
+    /// The same set with nothing to say of its numeric targets.
     pub fn without_target_notes(self) -> Self {
         let mut origin = self.origin().clone();
         origin.notes.retain(|note| !matches!(note, DataNote::NumericTarget { .. }));

@@ -10,11 +10,10 @@ import numpy as np
 import torch
 from torch import nn, optim
 
-from .. import _arrays, _native, _options
+from .. import _arrays, _inputs, _native, _options
 from .._arrays import Array
 from .._call import Request, keywords
 from .._errors import InputError
-from .._inputs import Path
 from .._results import Report
 from . import _model, _optimizer
 from ._model import refusal
@@ -116,11 +115,11 @@ class Recorder:
         if "lr" in options:
             del run["lr"]
         request.notes = self._notes()
-        return Report(
-            request.with_data(run.pop("X"), run.pop("y")).with_run(run, None, None).send()
-        )
+        samples = _inputs.samples(run.pop("X"), run.pop("y"), describes_targets=False)
+        request.paths.append(request.hold_data(samples))
+        return Report(request.with_run(run, None, None).send())
 
-    def save(self, path: Path) -> str:
+    def save(self, path: _inputs.Path) -> str:
         """Writes the samples and the run to one `.npz`, and returns the command that audits it."""
         name = os.fspath(path)
         if not name.endswith(".npz"):

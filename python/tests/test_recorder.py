@@ -125,6 +125,19 @@ def test_clipping_is_found_and_the_advice_works():
     loop.run.audit(clip_norm=0.1).assert_passed()
 
 
+def test_weights_are_followed_into_other_memory():
+    def move():
+        weight = loop.model[0].weight
+        moves.append(weight.data.clone() if len(moves) % 3 else weight.data.T.contiguous().T)
+        weight.data = moves[-1]
+
+    moves = []
+    loop = Loop()
+    loop.x.requires_grad_()
+    loop.train(epochs=2, after=move)
+    loop.train().audit().assert_passed()
+
+
 def test_a_frozen_layer_is_named():
     loop = Loop()
     loop.model[0].bias.requires_grad_(False)

@@ -3,35 +3,22 @@
 import json
 import os
 import shlex
-from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 import torch
 from torch import nn, optim
 
-from .. import _arrays, _inputs, _native, _options
+from .. import _inputs, _native, _options
 from .._arrays import Array
 from .._call import Request, keywords
 from .._errors import InputError
 from .._results import Report
-from . import _model, _optimizer
+from . import _logs, _model, _optimizer
 from ._model import refusal
 
 # A mistake in a loop shows in its first steps, or when a scheduler first acts.
 DEFAULT_STEPS = 1000
-# What the weights may take, and what the samples may: each has half of the largest file.
-BUDGET_BYTES = _native.FILE_BYTES // 2
-SAMPLE_NUMBER = np.dtype(np.uint32)
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The bytes of one sample: its features, and then its targets."""
-
-    features: np.dtype[Any]
-    targets: np.dtype[Any]
-    width: int
 
 
 class Recorder:
@@ -59,45 +46,40 @@ class Recorder:
         *,
         max_steps: int = DEFAULT_STEPS,
     ) -> None:
+        if not isinstance(max_steps, int) or max_steps < 1:
+            raise InputError("`max_steps` is a whole number, 1 or more")
         self._chain = _model.read(model, loss)
         self._options = self._chain.options | _optimizer.options(optimizer)
-        self._optimizer = optimizer
-        self._settings = _optimizer.settings(optimizer)
-        self._tensors = self._chain.tensors()
-        start = {name: _arrays.of_tensor(tensor) for name, tensor in self._tensors.items()}
-        self._max_steps = steps_that_fit(list(start.values()), max_steps)
-        # The system gives these their memory as they are filled.
-        self._rows = {
-            name: np.empty((self._max_steps + 1, *array.shape), array.dtype)
-            for name, array in start.items()
-        }
-        self._inputs = self._chain.layers[0].linear.in_features
-        self._samples = _native.Samples()
-        self._sample_bytes = 0
-        self._layout: Layout | None = None
-        self._batches: list[bytes] = []
-        self._rates: list[float] = []
+        self._weights = _logs.Weights(self._chain.tensors(), max_steps)
+        self._batches = _logs.Batches(self._chain.layers[0].linear.in_features)
+        self._rates = _logs.Rates(optimizer)
+        self._steps = 0
         self._calls = 0
         self._is_recording = True
         self._problem: str | None = None
-        self._keep_weights(0)
         self._hook = optimizer.register_step_pre_hook(self._before_step)
 
     @property
     def steps(self) -> int:
         """The steps recorded so far."""
-        return len(self._batches)
+        return self._steps
 
     def step(self, x: torch.Tensor, y: torch.Tensor) -> None:
         """Records the step that the optimiser has just taken, on the inputs x and the targets y."""
         self._calls += 1
         if not self._is_recording:
             return
+        step = self._steps + 1
         try:
-            self._record(x, y)
+            if len(self._rates.rates) not in (0, step):
+                raise InputError("call step(x, y) once after each optimizer.step()")
+            self._weights.keep(step)
+            self._batches.keep(x, y)
         except InputError as problem:
             self._give_up(problem)
-        if self.steps == self._max_steps or self._sample_bytes > BUDGET_BYTES:
+            return
+        self._steps = step
+        if step == self._weights.max_steps or self._batches.is_full():
             self.close()
 
     def close(self) -> None:
@@ -144,74 +126,20 @@ class Recorder:
         if not self._is_recording:
             return
         try:
-            settings = _optimizer.settings(self._optimizer)
-            rate = self._settings["lr"] = settings["lr"]
-            if settings != self._settings:
-                changed = [name for name in settings if settings[name] != self._settings[name]]
-                raise refusal(f"a change of {' and '.join(changed)} during the run")
-            self._rates.append(float(rate))
+            self._rates.keep()
         except InputError as problem:
             self._give_up(problem)
-
-    def _keep_weights(self, row: int) -> None:
-        for name, tensor in self._tensors.items():
-            array = _arrays.of_tensor(tensor)
-            rows = self._rows[name]
-            if array.dtype != rows.dtype:
-                raise InputError("the model changed its type; make the Recorder after that")
-            rows[row] = array
-
-    def _record(self, x: torch.Tensor, y: torch.Tensor) -> None:
-        if len(self._rates) not in (0, self.steps + 1):
-            raise InputError("call step(x, y) once after each optimizer.step()")
-        if not isinstance(x, torch.Tensor) or not isinstance(y, torch.Tensor):
-            raise InputError("step(x, y) takes the batch as two tensors")
-        features = _arrays.of_tensor(x)
-        targets = _arrays.of_tensor(y)
-        count, rest = divmod(features.size, self._inputs)
-        if rest or not count or not targets.size or targets.size % count:
-            raise InputError(
-                f"x of shape {features.shape} and y of shape {targets.shape} are no batch "
-                f"for a model of {self._inputs} inputs"
-            )
-        layout = self._layout or Layout(features.dtype, targets.dtype, targets.size // count)
-        is_alike = features.dtype == layout.features and targets.dtype == layout.targets
-        if not is_alike or targets.size != count * layout.width:
-            raise InputError(
-                "the batch differs from the first in its type or its number of targets"
-            )
-        self._layout = layout
-        self._keep_weights(self.steps + 1)
-        known = len(self._samples)
-        batch = self._samples.add(features.tobytes(), targets.tobytes(), count)
-        fresh = len(self._samples) - known
-        self._sample_bytes += fresh * (features.nbytes + targets.nbytes) // count
-        # A loop of full batches keeps one list.
-        if self._batches and batch == self._batches[-1]:
-            batch = self._batches[-1]
-        else:
-            self._sample_bytes += len(batch)
-        self._batches.append(batch)
 
     def _run(self) -> dict[str, Array]:
         if self._problem:
             raise InputError(self._problem)
-        if self._layout is None:
+        if not self._steps:
             raise InputError("nothing was recorded; call step(x, y) after each optimizer.step()")
-        layout = self._layout
-        sample = [("X", layout.features, (self._inputs,)), ("y", layout.targets, (layout.width,))]
-        samples = np.frombuffer(self._samples.joined(), sample)
-        run = {name: rows[: self.steps + 1] for name, rows in self._rows.items()}
-        # An optimiser that never stepped has shown no rate.
-        run["lr"] = np.array(self._rates[: self.steps] or [float(self._settings["lr"])])
-        batches = [np.frombuffer(batch, SAMPLE_NUMBER) for batch in self._batches]
-        first = np.sort(batches[0])
-        if all(np.array_equal(np.sort(batch), first) for batch in batches):
-            # Every step saw the same samples. They are the training set, twins included.
-            samples = samples[batches[0]]
-        else:
-            run["batches"] = _arrays.padded(batches)
-        return {"X": samples["X"], "y": self._targets(samples["y"])} | run
+        seen = self._batches.seen()
+        run = {"X": seen.X, "y": self._targets(seen.y), "lr": self._rates.array(self._steps)}
+        if seen.batches is not None:
+            run["batches"] = seen.batches
+        return run | self._weights.arrays(self._steps)
 
     def _targets(self, y: Array) -> Array:
         """A column for each output."""
@@ -231,14 +159,3 @@ class Recorder:
         if self._calls > self.steps:
             notes.append(f"Only the first {self.steps} of {self._calls} steps were recorded.")
         return notes
-
-
-def steps_that_fit(weights: list[Array], wanted: int) -> int:
-    row_bytes = sum(array.nbytes for array in weights)
-    largest = max(array.size for array in weights)
-    most = min(_native.CELLS // largest, BUDGET_BYTES // row_bytes) - 1
-    if most < 1:
-        raise refusal(f"a model of {row_bytes >> 20} MiB, of which two copies pass the limit")
-    if not isinstance(wanted, int) or wanted < 1:
-        raise InputError("`max_steps` is a whole number, 1 or more")
-    return min(wanted, most)

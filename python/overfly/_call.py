@@ -19,7 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 KEYWORDS = dict(_native.keywords())
 # Options that only the reader of tables has.
-TABLE_OPTIONS = ("one_hot", "drop_incomplete")
+TABLE_OPTIONS = ("one_hot", "keep")
 
 
 def text(value: object, name: str) -> str:

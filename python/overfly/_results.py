@@ -16,7 +16,7 @@ from . import _arrays, _inputs, _native
 from ._arrays import Array
 from ._errors import InputError
 
-Verdict = Literal["proved", "passed", "vacuous", "inconclusive", "failed"]
+Verdict = Literal["proved", "passed", "vacuous", "summary", "inconclusive", "failed"]
 Format = Literal["text", "json", "junit", "markdown", "html"]
 
 # The frame keeps the report's style to itself. Where scripts may run, it takes the page's height.

@@ -53,7 +53,7 @@ def test_a_function_finds_what_its_command_does(line, options):
     expected = json.loads(command(f"{line} --format json").stdout)
     # Sentences name settings, each front end in its own way.
     for report in (found, expected):
-        del report["notes"]
+        del report["notes"], report["invocation"]
         for check in report["checks"]:
             del check["detail"]
     assert found == expected
@@ -109,6 +109,12 @@ def test_a_frames_target_is_found_by_name(iris):
         trained = overfly.train(frame, target="species", epochs=1)
         assert trained.features == list(iris.columns[:4])
         assert trained.labels.tolist() == ["#1", "versicolor", "virginica"]
+
+
+def test_a_frame_may_have_text_and_gaps():
+    X = pd.DataFrame({"size": [0.5, np.nan, 2.5, 1.5], "colour": ["red", "red", "blue", "red"]})
+    data = overfly.kernel(X, one_hot=True, drop_incomplete=True).to_dict()["data"]
+    assert (data["samples"], data["features"], data["rank"]) == (3, 3, 3)
 
 
 def test_arrays_keep_their_precision():

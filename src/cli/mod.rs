@@ -9,6 +9,7 @@ mod commands;
 mod files;
 mod held;
 mod inputs;
+mod invocation;
 mod keywords;
 mod signals;
 mod sink;
@@ -153,7 +154,7 @@ impl Job {
 /// Runs a command line, whose first word is the program's name, and returns the exit status. It takes
 /// over the process's signals, so call it before any thread is started.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
-    match run(Arguments::parse_from(words)) {
+    match run(words.into_iter().collect()) {
         Ok(Verdict::Failed) => 1,
         Ok(Verdict::Inconclusive) => 3,
         Ok(_) => 0,
@@ -164,7 +165,8 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-fn run(Arguments { command, output }: Arguments) -> Result<Verdict> {
+fn run(words: Vec<OsString>) -> Result<Verdict> {
+    let Arguments { command, output } = Arguments::parse_from(&words);
     let command = match command {
         Command::Job(command) => command,
         Command::Completions(arguments) => {
@@ -180,9 +182,13 @@ fn run(Arguments { command, output }: Arguments) -> Result<Verdict> {
     let bar = bar::show(&job.progress);
     let outcome = job.run(&command);
     drop(bar);
-    let report = outcome?;
+    let report = Report { invocation: Some(invocation::invocation(words)), ..outcome? };
     match delivery.format {
         _ if delivery.out.is_some() => {}
+        // What reads the other output from a pipe must get nothing else.
+        format if job.files.has_standard_output() => {
+            io::stderr().write_all(report.render(format).as_bytes())?
+        }
         Format::Text => print(report.render_coloured().as_bytes())?,
         format => print(report.render(format).as_bytes())?,
     }

@@ -6,10 +6,11 @@ use crate::cli::inputs::{Data, Flow, number, positive};
 use crate::cli::spelling::choice;
 use crate::cli::{Job, Product};
 use anyhow::{Context, Result};
+use overfly::data::{DecimalMark, ReadOptions, Separator, TableOptions};
 use overfly::flow::{Chart, Problem};
 use overfly::ode::Method;
 use overfly::report::Report;
-use overfly::state::{Form, Layout, Times, TrajectoryOptions};
+use overfly::state::{Form, Layout, Times, Trajectory, TrajectoryOptions};
 use overfly::{audit, drift, simulate};
 use std::path::PathBuf;
 
@@ -195,14 +196,47 @@ struct Stored {
     /// The time axis of a square array
     #[arg(long, value_parser = choice::<Layout>())]
     layout: Option<Layout>,
+    #[command(flatten)]
+    table: RunTable,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+struct RunTable {
+    /// As --separator, for the trajectory's table alone
+    #[arg(long, value_name = "SEPARATOR", value_parser = choice::<Separator>(), hide_possible_values = true)]
+    run_separator: Option<Separator>,
+    /// As --decimal, for the trajectory's table alone
+    #[arg(long, value_name = "DECIMAL", value_parser = choice::<DecimalMark>(), hide_possible_values = true)]
+    run_decimal: Option<DecimalMark>,
+    /// As --header, for the trajectory's table alone
+    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    run_header: Option<bool>,
+    /// As --skip, for the trajectory's table alone
+    #[arg(long, value_name = "LINES", default_value_t = 0, hide_default_value = true)]
+    run_skip: usize,
+}
+
+impl RunTable {
+    fn options(self) -> TableOptions {
+        TableOptions {
+            separator: self.run_separator,
+            decimal: self.run_decimal,
+            header: self.run_header,
+            skip: self.run_skip,
+        }
+    }
 }
 
 impl Audit {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
         let baselines = self.baselines.open(job)?;
         let reading = &self.data.reading;
-        let Stored { state, dt, times, layout } = &self.stored;
-        let set = reading.read(&self.data.path, job)?;
+        let Stored { state, dt, times, layout, table } = &self.stored;
+        let shared = ReadOptions {
+            shares_table: Trajectory::is_table(&self.trajectory),
+            ..reading.options()
+        };
+        let set = reading.read_with(&shared, &self.data.path, job)?;
         let listed = times.as_deref().map(|path| job.read_times(path)).transpose()?;
         let state_size = if *state == Form::Weights {
             set.features().len() + usize::from(reading.bias)
@@ -214,7 +248,13 @@ impl Audit {
             times: listed.or(dt.map(Times::Every)),
             layout: *layout,
             state_size: Some(state_size),
-            table: reading.marks(),
+            // Beside arrays, a table's options can only be meant for the trajectory.
+            table: if set.is_from_text() {
+                table.options()
+            } else {
+                table.options().or(&shared.table)
+            },
+            data_table: shared.table,
         };
         let trajectory = job.read_run(&self.trajectory, &options)?;
         let (set, remark) = self.data.setup().prepare_for_run(set, trajectory.recording())?;

@@ -1,6 +1,7 @@
 //! What trained weights say of new samples.
 
-use super::score::{THRESHOLD, has_classes, network_on};
+use super::score::{THRESHOLD, network_on};
+use super::targets::has_classes;
 use crate::base::error::{Result, require};
 use crate::base::memory;
 use crate::base::words::{counted, listed};

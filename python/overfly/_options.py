@@ -40,6 +40,9 @@ class Verify(Shared, total=False):
     positive: Text | None
     numeric_target: bool | None
     drop: Text | Sequence[Text] | None
+    keep: Text | Sequence[Text] | None
+    one_hot: bool | None
+    drop_incomplete: bool | None
     bias: bool | None
     standardize: bool | None
     separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None
@@ -67,6 +70,9 @@ class Kernel(Shared, total=False):
     positive: Text | None
     numeric_target: bool | None
     drop: Text | Sequence[Text] | None
+    keep: Text | Sequence[Text] | None
+    one_hot: bool | None
+    drop_incomplete: bool | None
     bias: bool | None
     standardize: bool | None
     separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None
@@ -98,6 +104,9 @@ class Simulate(Shared, total=False):
     positive: Text | None
     numeric_target: bool | None
     drop: Text | Sequence[Text] | None
+    keep: Text | Sequence[Text] | None
+    one_hot: bool | None
+    drop_incomplete: bool | None
     bias: bool | None
     standardize: bool | None
     separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None
@@ -129,6 +138,9 @@ class Audit(Shared, total=False):
     positive: Text | None
     numeric_target: bool | None
     drop: Text | Sequence[Text] | None
+    keep: Text | Sequence[Text] | None
+    one_hot: bool | None
+    drop_incomplete: bool | None
     bias: bool | None
     standardize: bool | None
     separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None
@@ -153,6 +165,10 @@ class Audit(Shared, total=False):
     dt: Number | None
     times: Any
     layout: Literal["time-first", "time-last"] | None
+    run_separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None
+    run_decimal: Literal["point", "comma"] | None
+    run_header: Literal["y", "yes", "t", "true", "on", "1", "n", "no", "f", "false", "off", "0"] | None
+    run_skip: int | None
     baseline: Path | None
     save_baseline: Path | None
     ratio: Number | None
@@ -178,6 +194,9 @@ class Drift(Shared, total=False):
     positive: Text | None
     numeric_target: bool | None
     drop: Text | Sequence[Text] | None
+    keep: Text | Sequence[Text] | None
+    one_hot: bool | None
+    drop_incomplete: bool | None
     bias: bool | None
     standardize: bool | None
     separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None
@@ -218,6 +237,9 @@ class Minima(Shared, total=False):
     positive: Text | None
     numeric_target: bool | None
     drop: Text | Sequence[Text] | None
+    keep: Text | Sequence[Text] | None
+    one_hot: bool | None
+    drop_incomplete: bool | None
     bias: bool | None
     standardize: bool | None
     separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None
@@ -239,6 +261,9 @@ class Check(Shared, total=False):
     positive: Text | None
     numeric_target: bool | None
     drop: Text | Sequence[Text] | None
+    keep: Text | Sequence[Text] | None
+    one_hot: bool | None
+    drop_incomplete: bool | None
     bias: bool | None
     standardize: bool | None
     separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None
@@ -269,6 +294,9 @@ class Train(Shared, total=False):
     positive: Text | None
     numeric_target: bool | None
     drop: Text | Sequence[Text] | None
+    keep: Text | Sequence[Text] | None
+    one_hot: bool | None
+    drop_incomplete: bool | None
     bias: bool | None
     standardize: bool | None
     separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None
@@ -304,6 +332,9 @@ class Compare(Shared, total=False):
     positive: Text | None
     numeric_target: bool | None
     drop: Text | Sequence[Text] | None
+    keep: Text | Sequence[Text] | None
+    one_hot: bool | None
+    drop_incomplete: bool | None
     bias: bool | None
     standardize: bool | None
     separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None
@@ -337,6 +368,9 @@ class Plateau(Shared, total=False):
     positive: Text | None
     numeric_target: bool | None
     drop: Text | Sequence[Text] | None
+    keep: Text | Sequence[Text] | None
+    one_hot: bool | None
+    drop_incomplete: bool | None
     bias: bool | None
     standardize: bool | None
     separator: Literal["comma", "semicolon", "tab", "bar", "blank"] | None

@@ -4,7 +4,7 @@ use super::training::{self, Loaded};
 use crate::cli::Job;
 use crate::cli::files::Destination;
 use crate::cli::inputs::{Data, Reading, positive};
-use crate::cli::spelling::{FLAGS, choice};
+use crate::cli::spelling::choice;
 use anyhow::{Context, Result};
 use num_rational::BigRational;
 use overfly::certificate::Claim;
@@ -150,7 +150,7 @@ impl Minima {
             Some(start) => minima::near(&problem, &start, &settings)?,
             None => minima::minima(&problem, &settings)?,
         };
-        let mut report = found.report(&problem, FLAGS);
+        let mut report = found.report(&problem, job.spelling);
         match (save, found.weights()) {
             (Some(save), Some(weights)) => {
                 save.write_arrays(&state_arrays(problem.set(), problem.model(), &weights))?
@@ -201,6 +201,6 @@ impl Check {
         let settings = certify::Settings { work: self.work, progress: job.progress.clone() };
         let checked = certify::recheck(&certificate, expected.as_ref(), &settings)
             .with_context(|| self.certificate.display().to_string())?;
-        Ok(checked.requiring(&self.require).report(FLAGS))
+        Ok(checked.requiring(&self.require).report(job.spelling))
     }
 }

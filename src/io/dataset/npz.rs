@@ -12,7 +12,7 @@ use crate::io::{Array, Arrays, Values};
 use crate::model::{Column, DataNote, Notation, TargetName};
 use rayon::prelude::*;
 
-pub fn read(arrays: &Arrays, options: &ReadOptions) -> Result<Contents> {
+pub fn read(arrays: &Arrays, names: &[String], options: &ReadOptions) -> Result<Contents> {
     arrays.require_readable(|name| ["X", "x", "y", "Y"].contains(&name))?;
     let Some((x, y)) = arrays.get("X").or(arrays.get("x")).zip(arrays.get("y").or(arrays.get("Y")))
     else {
@@ -32,10 +32,11 @@ pub fn read(arrays: &Arrays, options: &ReadOptions) -> Result<Contents> {
         y.shape()[0]
     );
     require_applicable(options)?;
-    let mut names: Vec<String> = (1..=width).map(|column| column.to_string()).collect();
+    let name = |column: usize| names.get(column).cloned().unwrap_or((column + 1).to_string());
+    let mut names: Vec<String> = (0..width).map(name).collect();
     names.push("y".into());
-    let roles =
-        Roles::assign(&names, &[], &ReadOptions { targets: vec!["y".into()], ..options.clone() })?;
+    let last = vec![names.len().to_string()];
+    let roles = Roles::assign(&names, &[], &ReadOptions { targets: last, ..options.clone() })?;
     let used: Vec<usize> = roles.features().collect();
     let rows = x.shape()[0];
     let mut is_complete = vec![true; rows];

@@ -16,10 +16,10 @@ impl TrainingSet {
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let set = in_file(path, || match source::format(path).as_str() {
-            "npz" => npz::read(&Arrays::read(path)?, options)?.into_set(),
+            "npz" => Self::from_arrays(&Arrays::read(path)?, &[], options),
             "dt" => source::parse_text(path, |text| proben::read(text, options)?.into_set()),
             ending => match Opened::read(path)? {
-                Opened::Arrays(arrays) => npz::read(&arrays, options)?.into_set(),
+                Opened::Arrays(arrays) => Self::from_arrays(&arrays, &[], options),
                 Opened::Other(bytes) => {
                     foreign::require_text(ending, &bytes)?;
                     Self::parse(&source::decode(&bytes)?, options)
@@ -27,6 +27,11 @@ impl TrainingSet {
             },
         })?;
         Ok(set.named(source::name(path)))
+    }
+
+    /// The set in the arrays `X` and `y`. The columns of `X` that `names` does not reach are numbered.
+    pub fn from_arrays(arrays: &Arrays, names: &[String], options: &ReadOptions) -> Result<Self> {
+        npz::read(arrays, names, options)?.into_set()
     }
 
     /// Reads a table, or ARFF, LIBSVM or PROBEN1, from text.

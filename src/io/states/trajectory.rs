@@ -23,7 +23,7 @@ impl Trajectory {
                 Self::from_arrays(folder::read_run(path)?, &stacked)
             }
             ending if has_named_arrays(ending) => Self::from_arrays(Arrays::read(path)?, options),
-            "npy" => from_bare(Array::read(path)?, options),
+            "npy" => Self::from_array(Array::read(path)?, options),
             ending => match Opened::read(path)? {
                 Opened::Arrays(arrays) => Self::from_arrays(arrays, options),
                 Opened::Other(bytes) => {
@@ -86,6 +86,15 @@ impl Trajectory {
         let times = times::or_even(listed, contents.rows, options)?;
         assemble(&times, contents.recording, contents.printed)
     }
+
+    /// The trajectory in a bare array, which holds what `options` says.
+    pub fn from_array(array: Array, options: &TrajectoryOptions) -> Result<Self> {
+        require_no_table(options)?;
+        let listed = times::listed(options)?;
+        let array = axes::by_time_and_unit(array, listed.as_ref(), options)?;
+        let times = times::or_even(listed, array.shape()[0], options)?;
+        assemble(&times, Recording::of_layer(options.form, array), Printed::default())
+    }
 }
 
 fn has_named_arrays(ending: &str) -> bool {
@@ -99,14 +108,6 @@ fn require_no_table(options: &TrajectoryOptions) -> Result<()> {
         }
         None => Ok(()),
     }
-}
-
-fn from_bare(array: Array, options: &TrajectoryOptions) -> Result<Trajectory> {
-    require_no_table(options)?;
-    let listed = times::listed(options)?;
-    let array = axes::by_time_and_unit(array, listed.as_ref(), options)?;
-    let times = times::or_even(listed, array.shape()[0], options)?;
-    assemble(&times, Recording::of_layer(options.form, array), Printed::default())
 }
 
 fn assemble(times: &Array, mut recording: Recording, printed: Printed) -> Result<Trajectory> {

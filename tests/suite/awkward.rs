@@ -163,7 +163,17 @@ fn own_runs_pass(problem: &Problem, seed: u64, random: &mut Random) -> Outcomes 
 fn weights_are_held(problem: &Problem, random: &mut Random) -> Outcomes {
     const STEPS: usize = 20;
     let start = problem.random_weights(random);
-    let step = 0.25 * problem.safe_step();
+    let mut step = 0.25 * problem.safe_step();
+    // With unbounded hidden layers that step can be too long, and then E really does rise.
+    let rises = |step| {
+        let rows = plain::euler::<f64>(problem, &start, step, STEPS, |_, _| ());
+        let costs: Vec<f64> =
+            rows.iter().map(|row| plain::cost_and_descent(problem, row).0).collect();
+        costs.windows(2).any(|pair| pair[1] > pair[0] + 1e-9 * (1.0 + pair[0].abs()))
+    };
+    while problem.model().is_smooth() && rises(step) {
+        step /= 2.0;
+    }
     let mut runs = vec![plain::euler::<f64>(problem, &start, step, STEPS, |_, _| ())];
     if (1e-12..1e12).contains(&step) && start.iter().all(|weight| weight.abs() < 1e12) {
         runs.push(plain::euler::<f32>(problem, &start, step, STEPS, |_, _| ()));
@@ -312,5 +322,14 @@ fn no_verdict_is_false_on_awkward_data() {
         let count = own().count();
         println!("{open} of {count} sets have an inconclusive verdict");
         assert!(open == 0 || share * open < count);
+    }
+}
+
+/// Sets on which `verify` starts at an exact fit, and one on which its fixed steps are unstable.
+#[test]
+fn verify_passes_at_rest_and_under_unstable_steps() {
+    for seed in [1628, 4214, 4574] {
+        let problem = generate(seed).with_random_model(seed).problem;
+        verify(&problem, &overfly::verify::Settings { seed, ..Default::default() }).assert_passed();
     }
 }

@@ -154,9 +154,12 @@ fn horizon(
 }
 
 /// E at each stop, and what it may rise by on the way there.
-fn descent(costs: Vec<f64>, allowances: &[f64]) -> Descent {
+fn descent(problem: &Problem, pace: &Pace, costs: Vec<f64>, allowances: &[f64]) -> Descent {
+    // A start can fit the targets exactly. E is then the square of the run's own error.
+    let at_rest =
+        (problem.set().samples() * problem.shape().outputs()) as f64 * pace.unrest().powi(2);
     let rise = |stop: usize| {
-        let rise = costs[stop] - costs[stop.saturating_sub(1)] - allowances[stop];
+        let rise = costs[stop] - costs[stop.saturating_sub(1)] - allowances[stop] - at_rest;
         rise / (costs[0].abs() + f64::MIN_POSITIVE)
     };
     Descent { rise: Curve { values: (0..costs.len()).map(rise).collect(), limit: RISE }, costs }
@@ -181,7 +184,7 @@ impl<S: Subject> Runs<'_, S> {
         let descent = match by_weights.clone().filter(|_| descends_in_weights) {
             Some(run) => Experiment::in_chart(
                 Chart::Split,
-                run.map(|run| descent(run.costs, &run.allowances)),
+                run.map(|run| descent(self.problem, &self.pace, run.costs, &run.allowances)),
             ),
             None => Experiment::in_chart(chart, plain.map(|states| self.descent(states))),
         };
@@ -272,7 +275,10 @@ impl<S: Subject> Runs<'_, S> {
         let integrals = (self.problem.integrals() > 0).then(|| self.training_drift(&pace, start));
         let found = integrals.transpose().map(|integrals| Training {
             times: pace.times[..run.costs.len()].into(),
-            rise: descent(run.costs.clone(), &run.allowances).rise.largest().value,
+            rise: descent(self.problem, &pace, run.costs.clone(), &run.allowances)
+                .rise
+                .largest()
+                .value,
             laws: (!self.laws.is_empty())
                 .then(|| run.conservation(&self.laws).drift.largest().value),
             costs: run.costs,
@@ -320,7 +326,7 @@ impl<S: Subject> Runs<'_, S> {
 
     fn descent(&mut self, states: &[Vec<f64>]) -> Descent {
         let costs = states.iter().map(|state| self.tested.flow.field().cost(state)).collect();
-        descent(costs, &[0.0; STOPS + 1])
+        descent(self.problem, &self.pace, costs, &[0.0; STOPS + 1])
     }
 
     fn conservation(&self, states: &[Vec<f64>]) -> Conservation {
@@ -341,10 +347,29 @@ impl<S: Subject> Runs<'_, S> {
         let mut gradient = self.problem.flow(Chart::Split, 0.0);
         let weights = gradient.enter(on_manifold)?;
         let by_weights = self.pace.visit(&mut gradient, weights, self.progress, |_, _| ())?;
-        let by_outputs = self.run(on_manifold, None)?;
-        let gap = |(weights, state): (&Vec<f64>, &Vec<f64>)| {
-            slices::max_distance(&gradient.leave(&0.0, weights).values, state)
+        let positions: Vec<Position> =
+            by_weights.iter().map(|weights| gradient.leave(&0.0, weights)).collect();
+        let by_outputs = match self.pace.step {
+            None => self.run(on_manifold, None)?,
+            Some(_) => self.stop_by_stop(&positions)?,
         };
-        Ok(Curve { values: by_weights.iter().zip(&by_outputs).map(gap).collect(), limit: LIMIT })
+        let gap = |(position, state): (&Position, &Vec<f64>)| {
+            slices::max_distance(&position.values, state)
+        };
+        Ok(Curve { values: positions.iter().zip(&by_outputs).map(gap).collect(), limit: LIMIT })
+    }
+
+    /// Each stop from the position at the one before. Fixed steps may be unstable, and over a whole run
+    /// would then magnify rounding past any limit.
+    fn stop_by_stop(&mut self, positions: &[Position]) -> Result<Vec<Vec<f64>>, Breakdown> {
+        let pace = self.pace.first_stop();
+        self.tested.flow.field().set_rate(None);
+        let mut states = vec![positions[0].values.clone()];
+        for position in &positions[..positions.len() - 1] {
+            let variables = self.tested.flow.enter(position)?;
+            let visited = pace.visit(&mut self.tested, variables, self.progress, |_, _| ())?;
+            states.push(self.tested.flow.leave(&0.0, &visited[1]).values);
+        }
+        Ok(states)
     }
 }

@@ -21,6 +21,9 @@ const TRAINING_LENGTH: f64 = 1e8;
 const TRAINING_TOLERANCE: f64 = 1e-8;
 pub const TRAINING_LIMIT: f64 = 1e-5;
 
+/// At rest the steps grow until they are barely stable, and then err by up to so many tolerances.
+const UNREST: f64 = 10.0;
+
 pub struct Pace {
     /// The stops, from 0.
     pub times: Vec<f64>,
@@ -44,6 +47,16 @@ impl Pace {
         let time = |stop: usize| safe_step * TRAINING_LENGTH.powf(stop as f64 / STOPS as f64);
         let times = [0.0].into_iter().chain((1..=STOPS).map(time)).collect();
         Self { times, step: None, training_budget: Some(budget) }
+    }
+
+    /// The same steps as far as the first stop.
+    pub fn first_stop(&self) -> Self {
+        Self { times: self.times[..2].into(), ..*self }
+    }
+
+    /// How far step control lets an entry stray from a state at rest.
+    pub fn unrest(&self) -> f64 {
+        UNREST * if self.training_budget.is_some() { TRAINING_TOLERANCE } else { TOLERANCE }
     }
 
     /// The share that is left, after this time, of a linear quantity with y' = -rate y.
@@ -76,7 +89,7 @@ impl Pace {
         };
         let end = if let Some(step) = self.step {
             let stepper = &mut Stepper::new(Method::Euler, variables.len(), &());
-            let steps = even_steps(step, (STOPS * STEPS_PER_STOP) as u64, &());
+            let steps = even_steps(step, ((times.len() - 1) * STEPS_PER_STOP) as u64, &());
             drive(Fixed { stepper, steps }, system, &mut variables, observe)
         } else {
             let next_stop = |_: &mut S, now: f64, _: &[f64]| {

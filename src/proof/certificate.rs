@@ -4,6 +4,7 @@
 //! such as where a box is cut, may be a JSON number, which stands for the double that it denotes.
 //! Samples and features are numbered from 0. `docs/certificates.md` describes each field.
 
+use super::packed;
 use serde::{Deserialize, Serialize};
 
 /// The value of `format`.
@@ -126,6 +127,35 @@ pub enum Claim {
     BoxPoints(BoxPoints),
     /// One critical point of a network.
     Point(Point),
+    /// The least cost of a convex model, over all weights.
+    ConvexMinimum(ConvexMinimum),
+    /// That a convex model has none.
+    Separation(Separation),
+}
+
+/// A perceptron under `bce` or `cross-entropy` has a minimum over all weights, within these bounds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ConvexMinimum {
+    /// The bounds.
+    pub cost: Ends,
+    /// The gap that was asked for, if the bounds are within it.
+    pub gap: Option<String>,
+    /// Weights near the minimum, output after output.
+    pub best: Vec<f64>,
+    /// If given, the Hessian is taken on the independent features alone.
+    pub reduction: Option<Kernel>,
+    /// Without weight decay, a number below the eigenvalues of the Hessian, once that is scaled to a unit
+    /// diagonal. Under `bce` there is one for each output.
+    pub shifts: Vec<f64>,
+}
+
+/// Such a perceptron has no minimum, since its classes can be separated, perhaps with ties.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Separation {
+    /// Whole weights on the features' integers, output after output, along which E falls for ever.
+    pub direction: Vec<String>,
 }
 
 /// D has this rank, on its integers.
@@ -250,7 +280,8 @@ pub struct Cover {
     pub reduction: Option<Kernel>,
     /// The half-widths of the box that the leaves fill.
     pub sides: Vec<f64>,
-    /// The tree of cuts, each node before its lower and then its upper part.
+    /// The tree of cuts, each node before its lower and then its upper part. A large one is packed in the file.
+    #[serde(with = "packed")]
     pub tree: Vec<Node>,
 }
 

@@ -1,15 +1,19 @@
 //! `minima` and `check`, and the proof files that several commands write.
 
+use super::training::{self, Loaded};
 use crate::cli::Job;
 use crate::cli::files::Destination;
-use crate::cli::inputs::{Data, Reading, positive, weights};
+use crate::cli::inputs::{Data, Reading, positive};
+use crate::cli::spelling::choice;
 use anyhow::{Context, Result};
 use num_rational::BigRational;
 use overfly::certificate::Claim;
+use overfly::check::Question;
 use overfly::data::parse_number;
 use overfly::flow::Problem;
 use overfly::minima::Witness;
 use overfly::report::Report;
+use overfly::state::state_arrays;
 use overfly::{certify, coq, minima};
 use std::path::PathBuf;
 
@@ -19,7 +23,7 @@ pub struct ProofFiles {
     /// Write a certificate that `overfly check` re-establishes
     #[arg(long, value_name = "FILE")]
     certificate: Option<PathBuf>,
-    /// Write the kernel facts and any one-weight enclosures as a Coq script
+    /// Write a Coq script of the kernel, with the theorems on it (verify) or any one-weight enclosures
     #[arg(long, value_name = "FILE.v")]
     coq: Option<PathBuf>,
 }
@@ -27,6 +31,8 @@ pub struct ProofFiles {
 pub struct Proofs {
     certificate: Option<Destination>,
     coq: Option<Destination>,
+    /// Whether the Coq script applies the theorems to the kernel.
+    has_theorems: bool,
 }
 
 impl ProofFiles {
@@ -34,11 +40,16 @@ impl ProofFiles {
         Ok(Proofs {
             certificate: job.files.claim_text(&self.certificate, &["json"])?,
             coq: job.files.claim_text(&self.coq, &["v"])?,
+            has_theorems: false,
         })
     }
 }
 
 impl Proofs {
+    pub fn with_theorems(self) -> Self {
+        Self { has_theorems: true, ..self }
+    }
+
     /// Refuses data that is too large for these files, before the work begins.
     pub fn admit(&self, problem: &Problem) -> Result<()> {
         self.certificate.iter().try_for_each(|_| certify::require_room(problem))?;
@@ -48,7 +59,11 @@ impl Proofs {
     /// Writes the kernel's claim and those of these witnesses. A file that cannot be written is an
     /// inconclusive check of `report`, which is worth delivering without it.
     pub fn deliver(self, problem: &Problem, witnesses: &[Witness], job: &Job, report: &mut Report) {
-        if let Some(Err(cause)) = self.coq.map(|file| write_coq(&file, problem, witnesses)) {
+        let script = || match self.has_theorems {
+            true => coq::theorems(problem),
+            false => coq::script(problem, witnesses),
+        };
+        if let Some(Err(cause)) = self.coq.map(|file| file.write_text(&script()?)) {
             report.checks.push(certify::not_written("coq", format_args!("{cause:#}")));
         }
         let written =
@@ -57,10 +72,6 @@ impl Proofs {
             report.checks.push(certify::not_written("certificate", format_args!("{cause:#}")));
         }
     }
-}
-
-fn write_coq(file: &Destination, problem: &Problem, witnesses: &[Witness]) -> Result<()> {
-    file.write_text(&coq::script(problem, witnesses)?)
 }
 
 fn write_certificate(
@@ -95,6 +106,12 @@ pub struct Minima {
     /// Prove that a critical point lies near these weights, for any smooth model
     #[arg(long, value_name = "FILE")]
     init: Option<PathBuf>,
+    /// Leave out the samples that `train` held out with this share and the same --seed
+    #[arg(long, value_name = "SHARE", value_parser = positive, requires = "init")]
+    validation: Option<f64>,
+    /// Write the best weights, or the point near --init, as .npz or .json
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
@@ -103,8 +120,17 @@ pub struct Minima {
 
 impl Minima {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
+        let save = job.files.claim(&self.save, &["npz", "json"])?;
         let proofs = self.proofs.claim(job)?;
-        let (problem, start) = self.data.load(self.init.as_deref(), job)?;
+        let (problem, start) = match self.init.as_deref() {
+            // Trained weights are near a critical point only of the samples that they were trained on.
+            Some(init) => {
+                let Loaded { problem, start, .. } =
+                    training::load(&self.data, Some(init), self.validation, job)?;
+                (problem, start)
+            }
+            None => (self.data.load(None, job)?.0, None),
+        };
         proofs.admit(&problem)?;
         let Self { digits, gap, all, budget, .. } = *self;
         let radius = self.radius.clone();
@@ -121,10 +147,19 @@ impl Minima {
             progress,
         };
         let found = match start {
-            Some(start) => minima::near(&problem, &weights(&problem, &start, job)?, &settings)?,
+            Some(start) => minima::near(&problem, &start, &settings)?,
             None => minima::minima(&problem, &settings)?,
         };
         let mut report = found.report(&problem, job.spelling);
+        match (save, found.weights()) {
+            (Some(save), Some(weights)) => {
+                save.write_arrays(&state_arrays(problem.set(), problem.model(), &weights))?
+            }
+            (Some(_), None) => {
+                report.checks.push(certify::not_written("save", "no one point was proved"))
+            }
+            (None, _) => {}
+        }
         proofs.deliver(&problem, &found.witnesses, job, &mut report);
         Ok(report)
     }
@@ -137,6 +172,9 @@ pub struct Check {
     /// Confirm that the claims are about this training set, read with the options below
     #[arg(long, value_name = "FILE")]
     data: Option<PathBuf>,
+    /// Fail unless the certificate settles these claims
+    #[arg(long, value_name = "CLAIM", value_delimiter = ',', value_parser = choice::<Question>())]
+    require: Vec<Question>,
     /// Refuse a certificate that takes more operations to check; 1e7 are about a second
     #[arg(long, value_name = "OPERATIONS", default_value = "5e10", value_parser = positive)]
     work: f64,
@@ -163,6 +201,6 @@ impl Check {
         let settings = certify::Settings { work: self.work, progress: job.progress.clone() };
         let checked = certify::recheck(&certificate, expected.as_ref(), &settings)
             .with_context(|| self.certificate.display().to_string())?;
-        Ok(checked.report(job.spelling))
+        Ok(checked.requiring(&self.require).report(job.spelling))
     }
 }

@@ -6,7 +6,10 @@
 
 mod boxes;
 mod claims;
+mod convex;
 mod curve;
+mod doubles;
+mod enclosure;
 mod finding;
 mod interval;
 mod jet;
@@ -17,6 +20,7 @@ mod parabola;
 mod point;
 mod read;
 mod refusal;
+mod regression;
 mod rejection;
 mod tail;
 #[cfg(test)]

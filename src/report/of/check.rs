@@ -3,7 +3,7 @@
 use crate::base::setting::{Setting, Spelling};
 use crate::base::words::{counted, listed, name};
 use crate::proof::certificate::{CriticalPoint, Ends, Global, Model, PointKind};
-use crate::proof::check::{Finding, NetworkPoint, Question, Rejection, Statement};
+use crate::proof::check::{Finding, NetworkPoint, Rejection, Statement};
 use crate::proof::recheck::{Expected, Recheck};
 use crate::report::{Check, Report, Verdict};
 use serde_json::json;
@@ -38,6 +38,18 @@ impl Recheck {
         }
         let compared = self.expected.as_ref().zip(self.data_verdict());
         report.checks.extend(compared.map(|(set, verdict)| data_check(set, verdict, spelling)));
+        if let Some(verdict) = self.required_verdict() {
+            let detail = match verdict {
+                Verdict::Proved => {
+                    format!("the certificate settles {}", listed(self.required.iter().map(name)))
+                }
+                _ => format!(
+                    "the certificate does not settle {}",
+                    listed(self.unsettled().map(name))
+                ),
+            };
+            report.checks.push(Check::new("required", verdict, detail));
+        }
         report.set("data", data);
         report.set("digest", digest);
         report
@@ -69,13 +81,8 @@ fn data_check(Expected { name, digest }: &Expected, verdict: Verdict, spelling: 
 }
 
 fn finding_check(finding: &Finding) -> Check {
-    let id = match finding.question {
-        Question::Kernel => "kernel",
-        Question::CriticalPoints => "critical-points",
-        Question::Global => "global",
-        Question::Point => "point",
-    };
-    Check::new(id, finding.verdict(), finding.answer.as_ref().map_or_else(rejection, statement))
+    let id = name(&finding.question);
+    Check::new(&id, finding.verdict(), finding.answer.as_ref().map_or_else(rejection, statement))
 }
 
 fn shown([low, high]: &Ends) -> String {
@@ -96,8 +103,7 @@ fn statement(statement: &Statement) -> String {
         Statement::BoxMinimum { radius, cost, gap } => format!(
             "the least E with every weight in [-{radius}, {radius}] is in {}, {}",
             shown(cost),
-            gap.as_ref()
-                .map_or("and no gap is claimed".into(), |gap| format!("within a gap of {gap}"))
+            gap_text(gap)
         ),
         Statement::BoxPoints { radius, points, families, complete } => format!(
             "with every weight in [-{radius}, {radius}] there is{} no critical point but {}these {}: {}",
@@ -107,7 +113,17 @@ fn statement(statement: &Statement) -> String {
             points.iter().map(network_point).collect::<Vec<_>>().join("; ")
         ),
         Statement::Point(point) => network_point(point),
+        Statement::ConvexMinimum { cost, gap } => {
+            format!("E has a minimum over all weights, in {}, {}", shown(cost), gap_text(gap))
+        }
+        Statement::Separable => {
+            "E has no minimum: the classes can be separated, but for any ties".into()
+        }
     }
+}
+
+fn gap_text(gap: &Option<String>) -> String {
+    gap.as_ref().map_or("and no gap is claimed".into(), |gap| format!("within a gap of {gap}"))
 }
 
 fn line_points(points: &[CriticalPoint]) -> String {
@@ -195,6 +211,15 @@ fn rejection(rejection: &Rejection) -> String {
         Dominance(index) => {
             format!("the Hessian is not dominated by its diagonal in direction {index}")
         }
+        NotConvex => {
+            "the model is no perceptron under bce or cross-entropy with targets in range".into()
+        }
+        Existence => {
+            "the curvature at the best weights does not show that there is a minimum".into()
+        }
+        Decays => "with weight decay there is always a minimum".into(),
+        Margin(sample) => format!("the direction puts sample {sample} on the wrong side"),
+        OnlyTies => "the direction leaves every sample tied".into(),
         Kind(kind) => format!("the point is a {kind:?}"),
     }
 }

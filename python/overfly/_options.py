@@ -226,6 +226,8 @@ class Minima(Shared, total=False):
     all: bool | None
     budget: int | None
     init: Any
+    validation: Number | None
+    save: Path | None
     hidden: int | Sequence[int] | None
     seed: int | None
     activation: Literal["sigmoid", "tanh", "relu", "softplus", "identity"] | Sequence[Literal["sigmoid", "tanh", "relu", "softplus", "identity"]] | None
@@ -256,6 +258,7 @@ class Minima(Shared, total=False):
 
 class Check(Shared, total=False):
     data: Any
+    require: Literal["kernel", "critical-points", "global", "point"] | Sequence[Literal["kernel", "critical-points", "global", "point"]] | None
     work: Number | None
     target: Text | Sequence[Text] | None
     positive: Text | None

@@ -322,6 +322,8 @@ fn a_pass_is_earned_and_nan_never_passes() {
         crawling.audit(&rows, 1).replay.unwrap().finding,
         ReplayFinding::Within { could_fail: false }
     );
+    let slow = Training::usual(sgd(1e-8, 0.0));
+    assert_eq!(slow.audit(&slow.rows::<f32>(), 1).laws.unwrap().verdict(), Verdict::Inconclusive);
     rows[7][2] = f64::NAN;
     let run = crawling.trajectory(&rows, 0..=STEPS);
     let settings = Settings { checks: vec![CheckId::Drift], ..crawling.settings() };

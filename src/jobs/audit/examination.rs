@@ -92,7 +92,7 @@ pub fn run(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> R
     let is_weights = trajectory.recording().form() == Form::Weights;
     let has_batches =
         is_weights && trajectory.schedule().batches.is_some() && !settings.declares_flow();
-    let audit = if settings.optimizer.is_declared() || !trajectory.has_times() || has_batches {
+    let mut audit = if settings.optimizer.is_declared() || !trajectory.has_times() || has_batches {
         require!(!settings.declares_flow(), Ambiguous, "the run holds no times; give {Dt} or {Times}, or for a training run {Lr} alone"; Dt, Times, Lr);
         require!(
             is_weights,
@@ -110,6 +110,14 @@ pub fn run(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> R
         of_flow(&Case::new(problem, trajectory, settings), has_all_layers)?
     };
     settings.progress.proceed()?;
+    let dynamics = audit
+        .replay
+        .as_ref()
+        .map(Replay::verdict)
+        .or(audit.dynamics.as_ref().map(Dynamics::verdict));
+    if let (Some(Verdict::Passed), Some(laws)) = (dynamics, &mut audit.laws) {
+        laws.defer_to_replay();
+    }
     Ok(audit)
 }
 

@@ -43,6 +43,8 @@ pub enum Exemption {
     SkippedSteps,
     /// The rows skip steps, and start after the momentum did.
     UnknownMemory,
+    /// The rows do not show the gradients, but each step was replayed, which implies the laws.
+    Replayed,
 }
 
 /// What became of one family of laws.
@@ -104,6 +106,14 @@ pub struct Laws {
 impl Laws {
     pub(crate) fn exempt(exemption: Exemption) -> Self {
         Self { exemption: Some(exemption), ..Self::default() }
+    }
+
+    /// For a run whose `dynamics` passed: laws that its rows cannot show leave nothing open.
+    pub(crate) fn defer_to_replay(&mut self) {
+        if self.verdict() == Verdict::Inconclusive {
+            self.parts.iter_mut().for_each(|part| part.violation = Err(Exemption::Replayed));
+            self.is_unresolved = false;
+        }
     }
 
     /// The verdict.

@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 fn reason(exemption: Exemption) -> &'static str {
     match exemption {
         Exemption::NoWeights => "the file does not hold the weights of every layer",
+        Exemption::Replayed => {
+            "the steps are too small to show the gradients; the replay covers them"
+        }
         Exemption::Undeclared => "no optimiser was declared",
         Exemption::Adam => {
             "Adam keeps none of the laws, since it scales each entry of the gradient by itself"
@@ -99,7 +102,7 @@ impl Laws {
         let count = counted(measured().map(|(part, _)| part.law.count).sum::<usize>(), "law");
         let mut detail = match (self.is_unresolved, self.is_stepwise) {
             (true, _) => {
-                "the rows are too coarse to show the gradients; save them in full precision".into()
+                "the steps are too small for the file's precision to show the gradients".into()
             }
             (false, true) => format!("each step's gradient meets {count}"),
             (false, false) => format!("the weights keep {count}"),

@@ -68,7 +68,7 @@ def with_diffrax(solver: Solver, f: Field, start: Floats, times: Floats) -> Floa
         np.asarray(times[-1], solver.kind),
         None,
         start,
-        saveat=diffrax.SaveAt(ts=times.astype(solver.kind)),
+        saveat=diffrax.SaveAt(ts=list(times.astype(solver.kind))),
         stepsize_controller=diffrax.PIDController(rtol=solver.rtol, atol=solver.atol),
         throw=False,
     )

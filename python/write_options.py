@@ -1,6 +1,6 @@
 """Writes `overfly/_options.py`, the types of the keywords, from the command's own options.
 
-Run it after a change to the options, with the package built from that change.
+Run it as `python -P` after a change to the options, with the package installed from that change.
 """
 
 import json

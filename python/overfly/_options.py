@@ -88,7 +88,7 @@ class Kernel(Shared, total=False):
 
 
 class Simulate(Shared, total=False):
-    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive"] | None
+    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "stiff", "auto"] | None
     chart: Literal["outputs", "logits", "split"] | None
     tolerance: Number | None
     save: Path | None
@@ -149,11 +149,13 @@ class Audit(Shared, total=False):
     skip: int | None
     checks: Literal["finite", "drift", "laws", "dynamics", "descent"] | Sequence[Literal["finite", "drift", "laws", "dynamics", "descent"]] | None
     k: Number | None
-    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive"] | None
+    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "stiff", "auto"] | None
     chart: Literal["outputs", "logits", "split"] | None
     step: Number | None
     max_drift: Number | None
     tolerance: Number | None
+    rtol: Number | None
+    atol: Number | None
     optimizer: Literal["sgd", "adam", "adamw"] | None
     lr: Any
     momentum: Number | None
@@ -179,10 +181,11 @@ class Audit(Shared, total=False):
 
 
 class Drift(Shared, total=False):
-    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive"] | Sequence[Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive"]] | None
+    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "stiff", "auto"] | Sequence[Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "stiff", "auto"]] | None
     chart: Literal["outputs", "logits", "split"] | Sequence[Literal["outputs", "logits", "split"]] | None
     halvings: int | None
     bits: int | None
+    long_steps: int | None
     hidden: int | Sequence[int] | None
     seed: int | None
     activation: Literal["sigmoid", "tanh", "relu", "softplus", "identity"] | Sequence[Literal["sigmoid", "tanh", "relu", "softplus", "identity"]] | None

@@ -78,7 +78,7 @@ def test_the_command_has_its_exit_status_and_loads_no_numpy():
 
 def test_the_keywords_types_are_current(root):
     script = runpy.run_path(root / "python" / "write_options.py")
-    assert script["TARGET"].read_text() == script["source"](), "run python/write_options.py"
+    assert script["TARGET"].read_text() == script["source"](), "run write_options.py"
 
 
 def test_every_command_is_a_documented_function():

@@ -36,9 +36,9 @@ const HORIZON_TOLERANCE: f64 = 1e-6;
 const HORIZON_STEP: f64 = 0.25;
 /// So many e-foldings leave r far above its rounding floor.
 const FOLDINGS: f64 = 3.0;
-/// Multiplications, about a third of a second's worth, for each training run; and the fewest and the
+/// Multiplications, about a tenth of a second's worth, for each training run; and the fewest and the
 /// most explicit steps that this may stand for.
-const TRAINING_WORK: f64 = 5e9;
+const TRAINING_WORK: f64 = 1e9;
 const TRAINING_STEPS: [f64; 2] = [30.0, 3000.0];
 
 /// The subject's field in one chart, which must be the flow's.

@@ -198,3 +198,12 @@ fn long_runs_drift_as_theory_says_and_pairs_of_doubles_agree_with_mpfr() {
     }
     folder.refuses(&format!("{drift} --long-steps 7"), &["--long-steps", "even"]);
 }
+
+#[test]
+fn a_training_too_large_to_follow_leaves_no_verdict_open() {
+    let set = random_set(&mut overfly::Random::new(0, 0), 12, 2, 1);
+    let problem = overfly::flow::Problem::new(set, &[400, 400]).unwrap();
+    let report = overfly::verify::verify(&problem, &Default::default());
+    assert_eq!(report.check("training").unwrap().verdict, Verdict::Vacuous);
+    report.assert_passed();
+}

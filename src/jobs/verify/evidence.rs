@@ -30,6 +30,8 @@ pub enum Experiment<T> {
     Vacuous,
     /// It needs the observer, and ReLU in the first layer has none.
     NoObserver,
+    /// The work that it is allowed does not reach its first stop.
+    Unaffordable,
     /// Its run broke down, in this chart.
     BrokeDown(Breakdown, Chart),
 }
@@ -49,7 +51,7 @@ impl<T> Experiment<T> {
     pub fn verdict(&self, measured: impl FnOnce(&T) -> Measured) -> Verdict {
         match self {
             Self::Done(result) => measured(result).verdict(),
-            Self::Vacuous | Self::NoObserver => Verdict::Vacuous,
+            Self::Vacuous | Self::NoObserver | Self::Unaffordable => Verdict::Vacuous,
             Self::BrokeDown(Breakdown::Stalled, _) => Verdict::Inconclusive,
             Self::BrokeDown(..) => Verdict::Failed,
         }

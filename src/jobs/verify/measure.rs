@@ -266,10 +266,14 @@ impl<S: Subject> Runs<'_, S> {
             return Experiment::Vacuous;
         }
         let steps = TRAINING_WORK / (Method::Adaptive.stages() * self.problem.work(false)) as f64;
-        let budget = steps.clamp(TRAINING_STEPS[0], TRAINING_STEPS[1]) as u64;
+        if steps < TRAINING_STEPS[0] {
+            return Experiment::Unaffordable;
+        }
+        let budget = steps.min(TRAINING_STEPS[1]) as u64;
         let pace = Pace::of_training(self.problem.safe_step(), budget);
         let run = match self.weight_run(&pace, on_manifold, random) {
             Ok(run) => run,
+            Err(Breakdown::Stalled) => return Experiment::Unaffordable,
             Err(breakdown) => return Experiment::BrokeDown(breakdown, Chart::Split),
         };
         let integrals = (self.problem.integrals() > 0).then(|| self.training_drift(&pace, start));
@@ -285,7 +289,10 @@ impl<S: Subject> Runs<'_, S> {
             integrals,
             limit: TRAINING_LIMIT,
         });
-        Experiment::in_chart(Chart::Logits, found)
+        match found {
+            Err(Breakdown::Stalled) => Experiment::Unaffordable,
+            found => Experiment::in_chart(Chart::Logits, found),
+        }
     }
 
     fn training_drift(&self, pace: &Pace, start: &Position) -> Result<f64, Breakdown> {

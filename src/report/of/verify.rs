@@ -306,6 +306,9 @@ impl Wording<'_> {
         let detail = match experiment {
             Experiment::Done(found) => return word(id, found),
             Experiment::Vacuous => NO_KERNEL.into(),
+            Experiment::Unaffordable => {
+                "the network and the data are too large to follow a whole training".into()
+            }
             Experiment::NoObserver => NO_OBSERVER.into(),
             Experiment::BrokeDown(breakdown, chart) => format!(
                 "the run broke down: {}",

@@ -83,8 +83,7 @@ impl Problem {
         let mut weights: Vec<f64> =
             sizes.iter().cycle().take(first.weights.end).map(|&size| draw(size)).collect();
         let logits = self.first_logits(&weights);
-        let size = (slices::norm(&logits) / (logits.len() as f64).sqrt())
-            .max(slices::max_norm(&logits) / LARGEST_LOGIT);
+        let size = slices::rms(&logits).max(slices::max_norm(&logits) / LARGEST_LOGIT);
         slices::scale(&mut weights, if size > 0.0 { size.recip() } else { 0.0 });
         for (layer, below) in
             self.shape().layers()[1..].iter().zip(self.model().hidden_activations())

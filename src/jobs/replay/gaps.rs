@@ -78,10 +78,6 @@ impl<'a> Trainer<'a> {
     }
 }
 
-fn rms(values: &[f64]) -> f64 {
-    slices::norm(values) / (values.len() as f64).sqrt()
-}
-
 pub fn replay(
     training: &Training,
     hypothesis: &Hypothesis,
@@ -110,8 +106,10 @@ pub fn replay(
             }
             if allowance == Allowance::Utmost {
                 let strayed = slices::difference(&twin.weights, &main.weights);
-                main.pass.spreads =
-                    layers.iter().map(|layer| rms(&strayed[layer.weights.clone()])).collect();
+                main.pass.spreads = layers
+                    .iter()
+                    .map(|layer| slices::rms(&strayed[layer.weights.clone()]))
+                    .collect();
             }
             rayon::join(|| main.step(step), || twin.step(step));
             slices::add_scaled(&mut limits, &1.0, &main.update.errors);
@@ -122,8 +120,11 @@ pub fn replay(
         let strayed = slices::difference(&twin.weights, &main.weights);
         for layer in layers {
             let own = &strayed[layer.weights.clone()];
-            let pooled =
-                if allowance == Allowance::Utmost { slices::max_norm(own) } else { rms(own) };
+            let pooled = if allowance == Allowance::Utmost {
+                slices::max_norm(own)
+            } else {
+                slices::rms(own)
+            };
             slices::update(&mut limits[layer.weights.clone()], own, |limit, own| {
                 *limit += SENSITIVITIES * (own.abs() + pooled)
             });

@@ -25,7 +25,7 @@ impl Rounding {
     pub fn new(precision: Precision, weights: &[f64]) -> Self {
         let absolute = precision.error(0.0);
         let relative = precision.error(LARGE) / LARGE;
-        let usual = slices::norm(weights) / (weights.len() as f64).sqrt();
+        let usual = slices::rms(weights);
         let coarseness = if usual > 0.0 { absolute / usual } else { 0.0 };
         let unit = relative.max(coarseness).max(f64::EPSILON);
         let underflow =

@@ -66,6 +66,11 @@ pub fn norm(values: &[f64]) -> f64 {
     dot(values, values).sqrt()
 }
 
+/// The root of the mean square.
+pub fn rms(values: &[f64]) -> f64 {
+    norm(values) / (values.len() as f64).sqrt()
+}
+
 /// a - b.
 pub fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
     a.iter().zip(b).map(|(a, b)| a - b).collect()

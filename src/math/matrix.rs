@@ -192,13 +192,6 @@ impl<'a, T> View<'a, T> {
         &self.values[row * self.row_step..][..self.cols]
     }
 
-    /// The stretch of storage that holds one row, and the step between the row's entries in it.
-    #[inline(always)]
-    pub(crate) fn strided_row(&self, row: usize) -> (&'a [T], usize) {
-        let length = (self.cols * self.col_step).saturating_sub(self.col_step.saturating_sub(1));
-        (&self.values[row * self.row_step..][..length], self.col_step)
-    }
-
     /// Only these rows.
     #[inline(always)]
     pub fn rows(self, range: Range<usize>) -> Self {

@@ -32,3 +32,17 @@ pub fn dispatch(arch: Arch, length: usize, work: impl WithSimd<Output = ()>) {
         _ => pulp::Scalar.vectorize(work),
     }
 }
+
+/// The same for a long chain of dependent steps. Registers of AVX2 go through it in pairs, so that one
+/// works while the other waits.
+#[inline(always)]
+pub fn dispatch_chain(arch: Arch, length: usize, work: impl WithSimd<Output = ()>) {
+    match arch {
+        #[cfg(target_arch = "x86_64")]
+        Arch::V3(narrow) if length >= 8 => narrow.vectorize(
+            #[inline(always)]
+            || work.with_simd(pulp::x86::V3_512b(narrow)),
+        ),
+        _ => dispatch(arch, length, work),
+    }
+}

@@ -1,6 +1,6 @@
 //! The activations, the softmax and the exponential, over slices.
 
-use super::dispatch::dispatch;
+use super::dispatch::dispatch_chain;
 use super::lanes::Lanes;
 use crate::math::matrix::View;
 use pulp::{Arch, Simd, WithSimd};
@@ -91,6 +91,7 @@ struct Tanh;
 struct Softplus;
 struct Logit;
 struct Exponential;
+struct Logarithm;
 
 impl Elementwise<2> for Sigmoid {
     /// The slope comes from z, so it keeps its relative accuracy after the output has rounded to 1.
@@ -137,6 +138,13 @@ impl Elementwise<1> for Exponential {
     }
 }
 
+impl Elementwise<1> for Logarithm {
+    #[inline(always)]
+    fn apply<S: Simd>(x: Lanes<S>) -> [Lanes<S>; 1] {
+        [ln(x)]
+    }
+}
+
 struct Map<'a, F, const RESULTS: usize>(F, &'a [f64], [&'a mut [f64]; RESULTS]);
 
 impl<F: Elementwise<RESULTS>, const RESULTS: usize> WithSimd for Map<'_, F, RESULTS> {
@@ -158,27 +166,32 @@ impl<F: Elementwise<RESULTS>, const RESULTS: usize> WithSimd for Map<'_, F, RESU
 
 /// σ(z) and σ'(z) of each logit.
 pub fn activate(arch: Arch, logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
-    dispatch(arch, logits.len(), Map(Sigmoid, logits, [outputs, slopes]));
+    dispatch_chain(arch, logits.len(), Map(Sigmoid, logits, [outputs, slopes]));
 }
 
 /// ln(M / (1 - M)) of each output; NaN outside (0, 1).
 pub fn logits(arch: Arch, outputs: &[f64], logits: &mut [f64]) {
-    dispatch(arch, outputs.len(), Map(Logit, outputs, [logits]));
+    dispatch_chain(arch, outputs.len(), Map(Logit, outputs, [logits]));
 }
 
 /// e^x of each exponent, which must not exceed 709.
 pub fn exponentiate(arch: Arch, exponents: &[f64], powers: &mut [f64]) {
-    dispatch(arch, exponents.len(), Map(Exponential, exponents, [powers]));
+    dispatch_chain(arch, exponents.len(), Map(Exponential, exponents, [powers]));
+}
+
+/// ln x of each value; NaN unless it is finite and above 0.
+pub fn logarithms(arch: Arch, values: &[f64], logs: &mut [f64]) {
+    dispatch_chain(arch, values.len(), Map(Logarithm, values, [logs]));
 }
 
 /// tanh z and its slope, of each logit.
 pub fn tanh(arch: Arch, logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
-    dispatch(arch, logits.len(), Map(Tanh, logits, [outputs, slopes]));
+    dispatch_chain(arch, logits.len(), Map(Tanh, logits, [outputs, slopes]));
 }
 
 /// ln(1 + e^z) and its slope, of each logit.
 pub fn softplus(arch: Arch, logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
-    dispatch(arch, logits.len(), Map(Softplus, logits, [outputs, slopes]));
+    dispatch_chain(arch, logits.len(), Map(Softplus, logits, [outputs, slopes]));
 }
 
 struct Softmax<'a> {
@@ -218,5 +231,5 @@ impl WithSimd for Softmax<'_> {
 
 /// The shares e^z / Σ e^z in each column, and ln Σ e^z of each.
 pub fn softmax(arch: Arch, logits: View<f64>, shares: &mut [f64], sums: &mut [f64]) {
-    dispatch(arch, logits.cols, Softmax { logits, shares, sums });
+    dispatch_chain(arch, logits.cols, Softmax { logits, shares, sums });
 }

@@ -9,7 +9,7 @@ pub mod tests;
 
 pub use dispatch::level;
 pub use elementary::{
-    SIGMOID_ERROR, UNDERFLOW, activate, exponentiate, logits, softmax, softplus, tanh,
+    SIGMOID_ERROR, UNDERFLOW, activate, exponentiate, logarithms, logits, softmax, softplus, tanh,
 };
 pub use products::{combine, inner};
 pub use pulp::Arch;

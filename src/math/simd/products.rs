@@ -49,23 +49,18 @@ impl WithSimd for Combine<'_, '_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let product = self.0;
-        let lanes = Lanes::<S>::COUNT;
         let left = product.left;
         let right = product.right;
         for block in 0..left.cols.div_ceil(DEPTH).max(1) {
             let depth = block * DEPTH..left.cols.min((block + 1) * DEPTH);
             product.left = left.columns(depth.clone());
             product.right = right.rows(depth);
-            let mut col = 0;
-            while col < right.cols {
-                // A register that overlaps the one before must be in the same block as that one.
-                col += match (right.cols - col).div_ceil(lanes) {
-                    4 | 6.. if S::REGISTER_COUNT >= 32 => {
-                        product.combine_columns::<S, 4>(simd, col)
-                    }
-                    3 | 5.. => product.combine_columns::<S, 3>(simd, col),
-                    2 | 4 => product.combine_columns::<S, 2>(simd, col),
-                    _ => product.combine_columns::<S, 1>(simd, col),
+            let mut row = 0;
+            while row < product.out.rows {
+                row += match product.out.rows - row {
+                    4.. => product.combine_rows::<S, 4>(simd, row),
+                    2.. => product.combine_rows::<S, 2>(simd, row),
+                    _ => product.combine_rows::<S, 1>(simd, row),
                 };
             }
             product.write = Write::Add;
@@ -92,16 +87,32 @@ impl WithSimd for Inner<'_, '_> {
 // Each method handles one block and returns its extent.
 impl Product<'_> {
     #[inline(always)]
-    fn combine_columns<S: Simd, const WIDE: usize>(&mut self, simd: S, col: usize) -> usize {
-        let mut row = 0;
-        while row < self.out.rows {
-            row += match self.out.rows - row {
-                4.. => self.combine_block::<S, 4, WIDE>(simd, row, col),
-                2.. => self.combine_block::<S, 2, WIDE>(simd, row, col),
-                _ => self.combine_block::<S, 1, WIDE>(simd, row, col),
+    fn combine_rows<S: Simd, const TALL: usize>(&mut self, simd: S, row: usize) -> usize {
+        let mut packed = [[0.0; TALL]; DEPTH];
+        let factors = &mut packed[..self.left.cols];
+        for i in 0..TALL {
+            for (k, own) in factors.iter_mut().enumerate() {
+                own[i] = *self.left.at(row + i, k);
+            }
+        }
+        let mut col = 0;
+        while col < self.right.cols {
+            let registers = (self.right.cols - col).div_ceil(Lanes::<S>::COUNT);
+            // The sums get half of the registers. One that overlaps its neighbour must share its block.
+            let fits = |wide: usize| {
+                2 * TALL * wide <= S::REGISTER_COUNT && (registers == wide || registers > wide + 1)
+            };
+            col += if TALL == 1 && fits(8) {
+                self.combine_block::<S, TALL, 8>(simd, factors, row, col)
+            } else if fits(4) {
+                self.combine_block::<S, TALL, 4>(simd, factors, row, col)
+            } else if fits(2) {
+                self.combine_block::<S, TALL, 2>(simd, factors, row, col)
+            } else {
+                self.combine_block::<S, TALL, 1>(simd, factors, row, col)
             };
         }
-        WIDE * Lanes::<S>::COUNT
+        TALL
     }
 
     #[inline(always)]
@@ -109,6 +120,7 @@ impl Product<'_> {
     fn combine_block<S: Simd, const TALL: usize, const WIDE: usize>(
         &mut self,
         simd: S,
+        factors: &[[f64; TALL]],
         row: usize,
         col: usize,
     ) -> usize {
@@ -118,28 +130,23 @@ impl Product<'_> {
         let width = (WIDE * lanes).min(self.right.cols - col);
         let place = |j: usize| if j + 1 == WIDE { width - lanes } else { j * lanes };
         let right = self.right.columns(col..col + width);
-        let mut factors = [&[][..]; TALL];
-        let mut step = 0;
         let mut sums = [[zero; WIDE]; TALL];
-        for i in 0..TALL {
-            if self.left.cols > 0 {
-                (factors[i], step) = self.left.strided_row(row + i);
-            }
-            if self.write == Write::Add {
+        if self.write == Write::Add {
+            for i in 0..TALL {
                 let out = &self.out.row(row + i)[col..][..width];
                 for j in 0..WIDE {
                     sums[i][j] = Lanes::load(simd, &out[place(j)..]);
                 }
             }
         }
-        for k in 0..self.left.cols {
+        for (k, factors) in factors.iter().enumerate() {
             let values = right.row(k);
             let mut loaded = [zero; WIDE];
             for j in 0..WIDE {
                 loaded[j] = Lanes::load(simd, &values[place(j)..]);
             }
             for i in 0..TALL {
-                let factor = Lanes::splat(simd, factors[i][k * step]);
+                let factor = Lanes::splat(simd, factors[i]);
                 for j in 0..WIDE {
                     sums[i][j] = factor.mul_add(loaded[j], sums[i][j]);
                 }
@@ -151,7 +158,7 @@ impl Product<'_> {
                 sums[i][j].store(&mut out[place(j)..]);
             }
         }
-        TALL
+        width
     }
 
     #[inline(always)]

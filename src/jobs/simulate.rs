@@ -149,6 +149,11 @@ impl Run {
 
 /// Integrates a flow.
 pub fn run(problem: &Problem, settings: &Settings) -> Result<Run> {
+    // From outside the thread pool, each shared evaluation would wait for a thread to wake.
+    rayon::scope(|_| run_in_pool(problem, settings))
+}
+
+fn run_in_pool(problem: &Problem, settings: &Settings) -> Result<Run> {
     require!(settings.every != Some(0), Setting, "{Every} must be at least 1"; Every);
     require!(TOLERANCES.contains(&settings.tolerance), Setting, "{Tolerance} must be at least 1e-14, and below 1"; Tolerance);
     problem.require_memory(1, "the run")?;
@@ -297,8 +302,7 @@ impl<'a> Recorder<'a> {
             self.follow(Controlled::new(&mut adaptive, next_stop), &mut flow, variables)?;
             self.run.stiff_from = adaptive.stiff_from();
             self.run.evaluations = Some(adaptive.evaluations());
-            self.run.method =
-                if self.run.stiff_from.is_some() { Method::Stiff } else { Method::Adaptive };
+            self.run.method = adaptive.method();
         }
         Ok(self.run)
     }

@@ -176,7 +176,7 @@ impl Settings {
         let mut tasks = Vec::new();
         for method in Method::FIXED
             .into_iter()
-            .chain([Method::Adaptive, Method::Stiff, Method::Auto])
+            .chain([Method::Adaptive, Method::Dop853, Method::Stiff, Method::Auto])
             .filter(|method| methods.contains(method))
         {
             let levels =

@@ -1,15 +1,19 @@
-//! Step control: explicit, implicit, or the first until the system turns out to be stiff.
+//! Step control: one explicit pair, the implicit method, or whichever of them turns out cheapest.
 
 use super::bdf::Bdf;
 use super::control::Effort;
 use super::explicit::Explicit;
+use super::pair::{EIGHTH_ORDER, FIFTH_ORDER};
 use super::{Breakdown, Method, System};
 
-/// So many steps in a row, or nearly in a row, must be held back by stability.
-const STIFF_STEPS: u64 = 15;
-/// The implicit method starts at order 1 and needs Jacobians. That is repaid where stability would
-/// hold back more explicit steps than these.
-const WORTHWHILE_STEPS: u64 = 400;
+/// So many evaluations must have gone into steps that stability held back, in a row or nearly so.
+const STIFF_EVALUATIONS: u64 = 36;
+/// The implicit method takes about so many evaluations over the sixth root of the tolerance, with its
+/// start at order 1 and its Jacobians.
+const IMPLICIT_EVALUATIONS: f64 = 50.0;
+/// The eighth order is cheaper up to this tolerance, with at least so many evaluations to go.
+const TIGHT_TOLERANCE: f64 = 2e-6;
+const LONG_RUN_EVALUATIONS: f64 = 60.0;
 
 /// What a run does about stiffness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +31,8 @@ pub struct Adaptive {
     tolerance: f64,
     effort: Effort,
     explicit: Explicit,
+    /// The pair that is not in use, where a run may change between them.
+    spare: Option<Explicit>,
     implicit: Option<Bdf>,
     stiff_from: Option<f64>,
 }
@@ -37,18 +43,20 @@ impl Adaptive {
         Self::of(Method::Adaptive, dimension, tolerance, budget)
     }
 
-    /// The same for any method with step control. A run gets the evaluations of `budget` explicit steps.
+    /// The same for any method with step control. A run gets the evaluations of `budget` steps of order 5.
     pub fn of(method: Method, dimension: usize, tolerance: f64, budget: u64) -> Self {
         let policy = match method {
             Method::Stiff => Policy::Assume,
             Method::Auto => Policy::Change,
             _ => Policy::Ignore,
         };
+        let pair = if method == Method::Dop853 { &EIGHTH_ORDER } else { &FIFTH_ORDER };
         Self {
             policy,
             tolerance,
             effort: Effort::new(budget.saturating_mul(Method::Adaptive.stages() as u64)),
-            explicit: Explicit::new(dimension, tolerance),
+            explicit: Explicit::new(pair, dimension, tolerance),
+            spare: None,
             implicit: None,
             stiff_from: None,
         }
@@ -69,8 +77,18 @@ impl Adaptive {
         self.stiff_from
     }
 
+    /// The method of the current run's last step.
+    pub fn method(&self) -> Method {
+        if self.stiff_from.is_some() { Method::Stiff } else { self.explicit.pair().method }
+    }
+
     /// Forgets the last run.
     pub(super) fn restart(&mut self) {
+        if let Some(fifth) =
+            self.spare.as_mut().filter(|spare| spare.pair().method == Method::Adaptive)
+        {
+            std::mem::swap(fifth, &mut self.explicit);
+        }
         self.effort = Effort::new(self.effort.most_evaluations);
         self.explicit.restart();
         self.implicit = None;
@@ -94,21 +112,36 @@ impl Adaptive {
             self.effort.counting(system).velocity(&time, state, &mut velocity)?;
             self.implicit = Some(Bdf::new(system, state, &velocity, self.tolerance, until - time));
         }
+        if self.repays_eighth_order(until - time) {
+            let eighth = self
+                .spare
+                .get_or_insert_with(|| Explicit::new(&EIGHTH_ORDER, state.len(), self.tolerance));
+            eighth.take_over(&self.explicit);
+            std::mem::swap(eighth, &mut self.explicit);
+        }
         match &mut self.implicit {
             Some(implicit) => implicit.step(system, &mut self.effort, time, until, state),
             None => self.explicit.step(system, &mut self.effort, time, until, state),
         }
     }
 
+    fn repays_eighth_order(&self, time_left: f64) -> bool {
+        matches!(self.policy, Policy::Change | Policy::Stall)
+            && self.method() == Method::Adaptive
+            && self.tolerance <= TIGHT_TOLERANCE
+            && self.explicit.evaluations_for(time_left) >= LONG_RUN_EVALUATIONS
+    }
+
     fn is_stiff(&self, time_left: f64) -> bool {
-        let held = self.explicit.held_steps();
-        let budget = self.effort.most_evaluations / Method::Adaptive.stages() as u64;
-        let steps = held as f64 + self.explicit.steps_for(time_left);
+        let held = self.explicit.held_evaluations();
+        let explicit_cost = held as f64 + self.explicit.evaluations_for(time_left);
+        let implicit_cost = IMPLICIT_EVALUATIONS / self.tolerance.cbrt().sqrt();
         match self.policy {
             Policy::Ignore => false,
             Policy::Assume => true,
             Policy::Change | Policy::Stall => {
-                held >= STIFF_STEPS && steps > WORTHWHILE_STEPS.min(budget) as f64
+                held >= STIFF_EVALUATIONS
+                    && explicit_cost > implicit_cost.min(self.effort.most_evaluations as f64)
             }
         }
     }

@@ -58,6 +58,11 @@ impl System<f64> for Counted<'_> {
         self.system.velocity(time, state, out)
     }
 
+    fn stiff_part(&mut self, time: &f64, state: &[f64], out: &mut [f64]) -> Result<(), Breakdown> {
+        *self.evaluations += 1;
+        self.system.stiff_part(time, state, out)
+    }
+
     fn admit(&self, state: &[f64]) -> Result<(), Breakdown> {
         self.system.admit(state)
     }

@@ -1,28 +1,27 @@
-//! Step control for the Dormand-Prince pair: the elementary controller, in the maximum norm.
+//! Step control for an explicit pair, in the maximum norm.
 
 use super::control::{Effort, relative};
-use super::tableau::ERROR_WEIGHTS;
-use super::{Breakdown, Method, Stepper, System};
+use super::pair::Pair;
+use super::tableau::Row;
+use super::{Breakdown, Stepper, System};
 use crate::math::linalg::slices;
 
 /// The first step tried changes no entry by more than this share of its scale, to first order.
 const FIRST_CHANGE: f64 = 0.1;
-/// The error estimate is that of the fourth-order solution, so it goes as the fifth power of the step.
-const ERROR_ORDER: f64 = 5.0;
 /// Aims below the step that would just meet the tolerance, since a rejection wastes a whole step.
 const SAFETY: f64 = 0.9;
 /// The power law holds only near the step that was tried, so no step differs from it by more than these.
 const LEAST_FACTOR: f64 = 0.2;
 const MOST_FACTOR: f64 = 5.0;
-/// A mode with |hλ| above this cannot be followed to any tolerance, so it has decayed, and only
-/// stability, which ends at 3.3, keeps the step so short.
-const HELD_BACK: f64 = 1.0;
+/// The weight of the coarse estimate, as Dormand and Prince chose it.
+const COARSE_SHARE: f64 = 0.1;
 /// After so many steps in a row that are not held back, those before no longer count.
 const FREE_STEPS: u32 = 6;
 
-/// Runs of the pair.
+/// Runs of a pair.
 #[derive(Clone, Debug)]
 pub(super) struct Explicit {
+    pair: &'static Pair,
     stepper: Stepper<f64>,
     tolerance: f64,
     /// The step to try next; `None` until the first stage is known.
@@ -36,9 +35,10 @@ pub(super) struct Explicit {
 }
 
 impl Explicit {
-    pub fn new(dimension: usize, tolerance: f64) -> Self {
+    pub fn new(pair: &'static Pair, dimension: usize, tolerance: f64) -> Self {
         Self {
-            stepper: Stepper::new(Method::Adaptive, dimension, &()),
+            pair,
+            stepper: Stepper::new(pair.method, dimension, &()),
             tolerance,
             next: None,
             held_steps: 0,
@@ -49,6 +49,10 @@ impl Explicit {
         }
     }
 
+    pub fn pair(&self) -> &'static Pair {
+        self.pair
+    }
+
     /// Forgets the last run.
     pub fn restart(&mut self) {
         self.next = None;
@@ -56,14 +60,22 @@ impl Explicit {
         self.free_steps = 0;
     }
 
-    /// The steps that stability has lately held back.
-    pub fn held_steps(&self) -> u64 {
-        self.held_steps
+    /// Carries on the run of another pair, with as long a step for each stage.
+    pub fn take_over(&mut self, other: &Self) {
+        let ratio = self.pair.method.stages() as f64 / other.pair.method.stages() as f64;
+        self.restart();
+        self.next = other.next.map(|step| step * ratio);
+        self.stepper.stages.row_mut(0).copy_from_slice(other.stepper.stages.row(0));
     }
 
-    /// The steps that this time would take at the present pace.
-    pub fn steps_for(&self, time: f64) -> f64 {
-        self.next.map_or(0.0, |step| time / step)
+    /// The evaluations of the steps that stability has lately held back.
+    pub fn held_evaluations(&self) -> u64 {
+        self.held_steps * self.pair.method.stages() as u64
+    }
+
+    /// The evaluations that this time would take at the present pace.
+    pub fn evaluations_for(&self, time: f64) -> f64 {
+        self.next.map_or(0.0, |step| self.pair.method.stages() as f64 * time / step)
     }
 
     /// Takes the run's next step, not past `until`, and returns the new time.
@@ -85,10 +97,10 @@ impl Explicit {
         loop {
             let step = wanted.min(until - time);
             effort.require_more(time, step)?;
-            effort.evaluations += Method::Adaptive.stages() as u64;
+            effort.evaluations += self.pair.method.stages() as u64;
             let error = effort.tolerate(self.attempt(system, time, step, state))?;
             let excess = error.map_or(f64::INFINITY, |error| error / self.tolerance);
-            let factor = step_factor(excess);
+            let factor = self.step_factor(excess);
             if excess <= 1.0 {
                 // A step that was cut short to land on `until` says nothing against a longer one.
                 self.next =
@@ -110,7 +122,7 @@ impl Explicit {
         };
         let stages = &self.stepper.stages;
         let of_velocities = distance(&self.last_stage, stages.row(stages.rows() - 1));
-        if step * of_velocities > HELD_BACK * distance(&self.trial, &self.stepper.trial) {
+        if step * of_velocities > self.pair.held_back * distance(&self.trial, &self.stepper.trial) {
             self.held_steps += 1;
             self.free_steps = 0;
         } else if self.free_steps + 1 < FREE_STEPS {
@@ -131,20 +143,35 @@ impl Explicit {
         self.trial.copy_from_slice(state);
         self.stepper.finish(system, &time, &step, &mut self.trial)?;
         system.velocity(&(time + step), &self.trial, &mut self.last_stage)?;
-        self.error.fill(0.0);
-        let stages = self.stepper.stages.values().chunks(state.len()).chain([&self.last_stage[..]]);
-        for (stage, &(numerator, denominator)) in stages.zip(ERROR_WEIGHTS) {
-            let weight = step * numerator as f64 / denominator as f64;
-            slices::add_scaled(&mut self.error, &weight, stage);
-        }
-        Ok(relative(system, &self.trial, &self.error))
+        let error = self.estimate(system, step, self.pair.error_weights);
+        Ok(match self.pair.coarse_weights {
+            Some(weights) if error > 0.0 => {
+                let coarse = self.estimate(system, step, weights);
+                error * (error / error.hypot(COARSE_SHARE * coarse))
+            }
+            _ => error,
+        })
     }
-}
 
-/// What to multiply a step by, if its error was `excess` times the tolerance.
-fn step_factor(excess: f64) -> f64 {
-    if excess.is_nan() {
-        return LEAST_FACTOR;
+    /// The size of h Σ eⱼ kⱼ.
+    fn estimate(&mut self, system: &impl System<f64>, step: f64, weights: Row) -> f64 {
+        self.error.fill(0.0);
+        let stages = self.stepper.stages.values().chunks(self.error.len());
+        for (stage, &(numerator, denominator)) in stages.chain([&self.last_stage[..]]).zip(weights)
+        {
+            if numerator != 0 {
+                let weight = step * numerator as f64 / denominator as f64;
+                slices::add_scaled(&mut self.error, &weight, stage);
+            }
+        }
+        relative(system, &self.trial, &self.error)
     }
-    (SAFETY * excess.powf(-1.0 / ERROR_ORDER)).clamp(LEAST_FACTOR, MOST_FACTOR)
+
+    /// What to multiply a step by, if its error was `excess` times the tolerance.
+    fn step_factor(&self, excess: f64) -> f64 {
+        if excess.is_nan() {
+            return LEAST_FACTOR;
+        }
+        (SAFETY * excess.powf(-1.0 / self.pair.error_order)).clamp(LEAST_FACTOR, MOST_FACTOR)
+    }
 }

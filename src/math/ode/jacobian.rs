@@ -38,7 +38,7 @@ impl Base {
             nudge * entry * scale
         });
         slices::add_scaled(&mut self.nudged, &1.0, &self.state);
-        system.velocity(&self.time, &self.nudged, out)?;
+        system.stiff_part(&self.time, &self.nudged, out)?;
         slices::add_scaled(out, &-1.0, &self.velocity);
         slices::update(out, &self.scales, |entry, scale| *entry /= nudge * scale);
         finite(out)
@@ -95,7 +95,7 @@ impl Jacobian {
         scales: &[f64],
     ) -> Result<(), Breakdown> {
         let mut velocity = state.to_vec();
-        system.velocity(&time, state, &mut velocity)?;
+        system.stiff_part(&time, state, &mut velocity)?;
         self.base = Base {
             time,
             state: state.into(),

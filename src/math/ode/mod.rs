@@ -3,10 +3,12 @@
 mod adaptive;
 mod bdf;
 mod control;
+mod dop853;
 mod driver;
 mod explicit;
 mod jacobian;
 mod newton;
+mod pair;
 mod stepper;
 mod system;
 mod tableau;

@@ -4,8 +4,8 @@ use super::tableau::Row;
 use super::{Breakdown, Method, System};
 use crate::math::linalg::slices;
 use crate::math::matrix::Matrix;
-use crate::math::number::{Real, ratio};
-use num_traits::Zero;
+use crate::math::number::Real;
+use num_rational::BigRational;
 
 /// A weight of the tableau that is not zero.
 #[derive(Clone, Debug)]
@@ -24,11 +24,14 @@ struct Combination<T> {
 
 impl<T: Real> Combination<T> {
     fn new(row: Row, context: &T::Context) -> Self {
-        let weights = || row.iter().map(|&(numerator, denominator)| ratio(numerator, denominator));
-        let terms = (weights().enumerate())
-            .filter(|(_, weight)| !weight.is_zero())
-            .map(|(stage, weight)| Term { stage, weight: T::from_ratio(&weight, context) });
-        Self { node: T::from_ratio(&weights().sum(), context), terms: terms.collect() }
+        // A weight is not reduced, which for a large tableau would take longer than a short run.
+        let term = |(stage, &(numerator, denominator)): (usize, &(i64, i64))| {
+            let weight = BigRational::new_raw(numerator.into(), denominator.into());
+            (numerator != 0).then(|| Term { stage, weight: T::from_ratio(&weight, context) })
+        };
+        let terms: Vec<_> = row.iter().enumerate().filter_map(term).collect();
+        let node = terms.iter().fold(T::from_integer(0, context), |sum, term| sum + &term.weight);
+        Self { node, terms }
     }
 
     /// y += h Σ aⱼ kⱼ.
@@ -52,8 +55,8 @@ pub struct Stepper<T> {
 }
 
 impl<T: Real> Stepper<T> {
-    /// A stepper for states of `dimension` numbers. A method with step control gives the
-    /// Dormand-Prince formula without it.
+    /// A stepper for states of `dimension` numbers. A method with step control gives its
+    /// explicit formula without it.
     pub fn new(method: Method, dimension: usize, context: &T::Context) -> Self {
         let zero = T::from_integer(0, context);
         Self {

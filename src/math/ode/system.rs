@@ -21,6 +21,12 @@ pub trait System<T: Real> {
     /// Writes f(t, y).
     fn velocity(&mut self, time: &T, state: &[T], out: &mut [T]) -> Result<(), Breakdown>;
 
+    /// Writes f without costly terms that are not stiff. An implicit method differences this for its
+    /// Jacobian, which need only be rough.
+    fn stiff_part(&mut self, time: &T, state: &[T], out: &mut [T]) -> Result<(), Breakdown> {
+        self.velocity(time, state, out)
+    }
+
     /// Refuses a state that a step must not end in.
     fn admit(&self, state: &[T]) -> Result<(), Breakdown> {
         finite(state)

@@ -1,5 +1,7 @@
 //! The methods, as Butcher tableaux of exact fractions.
 
+use super::dop853;
+
 /// An integration method.
 #[derive(
     Clone,
@@ -28,18 +30,16 @@ pub enum Method {
     Rk38,
     /// Order 5 with step control, the Dormand-Prince 5(4) pair
     Adaptive,
+    /// Order 8 with step control, the Dormand-Prince 8(5,3) pair
+    Dop853,
     /// Implicit with step control, the backward differentiation formulas up to order 5
     Stiff,
-    /// As adaptive, changing to stiff where the flow is stiff
+    /// Adaptive, changing to dop853 or stiff where that is cheaper
     Auto,
 }
 
 /// Weights by stage, each as its numerator and denominator.
 pub(super) type Row = &'static [(i64, i64)];
-
-/// The difference of Dormand and Prince's two weightings; the seventh stage is at the new state.
-pub(super) const ERROR_WEIGHTS: Row =
-    &[(71, 57600), (0, 1), (-71, 16695), (71, 1920), (-17253, 339200), (22, 525), (-1, 40)];
 
 impl Method {
     /// The methods with a fixed step.
@@ -57,6 +57,7 @@ impl Method {
             Self::Heun | Self::Midpoint => 2,
             Self::Rk4 | Self::Rk38 => 4,
             Self::Adaptive | Self::Stiff | Self::Auto => 5,
+            Self::Dop853 => 8,
         }
     }
 
@@ -83,6 +84,7 @@ impl Method {
                 &[(0, 1), (0, 1), (1, 1)],
                 &[(1, 6), (1, 3), (1, 3), (1, 6)],
             ],
+            Self::Dop853 => dop853::ROWS,
             Self::Adaptive | Self::Stiff | Self::Auto => &[
                 &[(1, 5)],
                 &[(3, 40), (9, 40)],

@@ -26,8 +26,10 @@ fn each_tableau_has_its_order() {
             integrate(Fixed { stepper: &mut stepper, steps }, &mut Bump, &mut state).unwrap();
             (state[0].clone() * 5u8 - 1u8).abs().to_f64()
         };
-        let order = (error(1000) / error(2000)).log2();
-        assert!((order - f64::from(method.order())).abs() < 0.03, "{method:?}: {order}");
+        // The weights of order 8 are rounded, which shows below an error of 1e-17.
+        let (steps, margin) = if method == Method::Dop853 { (20, 0.2) } else { (1000, 0.03) };
+        let order = (error(steps) / error(2 * steps)).log2();
+        assert!((order - f64::from(method.order())).abs() < margin, "{method:?}: {order}");
     }
 }
 
@@ -89,4 +91,25 @@ fn a_smooth_run_stays_explicit_and_a_blow_up_stalls() {
     // From -1 the solution is 1 / (t² - 1).
     let implicit = &mut Adaptive::of(Method::Stiff, 1, 1e-8, 10_000);
     assert!(integrate(until(implicit, 2.0), &mut Bump, &mut [-1.0]).is_err());
+}
+
+#[test]
+fn a_tight_run_changes_to_the_eighth_order_and_is_cheaper_for_it() {
+    let evaluations = |method, tolerance, last_method| {
+        let mut adaptive = Adaptive::of(method, 1, tolerance, 1000);
+        // The second run must start as the first did.
+        let [first, second] = [(); 2].map(|()| {
+            let mut state = [1.0];
+            integrate(until(&mut adaptive, 7.0), &mut Bump, &mut state).unwrap();
+            assert!((state[0] - 0.02).abs() < 3.0 * tolerance, "{method:?}: {state:?}");
+            assert_eq!(adaptive.method(), last_method);
+            adaptive.evaluations()
+        });
+        assert_eq!(first, second);
+        first
+    };
+    let fifth = evaluations(Method::Adaptive, 1e-12, Method::Adaptive);
+    assert!(2 * evaluations(Method::Dop853, 1e-12, Method::Dop853) < fifth);
+    assert!(2 * evaluations(Method::Auto, 1e-12, Method::Dop853) < fifth);
+    evaluations(Method::Auto, 1e-4, Method::Adaptive);
 }

@@ -46,11 +46,10 @@ struct OutputRange<T> {
 pub struct Flow<T: Real + Sigmoid = f64> {
     field: VectorField<T>,
     chart: Chart,
-    one: T,
     range: OutputRange<T>,
     /// The first layer's weights on entry.
     first_weights: Vec<T>,
-    /// ζ(0) and ζ(t), in the split chart.
+    /// ζ(0), and room for ζ(t), in the split chart.
     offset: Vec<T>,
     decayed: Vec<T>,
     /// For each feature, a weight so small that all of them together move no logit by more than 1.
@@ -73,7 +72,6 @@ impl<T: Real + Sigmoid> Flow<T> {
             first_weights: vec![T::from_integer(0, context); field.first_weights()],
             field,
             chart,
-            one: T::from_integer(1, context),
             decayed: offset.clone(),
             offset,
             weight_scales,
@@ -120,10 +118,10 @@ impl<T: Real + Sigmoid> Flow<T> {
     pub fn leave(&mut self, time: &T, variables: &[T]) -> Position<T> {
         let size = self.field.layer_size();
         if self.chart == Chart::Split {
-            self.decay(time);
+            let offset = offset_at(&self.field, time, &self.offset, &mut self.decayed);
             let (first, upper) =
                 variables[..self.field.weights()].split_at(self.first_weights.len());
-            let mut values = [&self.decayed, upper].concat();
+            let mut values = [offset, upper].concat();
             self.field.add_logits(variables, &mut values[..size]);
             return Position { values, first_weights: first.into() };
         }
@@ -132,13 +130,6 @@ impl<T: Real + Sigmoid> Flow<T> {
             self.field.activation().invert(&variables[..size], &mut values[..size]);
         }
         Position { values, first_weights: self.first_weights.clone() }
-    }
-
-    /// ζ(t) = ζ(0) e^(-(k + λ)t).
-    fn decay(&mut self, time: &T) {
-        let factor =
-            self.field.total_rate().map_or(self.one.clone(), |rate| (-(rate * time)).exp());
-        slices::update(&mut self.decayed, &self.offset, |now, start| *now = factor.clone() * start);
     }
 
     fn inside_range(&self, state: &[T]) -> Result<(), Breakdown> {
@@ -161,6 +152,19 @@ impl<T: Real + Sigmoid> Flow<T> {
     }
 }
 
+/// ζ(t) = ζ(0) e^(-(k + λ)t).
+fn offset_at<'a, T: Real + Sigmoid>(
+    field: &VectorField<T>,
+    time: &T,
+    first: &'a [T],
+    room: &'a mut [T],
+) -> &'a [T] {
+    let Some(rate) = field.total_rate() else { return first };
+    let factor = (-(rate * time)).exp();
+    slices::update(room, first, |now, start| *now = factor.clone() * start);
+    room
+}
+
 impl<T: Real + Sigmoid> System<T> for Flow<T> {
     #[inline]
     fn velocity(&mut self, time: &T, state: &[T], out: &mut [T]) -> Result<(), Breakdown> {
@@ -174,10 +178,20 @@ impl<T: Real + Sigmoid> System<T> for Flow<T> {
                 self.field.in_outputs(state, out)
             }
             Chart::Split => {
-                self.decay(time);
-                self.field.in_weights(state, &self.decayed, out)
+                let offset = offset_at(&self.field, time, &self.offset, &mut self.decayed);
+                self.field.in_weights(state, offset, out)
             }
         }
+    }
+
+    /// In the split chart the fit is of ζ, which has decayed before a step is long beside 1/k.
+    fn stiff_part(&mut self, time: &T, state: &[T], out: &mut [T]) -> Result<(), Breakdown> {
+        if self.chart != Chart::Split {
+            return self.velocity(time, state, out);
+        }
+        let offset = offset_at(&self.field, time, &self.offset, &mut self.decayed);
+        self.field.in_weights_unfitted(state, offset, out);
+        Ok(())
     }
 
     #[inline]

@@ -170,7 +170,7 @@ impl<T: Sigmoid> VectorField<T> {
         &self.descent
     }
 
-    /// The slopes W at the state of the last evaluation.
+    /// The slopes W at the state of the last evaluation in outputs or logits.
     pub fn last_slopes(&self) -> &[T] {
         &self.slopes
     }
@@ -216,27 +216,54 @@ impl<T: Sigmoid> VectorField<T> {
         offset: &[T],
         out: &mut [T],
     ) -> Result<(), Breakdown> {
-        let first = self.first_weights();
+        self.descend_weights(state, offset, out);
         let all = self.descent.len();
-        let mut logits = std::mem::take(&mut self.logits);
-        logits.clone_from_slice(offset);
-        self.add_logits(state, &mut logits);
-        self.logits = logits;
-        self.activation.apply(&self.logits, &mut self.outputs, &mut self.slopes);
-        let (weights_out, coordinates_out) = out.split_at_mut(all);
-        self.descend(None, &state[first..all], weights_out);
-        weights_out[..first].clone_from_slice(&self.descent[..first]);
         if let (Some(rate), Some(dissipation)) = (self.rate().cloned(), &mut self.dissipation) {
-            let log_slope = self.activation.log_slope();
-            let all =
-                Unit { logits: &self.logits, slopes: &self.slopes, log_slope, values: offset };
-            dissipation.fit(all, &rate, coordinates_out, copy_coordinates)?;
+            let tail = self.activation.tail();
+            let units = Unit { logits: &self.logits, slopes: &self.slopes, tail, values: offset };
+            dissipation.fit(units, &rate, &mut out[all..], copy_coordinates)?;
         }
-        if let Some(decay) = self.network.decay() {
-            slices::add_scaled(&mut weights_out[..first], &-decay.clone(), &state[..first]);
-            slices::add_scaled(coordinates_out, &-decay.clone(), &state[all..]);
-        }
+        self.decay_weights(state, out);
         Ok(())
+    }
+
+    /// The same without the fit's part of u'.
+    pub(super) fn in_weights_unfitted(&mut self, state: &[T], offset: &[T], out: &mut [T]) {
+        self.descend_weights(state, offset, out);
+        out[self.descent.len()..].iter_mut().for_each(T::clear);
+        self.decay_weights(state, out);
+    }
+
+    /// Writes X' without its decay, and Z'. With dissipation it leaves the logits and their slopes.
+    fn descend_weights(&mut self, state: &[T], offset: &[T], out: &mut [T]) {
+        let (weights, upper) = state[..self.descent.len()].split_at(self.first_weights());
+        let signal = self.signal();
+        let first = if self.rate().is_some() {
+            let mut logits = std::mem::take(&mut self.logits);
+            logits.clone_from_slice(offset);
+            self.add_logits(state, &mut logits);
+            self.logits = logits;
+            self.activation.apply(&self.logits, &mut self.outputs, &mut self.slopes);
+            First::Outputs { outputs: &self.outputs, slopes: &self.slopes }
+        } else {
+            // Each tile then passes both ways while it is in cache.
+            First::Shifted { weights, offset }
+        };
+        self.cost = self.network.pull_back(first, upper, signal, &mut self.descent);
+        out[..self.descent.len()].clone_from_slice(&self.descent);
+    }
+
+    /// Adds -λX to X' and -λu to u'.
+    fn decay_weights(&self, state: &[T], out: &mut [T]) {
+        if let Some(decay) = self.network.decay() {
+            let all = self.descent.len();
+            slices::add_scaled(out, &-decay.clone(), &state[..self.first_weights()]);
+            slices::add_scaled(&mut out[all..], &-decay.clone(), &state[all..]);
+        }
+    }
+
+    fn signal(&self) -> Signal<'static, T> {
+        if self.cross_entropy { Signal::CrossEntropy } else { Signal::Loss }
     }
 
     /// Adds -λz to the z' at the start of `out`.
@@ -260,10 +287,9 @@ impl<T: Sigmoid> VectorField<T> {
     /// Runs the network, and writes Z' at the end of `out`.
     #[inline]
     fn descend(&mut self, outputs: Option<&[T]>, upper: &[T], out: &mut [T]) {
-        let signal = if self.cross_entropy { Signal::CrossEntropy } else { Signal::Loss };
         let first =
             First::Outputs { outputs: outputs.unwrap_or(&self.outputs), slopes: &self.slopes };
-        self.cost = self.network.pull_back(first, upper, signal, &mut self.descent);
+        self.cost = self.network.pull_back(first, upper, self.signal(), &mut self.descent);
         if !upper.is_empty() {
             let start = out.len() - upper.len();
             out[start..].clone_from_slice(&self.descent[self.descent.len() - upper.len()..]);
@@ -283,12 +309,7 @@ impl<T: Sigmoid> VectorField<T> {
         };
         let logits = logits.unwrap_or(&self.logits);
         dissipation.fit(
-            Unit {
-                logits,
-                slopes: &self.slopes,
-                log_slope: self.activation.log_slope(),
-                values: logits,
-            },
+            Unit { logits, slopes: &self.slopes, tail: self.activation.tail(), values: logits },
             &rate,
             out,
             |subspace, units, fitted, out| {
@@ -314,8 +335,8 @@ impl<T: Sigmoid> VectorField<T> {
         // At zero logits all slopes are equal, and the weighted fit is the plain one.
         self.logits.iter_mut().for_each(T::clear);
         self.activation.apply(&self.logits, &mut self.outputs, &mut self.slopes);
-        let log_slope = self.activation.log_slope();
-        let all = Unit { logits: &self.logits, slopes: &self.slopes, log_slope, values };
+        let tail = self.activation.tail();
+        let all = Unit { logits: &self.logits, slopes: &self.slopes, tail, values };
         dissipation.fit(
             all,
             &T::from_integer(1, &self.context),

@@ -1,5 +1,6 @@
 //! What a unit does to its logit. Whatever depends on that function is here.
 
+use crate::math::least_squares::Tail;
 use crate::math::linalg::slices;
 use crate::math::number::{Ring, Sigmoid};
 use std::f64::consts::SQRT_2;
@@ -56,8 +57,6 @@ pub(crate) struct ActivationErrors {
 const FUNCTION_ROUNDINGS: f64 = 4.0;
 /// Past this logit PyTorch's softplus is the identity, which is off by e^-z.
 const SOFTPLUS_THRESHOLD: f64 = 20.0;
-/// Beyond this |z| the sigmoid's slope is e^-|z| to the last bit.
-const EXPONENTIAL_TAIL: f64 = 40.0;
 /// Where the sigmoid's output still has five digits of its slope.
 const SATURATED_LOGIT: f64 = 25.0;
 
@@ -117,16 +116,13 @@ impl Activation {
         if room > 0.0 { error / least_slope } else { f64::INFINITY }
     }
 
-    /// ln of the slope from a logit and its slope, also where that has underflowed.
-    pub(crate) fn log_slope(self) -> fn(f64, f64) -> f64 {
+    /// How the slope falls where the unit is saturated.
+    pub(crate) fn tail(self) -> Tail {
         match self {
-            Self::Sigmoid => {
-                |z, slope| if z.abs() > EXPONENTIAL_TAIL { -z.abs() } else { slope.ln() }
-            }
+            Self::Sigmoid | Self::Softplus => Tail { offset: 0.0, rate: 1.0 },
             // tanh'(z) = 4 σ'(2z).
-            Self::Tanh => |z, slope| 4f64.ln() + Self::Sigmoid.log_slope()(2.0 * z, slope / 4.0),
-            Self::Softplus => |z, slope| if z < -EXPONENTIAL_TAIL { z } else { slope.ln() },
-            Self::Relu | Self::Identity => |_, slope| slope.ln(),
+            Self::Tanh => Tail { offset: 4f64.ln(), rate: 2.0 },
+            Self::Relu | Self::Identity => Tail { offset: f64::NEG_INFINITY, rate: 0.0 },
         }
     }
 

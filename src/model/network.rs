@@ -13,12 +13,21 @@ use std::sync::Arc;
 const SHARDS: usize = 8;
 /// The time of one sigmoid, in `f64` multiplications.
 const SIGMOID_COST: usize = 30;
+/// The same for fetching a feature's value for both passes, which is most of a perceptron's time.
+const FETCH_COST: usize = 8;
 
 /// How the first layer is given.
 #[derive(Debug)]
 pub enum First<'a, T> {
     /// By its weights Y.
     Weights(&'a [T]),
+    /// By weights Y and what is added to their logits. These weights do not decay.
+    Shifted {
+        /// Y.
+        weights: &'a [T],
+        /// Unit after unit.
+        offset: &'a [T],
+    },
     /// By its outputs, free of any weights.
     Outputs {
         /// Ω of (4.9), unit after unit.
@@ -140,7 +149,8 @@ impl<T: Sigmoid> Network<T> {
     /// The cost of both passes in `f64` multiplications.
     fn work(shape: &Shape, samples: &Samples<T>) -> usize {
         let units: usize = shape.layers().iter().map(|layer| layer.units).sum();
-        T::COST * samples.targets.samples() * (2 * shape.weights() + SIGMOID_COST * units)
+        let arithmetic = T::COST * (2 * shape.weights() + SIGMOID_COST * units);
+        samples.targets.samples() * (arithmetic + FETCH_COST * shape.first().inputs)
     }
 
     /// The model.
@@ -278,6 +288,14 @@ impl<T> Pass<'_, T> {
     }
 }
 
+/// Copies the columns `span` of rows with so many samples.
+#[inline(always)]
+fn copy_columns<T: Clone>(rows: &[T], samples: usize, span: &Range<usize>, out: &mut [T]) {
+    for (row, out) in rows.chunks_exact(samples).zip(out.chunks_exact_mut(span.len())) {
+        out.clone_from_slice(&row[span.clone()]);
+    }
+}
+
 impl<T: Sigmoid> Shard<T> {
     /// Fills the tile's outputs and slopes, and leaves the residuals in the scratch space.
     #[inline(always)]
@@ -289,24 +307,29 @@ impl<T: Sigmoid> Shard<T> {
             let (below, own) = outputs.split_at_mut(index);
             let own = own[0].values_mut();
             let slopes = slopes.values_mut();
-            let (weights, inputs) = match (below.last(), &pass.first) {
-                (Some(below), _) => (pass.weights(layer), below.view()),
-                (None, First::Weights(weights)) => (
+            let logits = &mut self.scratch.values_mut()[..layer.units * width];
+            let mut write = Write::Set;
+            let of_first = |weights| {
+                (
                     View::new(layer.units, layer.inputs, weights),
                     pass.samples.features.tile(span.start),
-                ),
+                )
+            };
+            let (weights, inputs) = match (below.last(), &pass.first) {
+                (Some(below), _) => (pass.weights(layer), below.view()),
+                (None, First::Weights(weights)) => of_first(weights),
+                (None, First::Shifted { weights, offset }) => {
+                    copy_columns(offset, samples, span, logits);
+                    write = Write::Add;
+                    of_first(weights)
+                }
                 (None, First::Outputs { outputs: given, slopes: given_slopes }) => {
-                    for unit in 0..layer.units {
-                        own[unit * width..][..width]
-                            .clone_from_slice(&given[unit * samples..][span.clone()]);
-                        slopes[unit * width..][..width]
-                            .clone_from_slice(&given_slopes[unit * samples..][span.clone()]);
-                    }
+                    copy_columns(given, samples, span, own);
+                    copy_columns(given_slopes, samples, span, slopes);
                     continue;
                 }
             };
-            let logits = &mut self.scratch.values_mut()[..layer.units * width];
-            T::combine(ViewMut::new(layer.units, width, logits), weights, inputs, Write::Set);
+            T::combine(ViewMut::new(layer.units, width, logits), weights, inputs, write);
             pass.model.activation(index).apply(logits, own, slopes);
         }
         let predictions = &outputs[outputs.len() - 1];

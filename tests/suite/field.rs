@@ -3,9 +3,10 @@
 use crate::common::*;
 use nalgebra::{DMatrix, DVector};
 use overfly::Random;
-use overfly::flow::{Chart, Fit, Guarded, Problem, Staircase, Unit};
+use overfly::flow::{Chart, Fit, Guarded, Problem, Staircase, Tail, Unit};
 use overfly::kernel::Basis;
 use overfly::math::linalg::Tiled;
+use overfly::network::{Activation, Model, ModelSettings, Shape};
 use overfly::number::{Dual, Real, Ring};
 use overfly::ode::{self, Adaptive, Method, Stepper, System};
 use rug::Float;
@@ -171,13 +172,59 @@ fn the_observer_matches_mpfr_under_saturation() {
     }
 }
 
+/// The heaviest samples then span only some of the directions, and they fill several tiles.
+#[test]
+fn the_staircase_matches_mpfr_on_rare_features_and_many_copies() {
+    let mut random = Random::new(6, 0);
+    for (distinct, reach, activation) in [
+        (600, 15.0, Activation::Sigmoid),
+        (600, 900.0, Activation::Sigmoid),
+        (600, 450.0, Activation::Tanh),
+        (600, 900.0, Activation::Softplus),
+        (20, 40.0, Activation::Sigmoid),
+        (20, 900.0, Activation::Sigmoid),
+    ] {
+        let mut row = || {
+            let cells = [1.0, 1.0, 0.5, 0.2, 0.1, 0.03, 0.01, 0.005].map(|density| {
+                if random.uniform(0.0, 1.0) < density { random.bits() % 9 } else { 0 }
+            });
+            format!("{},0.5\n", cells.map(|cell| cell.to_string()).join(",")).repeat(600 / distinct)
+        };
+        let rows: String = (0..distinct).map(|_| row()).collect();
+        let data = set(&format!("a,b,c,d,e,f,g,h,y\n{rows}")).with_bias();
+        let shape = Shape::new(&data, &[1]).unwrap();
+        let model = Model::new(
+            shape,
+            &ModelSettings { activations: vec![activation], ..Default::default() },
+        )
+        .unwrap();
+        let problem = Problem::with_model(data, model).unwrap();
+        let centres: Vec<f64> = (0..distinct).map(|_| random.uniform(-reach, reach)).collect();
+        let logit = |sample: usize| centres[sample * distinct / 600] + random.normal();
+        let mut state: Vec<f64> = (0..600).map(logit).collect();
+        state.extend(vec![0.5; problem.shape().upper_weights()]);
+
+        let bits = 200 + 8 * reach as u32;
+        let mut exact: Vec<Float> = state.iter().map(|&z| Float::with_val(bits, z)).collect();
+        let mut flow = problem.flow_over(Chart::Logits, Some(Float::with_val(bits, 1)), &bits);
+        flow.velocity(&Float::new(bits), &exact.clone(), &mut exact).unwrap();
+        let exact: Vec<f64> = exact.iter().map(Real::to_f64).collect();
+        let mut field = problem.field_with(|| Box::new(Staircase::default()));
+        field.set_rate(Some(1.0));
+        let mut found = state.clone();
+        field.in_logits(&state, &mut found).unwrap();
+        let error = distance(&found, &exact);
+        assert!(error < 1e-10 * reach, "{distinct}, {reach}, {activation:?}: {error:e}");
+    }
+}
+
 #[test]
 fn a_fit_of_nan_does_not_pass_for_a_number() {
     let basis = Tiled::from_fn(1, 2, |_, _| 0.5f64.sqrt());
     let unit = Unit {
         logits: &[f64::NAN, 0.0],
         slopes: &[f64::NAN, 0.25],
-        log_slope: |_, slope| slope.ln(),
+        tail: Tail { offset: 0.0, rate: 1.0 },
         values: &[f64::NAN, 0.0],
     };
     let mut found = [0.0];

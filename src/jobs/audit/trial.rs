@@ -354,7 +354,7 @@ impl<'a> Trial<'a> {
         if self.case.can_leave_manifold() {
             let basis = &self.case.problem.subspace().basis;
             let samples = basis.samples();
-            let log_slope = self.case.problem.model().activation(0).log_slope();
+            let tail = self.case.problem.model().activation(0).tail();
             let mut solver = Guarded::default();
             let mut coordinates = vec![0.0; basis.rows()];
             let units =
@@ -364,7 +364,7 @@ impl<'a> Trial<'a> {
                     if slope > LEAST_SLOPE { change / slope } else { 0.0 }
                 };
                 let values: Vec<f64> = along.iter().zip(slopes).map(in_logits).collect();
-                let unit = Unit { logits, slopes, log_slope, values: &values };
+                let unit = Unit { logits, slopes, tail, values: &values };
                 if basis.rows() > 0 && solver.solve(basis, &unit, &mut coordinates).is_some() {
                     basis.combine(View::of_row(&coordinates), along, Write::Set);
                     slices::multiply(along, slopes);

@@ -2,7 +2,20 @@
 
 use crate::math::linalg::Tiled;
 use crate::math::number::Ring;
+use crate::math::simd;
 use std::ops::Range;
+
+/// A smaller slope is near underflow, and deep in its tail.
+const LEAST_SLOPE: f64 = 1e-280;
+
+/// How the slope w of a saturated activation falls with the logit: ln w = `offset` - `rate` |z|.
+#[derive(Clone, Copy, Debug)]
+pub struct Tail {
+    /// The log of the factor before the exponential.
+    pub offset: f64,
+    /// The rate of the exponential.
+    pub rate: f64,
+}
 
 /// One first-layer unit over all samples; for [`Fit::solve_all`], several, one after another.
 #[derive(Debug)]
@@ -11,8 +24,8 @@ pub struct Unit<'a, T> {
     pub logits: &'a [T],
     /// Their slopes, the diagonal of W.
     pub slopes: &'a [T],
-    /// ln w from a logit and its slope w, which may have underflowed.
-    pub log_slope: fn(f64, f64) -> f64,
+    /// For the slopes that have underflowed.
+    pub tail: Tail,
     /// The values to fit.
     pub values: &'a [T],
 }
@@ -29,22 +42,11 @@ pub trait Fit<T: Ring>: Send {
         units: &Unit<T>,
         coordinates: &mut [T],
     ) -> Option<()> {
-        solve_each(self, basis, units, coordinates)
+        let mut each = coordinates.chunks_mut(basis.rows()).enumerate();
+        each.try_for_each(|(index, own)| {
+            self.solve(basis, &units.part(index..index + 1, basis.samples()), own)
+        })
     }
-}
-
-/// Solves several units one at a time.
-#[inline(always)]
-pub(super) fn solve_each<T: Ring>(
-    solver: &mut (impl Fit<T> + ?Sized),
-    basis: &Tiled<T>,
-    units: &Unit<T>,
-    coordinates: &mut [T],
-) -> Option<()> {
-    let mut each = coordinates.chunks_mut(basis.rows()).enumerate();
-    each.try_for_each(|(index, own)| {
-        solver.solve(basis, &units.part(index..index + 1, basis.samples()), own)
-    })
 }
 
 impl<T> Unit<'_, T> {
@@ -55,8 +57,26 @@ impl<T> Unit<'_, T> {
         Self {
             logits: &self.logits[own.clone()],
             slopes: &self.slopes[own.clone()],
-            log_slope: self.log_slope,
+            tail: self.tail,
             values: &self.values[own],
         }
+    }
+}
+
+impl Unit<'_, f64> {
+    /// ln w² of each sample.
+    pub(super) fn write_log_weights(&self, out: &mut [f64]) {
+        let Tail { offset, rate } = self.tail;
+        simd::logarithms(simd::level(), self.slopes, out);
+        f64::vectorized(
+            out.len(),
+            #[inline(always)]
+            || {
+                for ((log, logit), &slope) in out.iter_mut().zip(self.logits).zip(self.slopes) {
+                    let in_tail = offset - rate * logit.abs();
+                    *log = 2.0 * if slope < LEAST_SLOPE { in_tail } else { *log };
+                }
+            },
+        );
     }
 }

@@ -5,7 +5,6 @@
 //! 2. Otherwise the normal equations, at O(N r²).
 //! 3. If their pivots show that digits were lost, the pivoted QR of [`Staircase`].
 
-use super::fit::solve_each;
 use super::refinement::{Refinement, USUAL_PASSES};
 use super::{Fit, NormalEquations, Staircase, Unit};
 use crate::math::linalg::Tiled;
@@ -17,6 +16,8 @@ const PIVOT_SPREAD: f64 = 1e4;
 const LEAST_PIVOT: f64 = 1e-200;
 /// Forming the equations costs as much as one refinement pass for every so many rows of the basis.
 const ROWS_PER_PASS: usize = 4;
+/// A unit that is saturated stays so, and for so many solves the normal equations are not tried again.
+const SATURATED_SOLVES: u8 = 15;
 
 /// The solver that [`Problem::flow`](crate::flow::Problem::flow) uses.
 #[derive(Clone, Debug, Default)]
@@ -24,9 +25,30 @@ pub struct Guarded {
     direct: NormalEquations<f64>,
     staircase: Staircase,
     refinement: Option<Refinement>,
+    /// For each unit, the solves that still go straight to the staircase.
+    saturated: Vec<u8>,
 }
 
 impl Guarded {
+    /// Solves the unit of this index afresh, and says whether that left a factor in `direct`.
+    #[inline(always)]
+    fn solve_afresh(
+        &mut self,
+        basis: &Tiled<f64>,
+        index: usize,
+        unit: &Unit<f64>,
+        coordinates: &mut [f64],
+    ) -> Option<bool> {
+        if self.saturated[index] > 0 {
+            self.saturated[index] -= 1;
+        } else if self.solve_directly(basis, unit, coordinates) {
+            return Some(true);
+        } else {
+            self.saturated[index] = SATURATED_SOLVES;
+        }
+        self.staircase.solve(basis, unit, coordinates).map(|()| false)
+    }
+
     /// Whether the normal equations could be trusted.
     #[inline(always)]
     fn solve_directly(
@@ -73,10 +95,14 @@ impl Fit<f64> for Guarded {
         let rank = basis.rows();
         let samples = basis.samples();
         let passes = rank / ROWS_PER_PASS;
-        if passes <= USUAL_PASSES {
-            return solve_each(self, basis, units, coordinates);
-        }
         let count = coordinates.len() / rank;
+        self.saturated.resize(count, 0);
+        if passes <= USUAL_PASSES {
+            for (index, own) in coordinates.chunks_mut(rank).enumerate() {
+                self.solve_afresh(basis, index, &units.part(index..index + 1, samples), own)?;
+            }
+            return Some(());
+        }
         let mut refinement =
             self.refinement.take().unwrap_or_else(|| Refinement::new(basis, count));
         refinement.refine(basis, units, passes);
@@ -86,11 +112,10 @@ impl Fit<f64> for Guarded {
             }
             let unit = units.part(index..index + 1, samples);
             let own = refinement.coordinates.row_mut(index);
-            if self.solve_directly(basis, &unit, own) {
+            if self.solve_afresh(basis, index, &unit, own)? {
                 preconditioner.renew(unit.slopes, &self.direct.system, passes);
             } else {
                 preconditioner.discard();
-                self.staircase.solve(basis, &unit, own)?;
             }
         }
         coordinates.copy_from_slice(refinement.coordinates.values());
@@ -119,7 +144,7 @@ mod tests {
             let precise = Tiled::from_fn(rank, samples, |row, sample| {
                 Float::with_val(bits, q[(sample, row)])
             });
-            let log_slope = |_, slope: f64| slope.ln();
+            let tail = super::super::Tail { offset: 0.0, rate: 1.0 };
             let mut solver = Guarded::default();
             let mut logits = vec![0.0; samples];
             for size in [1.0, 1e-9, 1e-6, 1e-6, 1e-3, 0.01, 1.0, 50.0] {
@@ -134,16 +159,12 @@ mod tests {
                 solver
                     .solve_all(
                         &basis,
-                        &Unit { logits: &logits, slopes: &slopes, log_slope, values: &logits },
+                        &Unit { logits: &logits, slopes: &slopes, tail, values: &logits },
                         &mut found,
                     )
                     .unwrap();
                 NormalEquations::default()
-                    .solve(
-                        &precise,
-                        &Unit { logits: &z, slopes: &w, log_slope, values: &z },
-                        &mut exact,
-                    )
+                    .solve(&precise, &Unit { logits: &z, slopes: &w, tail, values: &z }, &mut exact)
                     .unwrap();
                 let exact: Vec<f64> = exact.iter().map(Float::to_f64).collect();
                 assert!(

@@ -7,12 +7,13 @@
 //! | [`Guarded`] | Iterative refinement on an earlier factorisation, or else the cheaper of those two that is accurate |
 
 mod fit;
+mod frame;
 mod guarded;
 mod normal;
 mod refinement;
 mod staircase;
 
-pub use fit::{Fit, Unit};
+pub use fit::{Fit, Tail, Unit};
 pub use guarded::Guarded;
 pub use normal::NormalEquations;
 pub use staircase::Staircase;

@@ -11,8 +11,8 @@ use crate::math::number::Ring;
 
 /// The passes that refinement takes with a fresh factor; it pays only if forming costs more.
 pub const USUAL_PASSES: usize = 3;
-/// The largest δ that is refined. Up to it, a correction is no smaller than the error that it leaves.
-const MOST_CHANGE: f64 = 0.5;
+/// The largest δ that is refined. Past it the passes cost more than a new factor.
+const MOST_CHANGE: f64 = 0.1;
 /// Refinement ends when the bound on its error is below this share of the values' length.
 const ACCURACY: f64 = 1e-13;
 

@@ -1,61 +1,53 @@
-//! Stiff weighted least squares, by a Householder QR factorisation with column pivoting. It stays
-//! accurate when the weights differ by any number of digits.
+//! Stiff weighted least squares, which stays accurate when the weights differ by any number of digits.
 //!
-//! The unweighted samples are triangulated, heaviest remainder first, and a remainder that is only
-//! rounding becomes exactly zero. A heavy sample then has no coordinate at all along the directions
-//! that lighter ones bring, so its rounding cannot drown them. Each normal equation is divided by the
-//! weight of its own pivot, in logarithms, so nothing underflows.
+//! In the [`Frame`] of a pivoted QR factorisation, a heavy sample has no coordinate at all along the
+//! directions that lighter ones bring, so its rounding cannot drown them. Each normal equation is
+//! divided by the weight of its own pivot, in logarithms, so nothing underflows.
 
+use super::frame::Frame;
 use super::{Fit, Unit};
 use crate::math::linalg::{Tiled, linear, slices};
 use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
 use crate::math::number::Ring;
 use crate::math::simd;
 
-/// A remainder below this share of its sample's length is rounding.
-const DEPENDENT: f64 = 1e-11;
-/// Squared weights are formed relative to a reference, afresh when pivots fall this far below it in log.
+/// A sample whose log weight is this far below every pivot changes no digit: 36 for the digits of a
+/// double, and the rest for the number of such samples and the condition of the equations.
+const NEGLIGIBLE: f64 = 55.0;
+/// Equations whose pivots are within this range in log share one set of relative weights.
 const LOG_RANGE: f64 = 150.0;
 /// e^x overflows a little above this.
 const LARGEST_EXPONENT: f64 = 700.0;
 
-/// The solver for saturated units, at ten to twenty times the cost of the normal equations.
+/// The solver for saturated units.
 #[derive(Clone, Debug, Default)]
-pub struct Staircase(Option<Box<Factorisation>>);
+pub struct Staircase(Option<Box<Work>>);
 
 #[derive(Clone, Debug)]
-struct Factorisation {
-    /// Row j holds each sample's coordinate along direction j, once that is chosen; until then the rows
-    /// hold the remainders, which each reflection shortens by one.
-    rest: Matrix<f64>,
-    /// The product of the reflections.
-    directions: Matrix<f64>,
-    /// The scaled normal equations along those directions, with their right side.
-    system: Matrix<f64>,
-    by_sample: BySample,
-    by_direction: ByDirection,
-}
-
-#[derive(Clone, Debug)]
-struct BySample {
-    /// 2 log w.
+struct Work {
+    /// ln w² of each sample.
     log_weights: Vec<f64>,
-    /// w² over a reference.
-    weights: Vec<f64>,
-    /// The squared length of the remainder.
-    squares: Vec<f64>,
-    /// The square at which the remainder is only rounding. Infinite once the sample is spent.
-    thresholds: Vec<f64>,
-    scratch: Vec<f64>,
+    frame: Frame,
+    /// The samples that are not negligible.
+    relevant: Vec<usize>,
+    /// For each equation, the log of what its weights are relative to.
+    references: Vec<f64>,
+    block: Block,
+    /// Column i holds equation i up to its diagonal, and in the last row its right side.
+    sums: Matrix<f64>,
+    system: Matrix<f64>,
+    solution: Vec<f64>,
 }
 
+/// Room for some of the relevant samples, with a column for each.
 #[derive(Clone, Debug)]
-struct ByDirection {
-    /// The log of the pivot's w² times its squared remainder.
-    log_pivots: Vec<f64>,
-    /// The Householder vector u of the current reflection.
-    reflector: Vec<f64>,
-    scratch: Vec<f64>,
+struct Block {
+    /// Their coordinates along the directions, and in the last row their values.
+    coordinates: Matrix<f64>,
+    /// The coordinates times the relative weights.
+    weighted: Matrix<f64>,
+    exponents: Vec<f64>,
+    weights: Vec<f64>,
 }
 
 impl Fit<f64> for Staircase {
@@ -65,158 +57,116 @@ impl Fit<f64> for Staircase {
         unit: &Unit<f64>,
         coordinates: &mut [f64],
     ) -> Option<()> {
-        let qr = self.0.get_or_insert_with(|| Box::new(Factorisation::new(basis)));
-        qr.load(basis, unit);
-        qr.triangulate()?;
-        qr.form(unit);
-        let solution = &mut qr.by_direction.scratch;
-        linear::solve(&mut qr.system, solution)?;
-        f64::combine(
-            ViewMut::of_row(coordinates),
-            View::of_row(solution),
-            qr.directions.view(),
-            Write::Set,
-        );
+        let work = self.0.get_or_insert_with(|| Box::new(Work::new(basis)));
+        unit.write_log_weights(&mut work.log_weights);
+        // A negligible sample must not hide its NaN.
+        let has_nan = |values| slices::first_failing(values, |x: &f64| !x.is_nan()).is_some();
+        if has_nan(&work.log_weights) || has_nan(unit.values) {
+            coordinates.fill(f64::NAN);
+            return Some(());
+        }
+        work.frame.triangulate(basis, &work.log_weights)?;
+        work.choose_references();
+        work.sum(basis, unit.values);
+        work.scale_equations();
+        linear::solve(&mut work.system, &mut work.solution)?;
+        let solution = View::of_row(&work.solution);
+        f64::combine(ViewMut::of_row(coordinates), solution, work.frame.directions(), Write::Set);
         Some(())
     }
 }
 
-impl Factorisation {
+impl Work {
     fn new(basis: &Tiled<f64>) -> Self {
         let rank = basis.rows();
-        let samples = basis.samples();
+        let width = basis.buffer_width();
         Self {
-            rest: Matrix::filled(rank, samples, 0.0),
-            directions: Matrix::filled(rank, rank, 0.0),
+            log_weights: vec![0.0; basis.samples()],
+            frame: Frame::new(basis),
+            relevant: Vec::with_capacity(basis.samples()),
+            references: vec![0.0; rank],
+            block: Block {
+                coordinates: Matrix::filled(rank + 1, width, 0.0),
+                weighted: Matrix::filled(rank, width, 0.0),
+                exponents: vec![0.0; width],
+                weights: vec![0.0; width],
+            },
+            sums: Matrix::filled(rank + 1, rank, 0.0),
             system: Matrix::filled(rank, rank + 1, 0.0),
-            by_sample: BySample {
-                log_weights: vec![0.0; samples],
-                weights: vec![0.0; samples],
-                squares: vec![0.0; samples],
-                thresholds: vec![0.0; samples],
-                scratch: vec![0.0; samples],
-            },
-            by_direction: ByDirection {
-                log_pivots: vec![0.0; rank],
-                reflector: vec![0.0; rank],
-                scratch: vec![0.0; rank],
-            },
+            solution: vec![0.0; rank],
         }
     }
 
-    /// Starts from the whole samples, and no reflection.
-    fn load(&mut self, basis: &Tiled<f64>, unit: &Unit<f64>) {
-        let BySample { log_weights, squares, thresholds, .. } = &mut self.by_sample;
-        for ((log, &z), &slope) in log_weights.iter_mut().zip(unit.logits).zip(unit.slopes) {
-            *log = 2.0 * (unit.log_slope)(z, slope);
-        }
-        squares.fill(0.0);
-        self.directions.values_mut().fill(0.0);
-        for row in 0..basis.rows() {
-            for (span, tile) in basis.tiles() {
-                self.rest.row_mut(row)[span].copy_from_slice(tile.row(row));
+    fn choose_references(&mut self) {
+        let mut current = f64::INFINITY;
+        for (reference, &log_pivot) in self.references.iter_mut().zip(self.frame.log_pivots()) {
+            if log_pivot < current - LOG_RANGE {
+                current = log_pivot;
             }
-            slices::update(squares, self.rest.row(row), |sum, x| *sum += x * x);
-            self.directions[(row, row)] = 1.0;
+            *reference = current;
         }
-        slices::update(thresholds, squares, |threshold, square| {
-            *threshold = square * DEPENDENT * DEPENDENT
-        });
     }
 
-    /// `None` if the samples run out before the directions do.
-    fn triangulate(&mut self) -> Option<()> {
-        let mut reference = f64::INFINITY;
-        for step in 0..self.rest.rows() {
-            let BySample { log_weights, weights, squares, thresholds, scratch } =
-                &mut self.by_sample;
-            let live = || (0..squares.len()).filter(|&i| squares[i] > thresholds[i]);
-            let heaviest = live().map(|i| log_weights[i]).reduce(f64::max)?;
-            if heaviest < reference - LOG_RANGE {
-                reference = heaviest;
-                relative_weights(log_weights, reference, scratch, weights);
+    fn sum(&mut self, basis: &Tiled<f64>, values: &[f64]) {
+        let rank = basis.rows();
+        let lightest = self.frame.log_pivots().iter().copied().fold(f64::INFINITY, f64::min);
+        let is_relevant = |sample: &usize| self.log_weights[*sample] > lightest - NEGLIGIBLE;
+        self.relevant.clear();
+        self.relevant.extend((0..basis.samples()).filter(is_relevant));
+        self.sums.values_mut().fill(0.0);
+        for samples in self.relevant.chunks(basis.buffer_width()) {
+            let block = &mut self.block;
+            let width = samples.len();
+            let along = ViewMut::new(rank, basis.buffer_width(), block.coordinates.values_mut());
+            self.frame.write_coordinates(basis, samples, along);
+            for (value, &sample) in block.coordinates.row_mut(rank).iter_mut().zip(samples) {
+                *value = values[sample];
             }
-            let pivot = live()
-                .map(|sample| Pivot { sample, merit: weights[sample] * squares[sample] })
-                .reduce(|best, next| if next.merit > best.merit { next } else { best })?;
-            self.by_direction.log_pivots[step] = reference + pivot.merit.ln();
-            self.eliminate(step, pivot.sample);
+            block.weigh(samples, &self.log_weights, &self.references);
+            let coordinates = block.coordinates.view().columns(0..width);
+            let weighted = block.weighted.view().columns(0..width);
+            let (triangle, sides) = self.sums.values_mut().split_at_mut(rank * rank);
+            let triangle = ViewMut::new(rank, rank, triangle);
+            f64::inner(triangle, coordinates.rows(0..rank), weighted, Write::Add, Part::Upper);
+            let own_values = coordinates.rows(rank..rank + 1);
+            f64::inner(ViewMut::of_row(sides), own_values, weighted, Write::Add, Part::Whole);
         }
-        Some(())
     }
 
-    /// Applies the reflection I - u uᵀ that turns the pivot's remainder onto the axis `step`.
-    fn eliminate(&mut self, step: usize, pivot: usize) {
-        let rank = self.rest.rows();
-        let samples = self.rest.cols();
-        let BySample { squares, thresholds, scratch, .. } = &mut self.by_sample;
-        let u = &mut self.by_direction.reflector[step..];
-        u.iter_mut().zip(step..).for_each(|(x, row)| *x = self.rest[(row, pivot)]);
-        let length = squares[pivot].sqrt().copysign(u[0]);
-        u[0] += length;
-        slices::scale(u, (length * u[0]).sqrt().recip());
-        let directions = &mut self.directions.values_mut()[step * rank..];
-        reflect(directions, u, &mut self.by_direction.scratch, |_| ());
-        let rest = &mut self.rest.values_mut()[step * samples..];
-        // Samples that are spent keep a threshold no remainder reaches, and the coordinate zero.
-        slices::update(thresholds, squares, |threshold, square| {
-            *threshold = if *square > *threshold { *threshold } else { f64::INFINITY }
-        });
-        squares.fill(0.0);
-        reflect(rest, u, scratch, |row| slices::update(squares, row, |sum, x| *sum += x * x));
-        slices::update(&mut rest[..samples], thresholds, |x, threshold| {
-            *x = if *threshold < f64::INFINITY { *x } else { 0.0 }
-        });
-    }
-
-    /// The normal equations, each over the weight of its pivot.
-    fn form(&mut self, unit: &Unit<f64>) {
-        let rank = self.rest.rows();
-        let samples = self.rest.cols();
-        let BySample { log_weights, weights, scratch, .. } = &mut self.by_sample;
-        for (row, &log_pivot) in self.by_direction.log_pivots.iter().enumerate() {
-            relative_weights(log_weights, log_pivot, scratch, weights);
-            slices::multiply(weights, self.rest.row(row));
-            let (matrix, side) = self.system.row_mut(row).split_at_mut(rank);
-            f64::inner(
-                ViewMut::of_row(matrix),
-                View::of_row(weights),
-                self.rest.view(),
-                Write::Set,
-                Part::Whole,
-            );
-            side[0] = slices::dot(weights, &unit.values[..samples]);
+    /// The whole equations, each over its pivot. Past the diagonal they come from the lighter equation,
+    /// where they have not underflowed.
+    fn scale_equations(&mut self) {
+        let rank = self.references.len();
+        for (i, &log_pivot) in self.frame.log_pivots().iter().enumerate() {
+            let mut factor = (self.references[i] - log_pivot).exp();
+            let equation = self.system.row_mut(i);
+            for j in (0..=i).chain([rank]) {
+                equation[j] = factor * self.sums[(j, i)];
+            }
+            for (j, entry) in equation[..rank].iter_mut().enumerate().skip(i + 1) {
+                if self.references[j] != self.references[j - 1] {
+                    factor = (self.references[j] - log_pivot).exp();
+                }
+                *entry = factor * self.sums[(i, j)];
+            }
         }
     }
 }
 
-struct Pivot {
-    sample: usize,
-    /// Its relative w² times its squared remainder.
-    merit: f64,
-}
-
-/// w² over e^reference. Only spent samples, whose coordinates are zero, can reach the cap.
-fn relative_weights(log_weights: &[f64], reference: f64, scratch: &mut [f64], weights: &mut [f64]) {
-    slices::update(scratch, log_weights, |exponent, log| {
-        *exponent = (log - reference).min(LARGEST_EXPONENT)
-    });
-    simd::exponentiate(simd::level(), scratch, weights);
-}
-
-/// Applies I - u uᵀ to the columns of `rows`, and shows `visit` each new row but the first.
-fn reflect(rows: &mut [f64], u: &[f64], along: &mut [f64], mut visit: impl FnMut(&[f64])) {
-    let cols = along.len();
-    f64::combine(
-        ViewMut::of_row(along),
-        View::of_row(u),
-        View::new(u.len(), cols, rows),
-        Write::Set,
-    );
-    for (index, (row, factor)) in rows.chunks_mut(cols).zip(u).enumerate() {
-        slices::add_scaled(row, &-factor, along);
-        if index > 0 {
-            visit(row);
+impl Block {
+    /// Only spent samples, whose coordinates are zero, can reach the cap on the exponent.
+    fn weigh(&mut self, samples: &[usize], log_weights: &[f64], references: &[f64]) {
+        let exponents = &mut self.exponents[..samples.len()];
+        let weights = &mut self.weights[..samples.len()];
+        for (row, &reference) in references.iter().enumerate() {
+            if row == 0 || reference != references[row - 1] {
+                for (exponent, &sample) in exponents.iter_mut().zip(samples) {
+                    *exponent = (log_weights[sample] - reference).min(LARGEST_EXPONENT);
+                }
+                simd::exponentiate(simd::level(), exponents, weights);
+            }
+            let weighted = &mut self.weighted.row_mut(row)[..samples.len()];
+            slices::assign(weighted, self.coordinates.row(row), weights, |x, weight| x * weight);
         }
     }
 }

@@ -99,6 +99,23 @@ impl<T: Ring> Tiled<T> {
         spans(self.samples).map(|span| (span.clone(), self.tile(span.start)))
     }
 
+    /// The columns of at most a tile of samples, side by side in `room`.
+    pub(crate) fn gather<'a>(
+        &self,
+        samples: impl ExactSizeIterator<Item = usize>,
+        room: &'a mut Matrix<T>,
+    ) -> View<'a, T> {
+        let count = samples.len();
+        let width = room.cols();
+        for (column, sample) in samples.enumerate() {
+            let tile = &self.tiles[sample / TILE];
+            let entries = tile.values()[sample % TILE..].iter().step_by(tile.cols());
+            let places = room.values_mut()[column..].iter_mut().step_by(width);
+            places.zip(entries).for_each(|(place, entry)| place.clone_from(entry));
+        }
+        room.view().columns(0..count)
+    }
+
     /// `out` = `coefficients` · self: combinations of the rows.
     #[inline]
     pub fn combine(&self, coefficients: View<T>, out: &mut [T], write: Write) {

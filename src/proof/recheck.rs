@@ -10,6 +10,7 @@ use crate::base::setting::Setting;
 use crate::jobs::setup::Setup;
 use crate::jobs::verdict::Verdict;
 use crate::model::{Column, TrainingSet};
+use num_traits::One;
 
 /// How to check a certificate.
 #[derive(Clone, Debug)]
@@ -35,8 +36,10 @@ pub struct Recheck {
     pub model: Option<Model>,
     /// The samples of the certificate's data.
     pub samples: usize,
-    /// Its features.
+    /// Its features, with any bias.
     pub features: usize,
+    /// Whether it has a bias: a last feature, after others, that is 1 on every sample.
+    pub bias: bool,
     /// Its outputs.
     pub outputs: usize,
     /// Its digest.
@@ -149,6 +152,11 @@ pub fn recheck(
             .collect()
     };
     let data = check::Set::read(&certificate.data)?;
+    let is_ones = |column: &check::Column| {
+        let first = &column.integers[0];
+        column.value(0).is_one() && column.integers.iter().all(|integer| integer == first)
+    };
+    let bias = data.features[1..].last().is_some_and(is_ones);
     let set = TrainingSet::new(columns(data.features), columns(data.targets))?;
     Ok(Recheck {
         findings,
@@ -156,6 +164,7 @@ pub fn recheck(
         model: certificate.model.clone(),
         samples: set.samples(),
         features: set.features().len(),
+        bias,
         outputs: set.targets().len(),
         digest: set.digest(),
         expected: expected.map(|set| Expected { name: set.name().into(), digest: set.digest() }),

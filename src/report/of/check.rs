@@ -17,9 +17,10 @@ impl Recheck {
     /// The report of `check`.
     pub fn report(&self, spelling: Spelling) -> Report {
         let mut report = Report::new("check");
-        let Self { samples, features, outputs, digest, .. } = self;
-        let sizes =
-            [counted(samples, "sample"), counted(features, "feature"), counted(outputs, "output")];
+        let Self { samples, features, bias, outputs, digest, .. } = self;
+        let inputs = counted(features - usize::from(*bias), "feature")
+            + if *bias { " and a bias" } else { "" };
+        let sizes = [counted(samples, "sample"), inputs, counted(outputs, "output")];
         report.notes.push(format!("The certificate's data: {}.", listed(sizes)));
         report.notes.push(format!("Its digest: {digest}"));
         let papers = || "the paper's, sigmoid layers under half-sse".into();

@@ -5,7 +5,7 @@
 
 pub use crate::jobs::minima::Kind;
 pub use crate::proof::certificate::{
-    Activation, BoxMinimum, BoxPoints, Certificate, Claim, ConvexMinimum, Cover, CriticalPoint,
-    Data, Ends, FORMAT, Global, Kernel, Line, Loss, Model, Node, PAPER_VERSION, Piece, PieceShape,
-    Point, PointKind, Reduction, Relation, Separation, VERSION, Values,
+    Activation, Axes, BoxMinimum, BoxPoints, Certificate, Claim, ConvexMinimum, Cover,
+    CriticalPoint, Data, Ends, FORMAT, Global, Kernel, Line, Loss, Model, Node, PAPER_VERSION,
+    Piece, PieceShape, Point, PointKind, Reduction, Relation, Separation, VERSION, Values,
 };

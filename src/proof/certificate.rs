@@ -297,7 +297,12 @@ pub enum Node {
         flat: String,
         /// The multipliers of the leaf's sides.
         shift: Vec<f64>,
+        /// Along other axes, none or one for each weight: the multipliers of the box's own sides.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        walls: Vec<f64>,
     },
+    /// Along other axes, this weight is past its side of the box in all of the leaf.
+    Outside(usize),
     /// The derivative of E in this direction has one sign.
     Slope(Vec<f64>),
     /// The same, once the exponential that one saturated sample fades with is divided out.
@@ -323,8 +328,21 @@ pub struct BoxMinimum {
     pub gap: Option<String>,
     /// Weights in the box whose cost is within the upper bound.
     pub best: Vec<String>,
+    /// If given, the cover's tree cuts a box along these axes, which holds the cover's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub axes: Option<Axes>,
     /// The proof of the lower bound.
     pub cover: Cover,
+}
+
+/// The change of variables w = M y, for the weights w of a cover's features.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Axes {
+    /// M, with a row for each weight. None of its leading principal minors is zero.
+    pub matrix: Vec<Vec<f64>>,
+    /// The half-widths of a box in y that holds the box of the weights.
+    pub sides: Vec<f64>,
 }
 
 /// Outside the open leaves, the box holds no critical point but these.

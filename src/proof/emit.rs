@@ -1,8 +1,9 @@
 //! Making certificates: the one place where proved numbers become their strings.
 
 use super::certificate::{
-    self, BoxMinimum, BoxPoints, Certificate, Claim, ConvexMinimum, Cover, Data, FORMAT, Kernel,
-    Line, Node, PAPER_VERSION, Piece, PieceShape, Point, PointKind, Separation, VERSION, Values,
+    self, Axes, BoxMinimum, BoxPoints, Certificate, Claim, ConvexMinimum, Cover, Data, FORMAT,
+    Kernel, Line, Node, PAPER_VERSION, Piece, PieceShape, Point, PointKind, Separation, VERSION,
+    Values,
 };
 use super::{check, model};
 use crate::base::error::{Result, error, require};
@@ -121,14 +122,16 @@ fn cover(problem: &Problem, cover: &witness::Cover) -> Cover {
     let digits = problem.set().samples().div_ceil(4);
     let node = |node: &witness::Node| match node {
         witness::Node::Cut { axis, at } => Node::Cut(*axis, *at),
-        witness::Node::Bound { flat, multipliers } => Node::Bound {
+        witness::Node::Bound { flat, multipliers, walls } => Node::Bound {
             flat: flat
                 .nibbles()
                 .take(digits)
                 .filter_map(|four| char::from_digit(four.into(), 16))
                 .collect(),
             shift: multipliers.clone(),
+            walls: walls.to_vec(),
         },
+        witness::Node::Outside(weight) => Node::Outside(*weight),
         witness::Node::Slope(direction) => Node::Slope(direction.clone()),
         witness::Node::Tail { sample, direction } => {
             Node::Tail { sample: *sample, direction: direction.clone() }
@@ -145,9 +148,11 @@ fn cover(problem: &Problem, cover: &witness::Cover) -> Cover {
     }
 }
 
+fn rows(matrix: &Matrix<f64>) -> Vec<Vec<f64>> {
+    (0..matrix.rows()).map(|row| matrix.row(row).to_vec()).collect()
+}
+
 fn point(proof: &PointProof) -> Point {
-    let rows =
-        |matrix: &Matrix<f64>| (0..matrix.rows()).map(|row| matrix.row(row).to_vec()).collect();
     let layers = proof.shape.layers().iter().enumerate();
     Point {
         features: proof.features.clone(),
@@ -174,6 +179,10 @@ pub fn claims(problem: &Problem, witnesses: &[Witness]) -> Vec<Claim> {
             cost: ends_text(&minimum.cost),
             gap: minimum.gap.as_ref().map(decimal::text),
             best: minimum.best.iter().map(decimal::text).collect(),
+            axes: minimum
+                .axes
+                .as_ref()
+                .map(|axes| Axes { matrix: rows(&axes.matrix), sides: axes.sides.clone() }),
             cover: cover(problem, &minimum.cover),
         }),
         Proof::BoxPoints(all) => Claim::BoxPoints(BoxPoints {

@@ -13,7 +13,7 @@ use std::marker::PhantomData;
 /// A list of up to so many entries stays readable.
 const PLAIN_ENTRIES: usize = 4096;
 /// An entry in memory takes at most so many times the bytes of its JSON.
-const GROWTH: u64 = 10;
+const GROWTH: u64 = 12;
 
 pub fn serialize<T: Serialize, S: Serializer>(list: &[T], out: S) -> Result<S::Ok, S::Error> {
     if list.len() <= PLAIN_ENTRIES {

@@ -148,6 +148,7 @@ fn a_false_box_or_point_is_rejected() {
         ("cover/tree/0/cut/1", json!(50.0)),
         ("cover/tree", json!(["open"])),
         ("cover/tree", json!([{"bound": {"flat": "00", "shift": [-1.0, -1.0]}}])),
+        ("cover/tree", json!([{"outside": 0}])),
     ];
     rejects_each(&folder, &certificate, under("/claims/1/box_minimum", edits));
     let points = certificate["claims"][2]["box_points"]["points"].as_array().unwrap();
@@ -164,11 +165,77 @@ fn a_false_box_or_point_is_rejected() {
         ("points/0/frame", json!([[1, 0], [1, 0]])),
         ("cover/tree", json!([{"slope": [1.0, 0.0]}])),
         ("cover/tree", json!([{"near": 0}])),
+        ("cover/tree", json!([{"tail": {"sample": 0, "direction": [1.0, 0.0]}}])),
+        ("cover/tree", json!([{"outside": 0}])),
         ("cover/tree", json!(["open"])),
     ];
     let kind =
         under("/claims/2/box_points", [(format!("points/{saddle}/point/kind"), json!("minimum"))]);
     rejects_each(&folder, &certificate, [under("/claims/2/box_points", edits), kind].concat());
+}
+
+#[test]
+fn raw_iris_closes_with_the_costs_of_an_independent_solver() {
+    let folder = Folder::new();
+    // From SciPy's L-BFGS-B. Only the first minimum is inside its box.
+    for (class, radius, least) in [
+        ("versicolor", 10, 12.158785726375),
+        ("versicolor", 3, 12.379873935815),
+        ("virginica", 3, 2.039875858367),
+    ] {
+        let search = format!("minima examples/iris.csv --positive {class} --bias --box {radius}");
+        let report = folder.json(&format!("{search} --budget 15000 --certificate c.json"), 0);
+        let end = |side: usize| report["global"]["cost"][side].as_str().unwrap().parse::<f64>();
+        assert!((end(0).unwrap()..=end(1).unwrap()).contains(&least), "{class} in {radius}");
+        let checked = folder.json("check c.json --require global", 0);
+        assert!(checked["notes"][0].as_str().unwrap().contains("4 features and a bias,"));
+    }
+}
+
+#[test]
+fn a_false_change_of_variables_is_rejected() {
+    let folder = Folder::new();
+    folder.write("two.csv", "10,9,0\n12,13,1\n14,14,0.5\n16,15,0\n8,9,1");
+    let certificate = made(&folder, "minima two.csv --box 1");
+    assert_eq!(folder.run("check made.json").status, 0);
+    let minimum = &certificate["claims"][1]["box_minimum"];
+    let tree = minimum["cover"]["tree"].as_array().unwrap();
+    let place = |is: &dyn Fn(&Value) -> bool| tree.iter().position(is).unwrap();
+    let inside = place(&|node| node["bound"].is_object() && node["bound"]["walls"].is_null());
+    let outside = place(&|node| node["outside"].is_u64());
+    let mut without_walls = tree.clone();
+    for bound in without_walls.iter_mut().filter_map(|node| node.get_mut("bound")) {
+        bound.as_object_mut().unwrap().remove("walls");
+    }
+    let mut pushed = tree[inside].clone();
+    pushed["bound"]["walls"] = json!([1e6, -1e6]);
+    let narrowed = minimum["axes"]["sides"][1].as_f64().unwrap() * (1.0 - 1e-12);
+    let edits = [
+        ("axes/matrix".into(), json!([[1, 2], [2, 4]]), "invertible"),
+        ("axes/matrix".into(), json!([[0, 0], [0, 0]]), "invertible"),
+        ("axes/matrix".into(), json!([[1, 0], [0]]), "invertible"),
+        ("axes/matrix".into(), json!([[1, 0]]), "invertible"),
+        ("axes/matrix".into(), json!([[1, 0], [0, 1]]), "not settled"),
+        ("axes/matrix/0/0".into(), json!(0.5), "do not fill"),
+        ("axes/sides/1".into(), json!(narrowed), "do not fill"),
+        ("axes/sides".into(), json!([9]), "do not fill"),
+        ("axes".into(), Value::Null, "node"),
+        ("cover/radius".into(), json!("1.1"), "do not fill"),
+        ("cover/sides/0".into(), json!(1.1), "do not fill"),
+        ("cover/tree".into(), json!([{"outside": 0}]), "not settled"),
+        ("cover/tree".into(), json!(without_walls), "not settled"),
+        (format!("cover/tree/{inside}"), json!({"outside": 0}), "not settled"),
+        (format!("cover/tree/{inside}"), json!({"outside": 1}), "not settled"),
+        (format!("cover/tree/{inside}"), pushed, "not settled"),
+        (format!("cover/tree/{outside}"), json!({"outside": 2}), "not settled"),
+        ("cost/0".into(), minimum["cost"][1].clone(), "not settled"),
+    ];
+    for (pointer, value, words) in edits {
+        let mut edited = certificate.clone();
+        *edited.pointer_mut(&format!("/claims/1/box_minimum/{pointer}")).unwrap() = value;
+        folder.write("edited.json", edited.to_string());
+        says(check(&folder.json("check edited.json", 1), "global"), words);
+    }
 }
 
 #[test]
@@ -219,7 +286,7 @@ fn a_required_claim_must_be_there_and_settled() {
 fn a_large_tree_is_packed_and_still_held_to_its_bound() {
     use overfly::certificate::Claim;
     let folder = Folder::new();
-    let search = "minima examples/iris.csv --positive versicolor --standardize --bias --box 3";
+    let search = "minima examples/iris.csv --positive versicolor --standardize --bias";
     folder.json(&format!("{search} --budget 5000 --certificate c.json"), 3);
     assert_eq!(check(&folder.json("check c.json", 3), "global")["verdict"], "inconclusive");
     let text = folder.read("c.json");

@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use num_rational::BigRational;
-use overfly::certificate::Certificate;
+use overfly::certificate::{Certificate, Claim};
 use overfly::check::{Refusal, WORK, check_within};
 use overfly::data::{ReadOptions, TrainingSet};
 use overfly::flow::Problem;
@@ -207,6 +207,51 @@ fn the_box_holds_every_minimum_that_sampling_finds() {
                 assert!(is_listed || at.iter().any(|x| x.abs() > 3.0), "case {case}");
             }
         }
+    }
+}
+
+fn has_other_axes(problem: &Problem, found: &Minima) -> bool {
+    let claims = certificate(problem, found).claims;
+    claims.iter().any(|claim| matches!(claim, Claim::BoxMinimum(minimum) if minimum.axes.is_some()))
+}
+
+#[test]
+fn correlated_features_give_the_least_cost_that_sampling_finds() {
+    let mut random = Random::new(4, 0);
+    let mut on_edge = 0;
+    for (case, radius) in [1, 3, 10].repeat(4).into_iter().enumerate() {
+        let mut row = || {
+            let common = 12.0 + 3.0 * random.normal();
+            let other = common + 0.4 * random.normal();
+            format!("{common:.2},{other:.2},{:.1}\n", random.uniform(-0.5, 1.5))
+        };
+        let problem = perceptron(&(0..8 + case).map(|_| row()).collect::<String>());
+        let found = solve(&problem, Settings { radius: ratio(radius, 1), ..Settings::default() });
+        assert_eq!(found.global_verdict(), Some(Verdict::Proved), "case {case}");
+        assert!(has_other_axes(&problem, &found), "case {case}");
+        on_edge += usize::from(box_search(&found).on_edge);
+        let mut network = problem.network();
+        let places = || (-100..=100).map(|step| (step * radius) as f64 / 100.0);
+        let grid = places().flat_map(|x| places().map(move |y| [x, y]));
+        let least = grid.map(|weights| network.cost_at(&weights)).fold(f64::INFINITY, f64::min);
+        let cost = found.global.unwrap().cost;
+        assert!(cost.low.to_f64() <= least && cost.high.to_f64() <= least + 1e-6, "case {case}");
+    }
+    assert!((1..12).contains(&on_edge), "{on_edge} minima on the edge");
+}
+
+#[test]
+fn correlated_features_may_be_dependent_vast_or_tiny() {
+    for (text, radius) in [
+        ("5,9,14,0.2\n6,13,19,0.9\n7,14,21,0.4\n8,15,23,0.6\n4,9,13,0.7", "3"),
+        ("5,10.0000001,0.2\n6,12,0.9\n7,13.9999998,0.4\n-8,-16,0.6", "10"),
+        ("5e9,9e9,0.2\n6e9,13e9,0.9\n7e9,14e9,0.4\n8e9,15e9,0.6", "0.00000001"),
+        ("5e-9,9e-3,0.2\n6e-9,13e-3,0.9\n7e-9,14e-3,0.4\n8e-9,15e-3,0.6", "10000000000"),
+    ] {
+        let problem = perceptron(text);
+        let found = solve(&problem, Settings { radius: number(radius), ..Settings::default() });
+        assert_eq!(found.global_verdict(), Some(Verdict::Proved), "{text}");
+        assert!(has_other_axes(&problem, &found), "{text}");
     }
 }
 

@@ -5,10 +5,11 @@
 //! box's sides bound that from below. The sums over samples run in plain `f64`; the most that their
 //! rounding can amount to is taken off beforehand.
 
+use super::hessian::FeaturePairs;
 use super::minorant::{Minorant, Span, Spread, is_blurred, minorant};
 use super::multipliers::Multipliers;
-use super::perceptron::Perceptron;
 use super::search::Cell;
+use super::walls::Walls;
 use super::witness::{Node, SampleSet};
 use crate::math::linalg::linear::factor_symmetric;
 use crate::math::matrix::{Matrix, Part, View, ViewMut, Write};
@@ -19,16 +20,26 @@ pub fn summation_error(terms: usize) -> f64 {
     (terms as f64 + 8.0) * f64::EPSILON
 }
 
-/// |D| and D², entry by entry.
-pub struct Magnitudes {
+/// The samples along the axes of the cells.
+pub struct Samples<'a> {
+    /// D, each entry within two roundings of its value.
+    features: Matrix<f64>,
+    /// |D| and D², entry by entry.
     absolute: Matrix<f64>,
     squared: Matrix<f64>,
+    pairs: FeaturePairs<f64>,
+    targets: &'a [Interval64],
 }
 
-impl Magnitudes {
-    pub fn of(perceptron: &Perceptron) -> Self {
-        let features = &perceptron.features;
-        Self { absolute: features.map(|a| a.abs()), squared: features.map(|a| a * a) }
+impl<'a> Samples<'a> {
+    pub fn new(features: Matrix<f64>, targets: &'a [Interval64]) -> Self {
+        Self {
+            absolute: features.map(|a| a.abs()),
+            squared: features.map(|a| a * a),
+            pairs: FeaturePairs::of(features.view()),
+            features,
+            targets,
+        }
     }
 }
 
@@ -65,8 +76,11 @@ impl Extents {
 
 /// The scratch space of the bounds, and what the last one rests on.
 pub struct Bounder<'a> {
-    perceptron: &'a Perceptron,
-    magnitudes: &'a Magnitudes,
+    samples: &'a Samples<'a>,
+    /// Those of the box of weights, if the cells lie along other axes.
+    walls: Option<Walls<'a>>,
+    /// A weight that is outside the box in all of the last cell.
+    outside: Option<usize>,
     extents: Extents,
     /// These three hold a row of samples for each field of a [`Span`].
     logits: Vec<f64>,
@@ -88,12 +102,13 @@ pub struct Bounder<'a> {
 }
 
 impl<'a> Bounder<'a> {
-    pub fn new(perceptron: &'a Perceptron, magnitudes: &'a Magnitudes) -> Self {
-        let size = perceptron.size();
-        let samples = perceptron.targets.len();
+    pub fn new(data: &'a Samples, walls: Option<Walls<'a>>) -> Self {
+        let size = data.features.rows();
+        let samples = data.targets.len();
         Self {
-            perceptron,
-            magnitudes,
+            samples: data,
+            walls,
+            outside: None,
             extents: Extents {
                 sizes: vec![0.0; 2 * size],
                 squared_radii: vec![0.0; size],
@@ -104,7 +119,7 @@ impl<'a> Bounder<'a> {
             slopes: vec![0.0; 3 * samples],
             spreads: Matrix::filled(3, samples, 0.0),
             minorants: Matrix::filled(5, samples, 0.0),
-            pairs: perceptron.pairs.scratch(),
+            pairs: data.pairs.scratch(),
             quadratic: Matrix::filled(size, size + 1, 0.0),
             multipliers: Multipliers::new(size),
             system: Matrix::filled(size, size + 1, Interval64::default()),
@@ -113,12 +128,18 @@ impl<'a> Bounder<'a> {
         }
     }
 
-    /// Bounds E on the cell. Less is spent once it is decided whether the bound reaches `enough`.
+    /// Bounds E on the part of the cell that is in the box. Less is spent once it is decided whether the bound reaches `enough`.
     pub fn bound(&mut self, cell: &Cell, enough: f64) -> Bound {
         self.extents.set(cell);
+        let Self { walls, extents, .. } = self;
+        self.outside =
+            walls.as_mut().and_then(|walls| walls.enter(&extents.centre, extents.radii()));
+        if self.outside.is_some() {
+            return Bound { lower: f64::INFINITY, centre: f64::INFINITY };
+        }
         self.fill_logits();
         f64::vectorized(
-            self.perceptron.targets.len(),
+            self.samples.targets.len(),
             #[inline(always)]
             || self.fill_minorants(),
         );
@@ -136,21 +157,26 @@ impl<'a> Bounder<'a> {
 
     /// What shows the last bound.
     pub fn witness(&self) -> Node {
+        if let Some(weight) = self.outside {
+            return Node::Outside(weight);
+        }
+        let walls =
+            self.walls.as_ref().filter(|_| !self.all_flat).map_or(&[][..], Walls::multipliers);
         // Multipliers that overflowed gave no bound.
-        if !self.multipliers.values.iter().all(|value| value.is_finite()) {
+        if !self.multipliers.values.iter().chain(walls).all(|value| value.is_finite()) {
             return Node::Open;
         }
         let Minorant { slope, curvature, .. } = minorant_rows(&self.minorants);
         let is_flat = |i: usize| self.all_flat || slope[i] == 0.0 && curvature[i] == 0.0;
         let flat = SampleSet::of(&(0..slope.len()).map(is_flat).collect::<Vec<_>>());
-        Node::Bound { flat, multipliers: self.multipliers.values.clone() }
+        Node::Bound { flat, multipliers: self.multipliers.values.clone(), walls: walls.into() }
     }
 
     /// Each sample's logit at the centre and its spread, before the allowances for rounding.
     fn fill_logits(&mut self) {
-        let samples = self.perceptron.targets.len();
+        let samples = self.samples.targets.len();
         let Extents { sizes, squared_radii, centre } = &self.extents;
-        let Magnitudes { absolute, squared } = self.magnitudes;
+        let Samples { absolute, squared, .. } = self.samples;
         let (reaches_and_errors, variances) = self.spreads.values_mut().split_at_mut(2 * samples);
         let [_, logits, _] = rows_mut(&mut self.logits, samples);
         let write =
@@ -161,13 +187,13 @@ impl<'a> Bounder<'a> {
             absolute,
         );
         write(ViewMut::of_row(variances), View::of_row(squared_radii), squared);
-        write(ViewMut::of_row(logits), View::of_row(centre), &self.perceptron.features);
+        write(ViewMut::of_row(logits), View::of_row(centre), &self.samples.features);
     }
 
     #[inline(always)]
     fn fill_minorants(&mut self) {
-        let samples = self.perceptron.targets.len();
-        let over_weights = summation_error(self.perceptron.size());
+        let samples = self.samples.targets.len();
+        let over_weights = summation_error(self.samples.features.rows());
         let over_samples = summation_error(samples);
         let [below, at, above] = rows_mut(&mut self.logits, samples);
         let [reach, error, variance] = rows_mut(self.spreads.values_mut(), samples);
@@ -184,7 +210,7 @@ impl<'a> Bounder<'a> {
         let y = span_rows(&self.outputs, samples);
         let s = span_rows(&self.slopes, samples);
         let [value, slope, curvature, cost, level] = rows_mut(self.minorants.values_mut(), samples);
-        let targets = &self.perceptron.targets[..samples];
+        let targets = &self.samples.targets[..samples];
         for i in 0..samples {
             let spread = Spread { reach: reach[i], error: error[i], variance: variance[i] };
             let found = minorant(z.at(i), y.at(i), s.at(i), spread, targets[i], over_samples);
@@ -198,20 +224,26 @@ impl<'a> Bounder<'a> {
 
     /// The bound from the sum of the minorants, whose constant is `value`.
     fn coupled(&mut self, value: f64, enough: f64) -> f64 {
-        let size = self.perceptron.size();
+        let size = self.samples.features.rows();
         let Minorant { slope, curvature, .. } = minorant_rows(&self.minorants);
-        self.perceptron.pairs.write_hessian(curvature, &mut self.pairs, &mut self.quadratic);
+        self.samples.pairs.write_hessian(curvature, &mut self.pairs, &mut self.quadratic);
         let mut quadratic = self.quadratic.view_mut();
         let gradient = quadratic.columns(size..size + 1);
-        let features = self.perceptron.features.view();
+        let features = self.samples.features.view();
         f64::inner(gradient, features, View::of_row(slope), Write::Set, Part::Whole);
-        self.multipliers.choose(&self.quadratic, self.extents.radii(), enough - value);
+        self.multipliers.choose(
+            &self.quadratic,
+            self.extents.radii(),
+            self.walls.as_mut(),
+            enough - value,
+        );
         self.least(value).filter(|least| least.is_finite()).unwrap_or(f64::NEG_INFINITY)
     }
 
     /// value - ½ gᵀ(H + diag μ)⁻¹g - ½ Σ μ r², if the matrix is positive definite.
+    /// The walls add to the value and to g.
     fn least(&mut self, value: f64) -> Option<f64> {
-        let size = self.perceptron.size();
+        let size = self.samples.features.rows();
         let Self { system, inverse_pivots, .. } = self;
         let multipliers = &self.multipliers.values;
         let radii = self.extents.radii();
@@ -220,6 +252,11 @@ impl<'a> Bounder<'a> {
             *entry = point(value);
         }
         (0..size).for_each(|j| system[(j, j)] = system[(j, j)] + &point(multipliers[j]));
+        let mut value = point(value);
+        if let Some(walls) = &self.walls {
+            value = value + &walls.value();
+            (0..size).for_each(|j| system[(j, size)] = system[(j, size)] + &walls.slope(j));
+        }
         factor_symmetric(system, inverse_pivots)?;
         let lost = |j: usize| {
             system[(j, size)].square() * &inverse_pivots[j]
@@ -228,7 +265,7 @@ impl<'a> Bounder<'a> {
         inverse_pivots
             .iter()
             .all(Real::is_positive)
-            .then(|| (0..size).fold(point(value), |least, j| least - &(lost(j) * &point(0.5))).low)
+            .then(|| (0..size).fold(value, |least, j| least - &(lost(j) * &point(0.5))).low)
     }
 }
 
@@ -257,6 +294,7 @@ mod tests {
     use crate::base::random::Random;
     use crate::dynamics::Problem;
     use crate::jobs::minima::SigmoidPerceptron;
+    use crate::jobs::minima::perceptron::Perceptron;
     use crate::model::TrainingSet;
 
     #[test]
@@ -269,9 +307,9 @@ mod tests {
             let problem = Problem::new(set, &[]).unwrap();
             let perceptron =
                 Perceptron::new(SigmoidPerceptron::of(&problem).unwrap(), vec![0, 1, 2]);
-            let magnitudes = Magnitudes::of(&perceptron);
+            let samples = Samples::new(perceptron.features.clone(), &perceptron.targets);
             let mut network = perceptron.problem.network();
-            let mut bounder = Bounder::new(&perceptron, &magnitudes);
+            let mut bounder = Bounder::new(&samples, None);
             for radius in [3.0, 0.5, 0.1, 1e-3].repeat(50) {
                 let cell = Cell::new(
                     (0..3)

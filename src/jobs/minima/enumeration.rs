@@ -208,8 +208,12 @@ pub fn list(space: &Space, settings: &Settings) -> Result<Listing> {
     let mut prover = Prover::new(problem, chosen.clone(), digits, &settings.progress);
     let mut known = Enumerator::new(&space.perceptron);
     let features = space.size as f64;
-    let mut search =
-        Search::new(space, settings, SAMPLE_NANOSECONDS + FEATURE_NANOSECONDS * features);
+    let mut search = Search::new(
+        space,
+        space.root(),
+        settings,
+        SAMPLE_NANOSECONDS + FEATURE_NANOSECONDS * features,
+    );
     while let Some(results) = search.advance(
         || problem.network(),
         |network, cell| known.examine(network, cell, settings.witnesses),

@@ -1,6 +1,6 @@
 //! Several weights: the least cost in a box, by branch and bound.
 
-use super::bound::{Bounder, Magnitudes, summation_error};
+use super::bound::{Bounder, Samples, summation_error};
 use super::ends::{End, Ends, GUARD_BITS};
 use super::found::{BoxSearch, Finding, Isolation, Minima, Shortfall};
 use super::local::Prover;
@@ -9,7 +9,8 @@ use super::point::Global;
 use super::search::{Cell, Examined, Search, Space};
 use super::settings::Settings;
 use super::sigmoid::SigmoidPerceptron;
-use super::witness::{Cover, MinimumProof, PointProof, Proof, Witness};
+use super::walls::Walls;
+use super::witness::{Axes, Cover, MinimumProof, PointProof, Proof, Witness};
 use super::{distance, enumeration};
 use crate::base::error::Result;
 use crate::base::random::Random;
@@ -75,7 +76,7 @@ impl Incumbent {
     }
 }
 
-/// The centre of a cell, whose cost beats the incumbent's.
+/// The centre of a cell, if it is in the box and its cost beats the incumbent's.
 struct Lead {
     weights: Vec<f64>,
     cost: f64,
@@ -85,6 +86,7 @@ struct Outcome {
     lower: f64,
     examined: u64,
     out_of_budget: bool,
+    axes: Option<Axes>,
     cover: Cover,
 }
 
@@ -94,10 +96,17 @@ fn branch_and_bound(
     incumbent: &mut Incumbent,
     settings: &Settings,
 ) -> Result<Option<Outcome>> {
-    let magnitudes = Magnitudes::of(&space.perceptron);
-    let bounder = || Bounder::new(&space.perceptron, &magnitudes);
-    let examine = examiner(space, settings);
-    let mut search = Search::new(space, settings, SAMPLE_NANOSECONDS);
+    let axes = Axes::of(space);
+    let features = axes
+        .as_ref()
+        .map_or_else(|| space.perceptron.features.clone(), |axes| axes.features(space));
+    let root =
+        axes.as_ref().map_or_else(|| space.root(), |axes| axes.root(&features, &space.sides));
+    let samples = Samples::new(features, &space.perceptron.targets);
+    let walls = || axes.as_ref().map(|axes| Walls::new(axes, &space.sides));
+    let bounder = || Bounder::new(&samples, walls());
+    let examine = examiner(space, axes.as_ref(), settings);
+    let mut search = Search::new(space, root, settings, SAMPLE_NANOSECONDS);
     let mut lower = f64::INFINITY;
     while let Some(results) =
         search.advance(bounder, |bounder, cell| examine(bounder, cell, incumbent.cost))?
@@ -124,25 +133,37 @@ fn branch_and_bound(
     let out_of_budget = !left.is_empty();
     search.close(left.into_iter().map(|result| result.witness).collect());
     let examined = search.examined;
-    Ok(Some(Outcome { lower: lower.max(0.0), examined, out_of_budget, cover: search.into_cover() }))
+    let cover = search.into_cover();
+    Ok(Some(Outcome { lower: lower.max(0.0), examined, out_of_budget, axes: axes.clone(), cover }))
 }
 
 /// Bounds a cell, and settles it if it cannot beat the best cost by the gap.
 fn examiner(
     space: &Space,
+    axes: Option<&Axes>,
     settings: &Settings,
 ) -> impl Fn(&mut Bounder, &Cell, f64) -> Examined<Lead> {
     // No cell can be bounded more closely than this share, so cutting it further is futile.
     let rounding = 16.0 * SIGMOID_ERROR + 4.0 * summation_error(space.perceptron.targets.len());
+    let weights_at = move |centre: Vec<f64>| {
+        let Some(axes) = axes else { return Some(centre) };
+        let weights = axes.weights(&centre);
+        weights
+            .iter()
+            .zip(&space.sides)
+            .all(|(weight, side)| weight.abs() <= *side)
+            .then_some(weights)
+    };
     move |bounder, cell, best| {
         let enough = best - (SHARE * settings.gap).max(rounding * best);
         let bound = bounder.bound(cell, enough);
         let is_better = bound.centre < best - IMPROVEMENT * settings.gap;
+        let weights = is_better.then(|| cell.centre()).and_then(weights_at);
         Examined {
             settled: bound.lower >= enough || enough <= 0.0,
             witness: settings.witnesses.then(|| bounder.witness()),
             priority: bound.lower,
-            lead: is_better.then(|| Lead { weights: cell.centre(), cost: bound.centre }),
+            lead: weights.map(|weights| Lead { weights, cost: bound.centre }),
         }
     }
 }
@@ -212,8 +233,13 @@ pub fn search(problem: SigmoidPerceptron, settings: &Settings) -> Result<Minima>
         enumeration: None,
     };
     let global = Some(Global { cost: bracket.cost.clone(), attained: Some(true), point: None });
-    let minimum =
-        MinimumProof { cost: bracket.cost, gap, best: bracket.best, cover: outcome.cover };
+    let minimum = MinimumProof {
+        cost: bracket.cost,
+        gap,
+        best: bracket.best,
+        axes: outcome.axes,
+        cover: outcome.cover,
+    };
     let mut proofs = Vec::from_iter(settings.witnesses.then_some(Proof::BoxMinimum(minimum)));
     let mut points = Vec::new();
     if settings.all {

@@ -1,5 +1,6 @@
 //! Where the minima of E are, with a guarantee. `proofs/enclosures.md` derives the bounds.
 
+mod axes;
 mod bound;
 mod convex;
 mod curve;
@@ -26,6 +27,7 @@ mod segments;
 mod settings;
 mod sigmoid;
 mod symmetry;
+mod walls;
 pub(crate) mod witness;
 
 pub(crate) use curve::Curve;

@@ -3,6 +3,7 @@
 //! They raise -½ gᵀ(H + diag μ)⁻¹g - ½ Σ μ r² one at a time, with a shrinking barrier that keeps the
 //! matrix positive. This only chooses μ; the bound is then computed from it in intervals.
 
+use super::walls::Walls;
 use crate::math::linalg::slices;
 use crate::math::matrix::Matrix;
 
@@ -57,13 +58,28 @@ impl Multipliers {
     }
 
     /// Those for `quadratic` = [H | g], improved until its bound passes `goal` or clearly will not.
-    pub fn choose(&mut self, quadratic: &Matrix<f64>, radii: &[f64], goal: f64) {
+    /// Those of any `walls` are improved in turn with them.
+    pub fn choose(
+        &mut self,
+        quadratic: &Matrix<f64>,
+        radii: &[f64],
+        mut walls: Option<&mut Walls>,
+        goal: f64,
+    ) {
         let size = self.values.len();
-        self.start(quadratic, radii);
+        if let Some(walls) = &mut walls {
+            walls.start(quadratic);
+        }
+        self.start(quadratic, radii, walls.as_deref());
         self.invert();
         let mut barrier = BARRIER_SHARE * self.values.iter().sum::<f64>() / size as f64;
         for _ in 0..SWEEPS {
-            let reached = 0.5 * (self.swept[(size, size)] - self.values.iter().sum::<f64>());
+            let of_walls = walls.as_mut().map_or(0.0, |walls| {
+                walls.improve(&mut self.swept, radii);
+                walls.value().low
+            });
+            let reached =
+                of_walls + 0.5 * (self.swept[(size, size)] - self.values.iter().sum::<f64>());
             let hoped = reached + HOPED_BARRIERS * size as f64 * barrier;
             if reached > goal || hoped < goal - HOPED_SHARE * goal.abs() {
                 break;
@@ -77,16 +93,19 @@ impl Multipliers {
     }
 
     /// Writes [A g; gᵀ 0] on the unit cube, with multipliers that make A diagonally dominant.
-    fn start(&mut self, quadratic: &Matrix<f64>, radii: &[f64]) {
+    fn start(&mut self, quadratic: &Matrix<f64>, radii: &[f64], walls: Option<&Walls>) {
         let size = self.values.len();
-        let scaled =
-            |j: usize, k: usize| quadratic[(j, k)] * radii[j] * radii.get(k).unwrap_or(&1.0);
         for j in 0..size {
-            let others: f64 = (0..=size).filter(|&k| k != j).map(|k| scaled(j, k).abs()).sum();
-            self.values[j] = (DOMINANCE * others - scaled(j, j)).max(0.0)
-                + INTERIOR * scaled(j, j).abs()
+            let slope = quadratic[(j, size)] + walls.map_or(0.0, |walls| walls.slope(j).low);
+            let scaled = |k: usize| match radii.get(k) {
+                Some(radius) => quadratic[(j, k)] * radii[j] * radius,
+                None => slope * radii[j],
+            };
+            let others: f64 = (0..=size).filter(|&k| k != j).map(|k| scaled(k).abs()).sum();
+            self.values[j] = (DOMINANCE * others - scaled(j)).max(0.0)
+                + INTERIOR * scaled(j).abs()
                 + LEAST_MULTIPLIER;
-            (0..=size).for_each(|k| self.set_pair(j, k, scaled(j, k)));
+            (0..=size).for_each(|k| self.set_pair(j, k, scaled(k)));
             self.swept[(j, j)] += self.values[j];
         }
         self.swept[(size, size)] = 0.0;

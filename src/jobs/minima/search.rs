@@ -8,6 +8,7 @@ use super::sigmoid::SigmoidPerceptron;
 use super::witness::{Cover, Node};
 use crate::base::error::Result;
 use crate::dynamics::Problem;
+use crate::math::matrix::Matrix;
 use crate::math::number::{Interval64, IntervalMp, Ring};
 use num_rational::BigRational;
 use num_traits::Signed;
@@ -19,7 +20,7 @@ const BATCH: usize = 1024;
 /// Off centre, so that a point at a round number does not lie on a cut.
 const CUT: f64 = 0.493;
 /// Past this half-width, the square of a side times a feature could overflow.
-const WIDEST_SIDE: f64 = 1e90;
+pub const WIDEST_SIDE: f64 = 1e90;
 
 /// The default budget is this many nanoseconds of one core,
 const USUAL_NANOSECONDS: f64 = 6e10;
@@ -166,6 +167,11 @@ impl Space {
         self.perceptron.chosen.iter().map(|&feature| sums[feature].clone()).collect()
     }
 
+    /// The box along the weights' own axes.
+    pub fn root(&self) -> Root {
+        Root::new(self.sides.clone(), &self.perceptron.features)
+    }
+
     pub fn is_reduced(&self) -> bool {
         self.perceptron.size() < self.size
     }
@@ -188,6 +194,22 @@ impl Space {
     }
 }
 
+/// The box about zero that a search cuts.
+pub struct Root {
+    /// Its half-widths.
+    pub sides: Vec<f64>,
+    /// How far each coordinate moves the logits.
+    pub leverage: Vec<f64>,
+}
+
+impl Root {
+    /// `features` has a row for each coordinate.
+    pub fn new(sides: Vec<f64>, features: &Matrix<f64>) -> Self {
+        let leverage = |row| features.row(row).iter().map(|a| a.abs()).sum();
+        Self { leverage: (0..sides.len()).map(leverage).collect(), sides }
+    }
+}
+
 /// A node of the tree of cuts.
 struct Branch {
     node: Node,
@@ -204,7 +226,6 @@ pub struct Search<'a> {
     space: &'a Space,
     settings: &'a Settings,
     budget: u64,
-    /// How far each weight moves the logits.
     leverage: Vec<f64>,
     open: BinaryHeap<Cell>,
     /// Cells that are not settled and too small to cut.
@@ -217,19 +238,16 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// `cost` is the time to examine a cell, in nanoseconds for each sample.
-    pub fn new(space: &'a Space, settings: &'a Settings, cost: f64) -> Self {
+    pub fn new(space: &'a Space, root: Root, settings: &'a Settings, cost: f64) -> Self {
         let features = &space.perceptron.features;
         let size = space.sides.len() as f64;
         let each = cost * features.cols() as f64 + SOLVE_NANOSECONDS * size.powi(3).max(LEAST_CUBE);
         let budget =
             settings.budget.unwrap_or((USUAL_NANOSECONDS / each).min(MOST_SIDES / size) as u64);
         settings.progress.begin("search", budget);
-        let root = Cell::new(
-            space.sides.iter().map(|&side| Interval64 { low: -side, high: side }).collect(),
-        );
-        let leverage = (0..features.rows())
-            .map(|row| features.row(row).iter().map(|a| a.abs()).sum())
-            .collect();
+        let Root { sides, leverage } = root;
+        let root =
+            Cell::new(sides.iter().map(|&side| Interval64 { low: -side, high: side }).collect());
         Self {
             space,
             settings,

@@ -84,11 +84,14 @@ pub enum Node {
         axis: usize,
         at: f64,
     },
-    /// A quadratic below E is high enough, with these multipliers of the leaf's sides.
+    /// A quadratic below E is high enough, with these multipliers of the leaf's sides and the box's walls.
     Bound {
         flat: SampleSet,
         multipliers: Vec<f64>,
+        walls: Box<[f64]>,
     },
+    /// This weight is outside the box in all of the leaf.
+    Outside(usize),
     /// The derivative of E in this direction has one sign.
     Slope(Vec<f64>),
     /// The same, once the exponential with which `sample` decays is divided out.
@@ -126,7 +129,20 @@ pub struct MinimumProof {
     pub gap: Option<BigRational>,
     /// Weights in the box whose cost is within the upper bound.
     pub best: Vec<BigRational>,
+    /// The axes of the cover's tree, unless they are the weights' own.
+    pub axes: Option<Axes>,
     pub cover: Cover,
+}
+
+/// The exact change of variables w = `matrix` y.
+#[derive(Clone, Debug)]
+pub struct Axes {
+    /// A row for each weight, and a column for each axis.
+    pub matrix: Matrix<f64>,
+    /// About its inverse, which only guides the search.
+    pub inverse: Matrix<f64>,
+    /// The half-widths of a box in y that holds the box of weights.
+    pub sides: Vec<f64>,
 }
 
 /// Outside the open leaves, the box holds no critical point but these.

@@ -1,5 +1,6 @@
 //! Claims about a whole box of perceptron weights, leaf by leaf.
 
+use super::derivatives::cost_derivatives;
 use super::doubles::Doubles;
 use super::enclosure::{Arithmetic, Enclosure};
 use super::finding::Statement;
@@ -8,7 +9,7 @@ use super::model::Model;
 use super::parabola::parabola;
 use super::read::{Sample, Set, Stop, exact, integer, precision};
 use super::rejection::{Checked, Rejection, ensure};
-use super::{kernel, point, tail};
+use super::{axes, kernel, point, tail};
 use crate::proof::certificate::{BoxMinimum, BoxPoints, Cover, Node};
 use num_traits::Signed;
 use rayon::prelude::*;
@@ -30,6 +31,28 @@ struct Side {
 }
 
 type Leaf = [Side];
+
+/// Along other axes, a weight is this linear form, and the box keeps it within ±`limit`.
+struct Wall<'a> {
+    normal: &'a [f64],
+    limit: f64,
+}
+
+/// The witnesses of a leaf's lower bound.
+#[derive(Clone, Copy)]
+struct Bound<'a> {
+    flat: &'a str,
+    shift: &'a [f64],
+    walls: &'a [f64],
+}
+
+fn enclosed<T: Enclosure>(values: &[f64], kind: &T) -> Vec<T> {
+    values.iter().map(|&value| kind.like(value)).collect()
+}
+
+fn spanned<T: Enclosure>(leaf: &Leaf, kind: &T) -> Vec<T> {
+    leaf.iter().map(|side| kind.like(side.low).hull(&kind.like(side.high))).collect()
+}
 
 /// The features that the leaves are in. Every weight vector of the claimed box acts as one in theirs.
 fn searched(set: &Set, cover: &Cover, stop: Stop) -> Checked<Vec<usize>> {
@@ -64,18 +87,23 @@ fn searched(set: &Set, cover: &Cover, stop: Stop) -> Checked<Vec<usize>> {
     Ok(features)
 }
 
-/// Cuts the box as the tree says, and holds each leaf to `settled`.
-fn each_leaf(cover: &Cover, stop: Stop, settled: impl Fn(&Leaf, &Node) -> bool + Sync) -> Checked {
+/// Cuts the box of these half-widths as the tree says, and holds each leaf to `settled`.
+fn each_leaf(
+    sides: &[f64],
+    tree: &[Node],
+    stop: Stop,
+    settled: impl Fn(&Leaf, &Node) -> bool + Sync,
+) -> Checked {
     let mut waiting: Vec<Vec<Side>> =
-        vec![cover.sides.iter().map(|&side| Side { low: -side, high: side }).collect()];
+        vec![sides.iter().map(|&side| Side { low: -side, high: side }).collect()];
     let mut leaves = Vec::new();
     let settle = |leaves: &mut Vec<(usize, Vec<Side>)>| {
         leaves
             .par_drain(..)
-            .find_first(|(index, sides)| stop() || !settled(sides, &cover.tree[*index]))
+            .find_first(|(index, sides)| stop() || !settled(sides, &tree[*index]))
             .map_or(Ok(()), |(index, _)| Err(Rejection::Leaf(index)))
     };
-    for (index, node) in cover.tree.iter().enumerate() {
+    for (index, node) in tree.iter().enumerate() {
         ensure!(waiting.len() <= DEPTH, Rejection::DeepTree(DEPTH));
         if leaves.len() == BATCH {
             settle(&mut leaves)?;
@@ -111,15 +139,17 @@ where
     leaf.iter().map(side).unzip()
 }
 
-/// A lower bound of E on the leaf.
-fn floor<T: Enclosure>(rows: &[Sample<T>], leaf: &Leaf, flat: &str, shift: &[f64]) -> Option<T>
+/// A lower bound of E on the part of the leaf that is within the walls.
+fn floor<T: Enclosure>(rows: &[Sample<T>], walls: &[Wall], leaf: &Leaf, bound: Bound) -> Option<T>
 where
     for<'a> &'a T: Arithmetic<T>,
 {
     let (centre, steps) = centred::<T>(leaf, &rows[0].targets[0]);
     let size = leaf.len();
     let half = centre[0].like(0.5);
-    let flat = flat.as_bytes();
+    let flat = bound.flat.as_bytes();
+    let shift = bound.shift;
+    [0, walls.len()].contains(&bound.walls.len()).then_some(())?;
     (shift.len() == size && shift.iter().all(|shift| *shift >= 0.0)).then_some(())?;
     // [H + diag(shift) | g], for the bound value + g·d + ½ dᵀH d.
     let mut system = vec![vec![half.like(0.0); size + 1]; size];
@@ -128,6 +158,15 @@ where
         value = &value - &(&(&half * &half.like(shift)) * &step.upper().square());
     }
     (0..size).for_each(|j| system[j][j] = half.like(shift[j]));
+    // Within the walls, λ w - |λ| limit is not positive.
+    for (Wall { normal, limit }, &multiplier) in walls.iter().zip(bound.walls) {
+        value = &value - &(&half.like(multiplier.abs()) * &half.like(*limit));
+        for ((row, &entry), at) in system.iter_mut().zip(*normal).zip(&centre) {
+            let slope = &half.like(multiplier) * &half.like(entry);
+            value = &value + &(&slope * at);
+            row[size] = &row[size] + &slope;
+        }
+    }
     for (sample, Sample { features: a, targets: p }) in rows.iter().enumerate() {
         let z = T::dot(a, &centre);
         let reach = T::dot(a, &steps);
@@ -147,7 +186,7 @@ where
     for j in 0..size {
         let pivot = system[j].clone();
         let inverse = system[j][j].reciprocal();
-        pivot[j].is_positive().then_some(())?;
+        pivot[j].sign()?.then_some(())?;
         value = &value - &(&(&half * &pivot[size].square()) * &inverse);
         for (i, row) in system.iter_mut().enumerate().skip(j + 1) {
             (i..=size).for_each(|k| row[k] = &row[k] - &(&(&pivot[i] * &inverse) * &pivot[k]));
@@ -157,7 +196,17 @@ where
 }
 
 pub fn check_minimum(set: &Set, claim: &BoxMinimum, stop: Stop) -> Checked<Statement> {
-    let rows = set.rows(&searched(set, &claim.cover, stop)?, BITS)?;
+    let bits = if claim.axes.is_some() { axes::BITS } else { BITS };
+    let mut rows = set.rows(&searched(set, &claim.cover, stop)?, bits)?;
+    let mut sides = &claim.cover.sides;
+    let mut walls = Vec::new();
+    if let Some(change) = &claim.axes {
+        axes::require_cover(change, sides)?;
+        axes::transform(change, &mut rows);
+        walls
+            .extend(change.matrix.iter().zip(sides).map(|(normal, &limit)| Wall { normal, limit }));
+        sides = &change.sides;
+    }
     let radius = exact(&claim.cover.radius)?;
     let low = exact(&claim.cost[0])?;
     let best = claim.best.iter().map(|weight| exact(weight)).collect::<Result<Vec<_>, _>>()?;
@@ -168,7 +217,8 @@ pub fn check_minimum(set: &Set, claim: &BoxMinimum, stop: Stop) -> Checked<State
     let best: Vec<Interval> = best.iter().map(|weight| Interval::of(weight, FINE_BITS)).collect();
     let all: Vec<usize> = (0..best.len()).collect();
     let cost = sum(set.rows(&all, FINE_BITS)?.iter().map(|sample| {
-        dot(&sample.features, &best).cost_derivatives(&sample.targets[0])[0].clone()
+        let logit = dot(&sample.features, &best);
+        &(&logit.sigmoid() - &sample.targets[0]).square() * &logit.like(0.5)
     }));
     ensure!((-&cost).at_least(&-exact(&claim.cost[1])?), Rejection::UpperBound);
     let width = exact(&claim.cost[1])? - &low;
@@ -178,16 +228,20 @@ pub fn check_minimum(set: &Set, claim: &BoxMinimum, stop: Stop) -> Checked<State
     );
     let needed = Interval::of(&low, FINE_BITS);
     let doubles: Vec<_> = rows.iter().map(Sample::in_doubles).collect();
-    each_leaf(&claim.cover, stop, |leaf, node| match node {
+    each_leaf(sides, &claim.cover.tree, stop, |leaf, node| match node {
         // E is a sum of squares.
         Node::Bound { .. } | Node::Open if !low.is_positive() => true,
-        Node::Bound { flat, shift } => {
+        Node::Bound { flat, shift, walls: multipliers } => {
+            let bound = Bound { flat, shift, walls: multipliers };
             // Doubles settle nearly every leaf, in a small share of MPFR's time.
-            floor::<Doubles>(&doubles, leaf, flat, shift)
+            floor::<Doubles>(&doubles, &walls, leaf, bound)
                 .is_some_and(|floor| floor.low >= needed.high)
-                || floor::<Interval>(&rows, leaf, flat, shift)
+                || floor::<Interval>(&rows, &walls, leaf, bound)
                     .is_some_and(|floor| floor.low >= needed.high)
         }
+        Node::Outside(weight) => walls.get(*weight).is_some_and(|&Wall { normal, limit }| {
+            dot(&enclosed(normal, &needed), &spanned(leaf, &needed)).avoids(-limit, limit)
+        }),
         _ => false,
     })?;
     Ok(Statement::BoxMinimum {
@@ -198,17 +252,19 @@ pub fn check_minimum(set: &Set, claim: &BoxMinimum, stop: Stop) -> Checked<State
 }
 
 /// Whether the derivative of E along `direction` keeps one sign: as it stands, or by the mean value form.
-fn slopes(rows: &[Sample], leaf: &Leaf, direction: &[f64]) -> bool {
-    let (centre, steps) = centred::<Interval>(leaf, &rows[0].targets[0]);
-    let direction: Vec<Interval> = direction.iter().map(|&x| Interval::float(x, BITS)).collect();
+fn slopes<T: Enclosure>(rows: &[Sample<T>], leaf: &Leaf, direction: &[T]) -> bool
+where
+    for<'a> &'a T: Arithmetic<T>,
+{
+    let (centre, steps) = centred::<T>(leaf, &rows[0].targets[0]);
     let mut plain = centre[0].like(0.0);
     let mut central = plain.clone();
     let mut rates = vec![plain.clone(); leaf.len()];
     for Sample { features: a, targets: p } in rows {
-        let z = dot(a, &centre);
-        let along = dot(a, &direction);
-        let [_, central_slope, ..] = z.cost_derivatives(&p[0]);
-        let [_, slope, curvature, ..] = (&z + &dot(a, &steps)).cost_derivatives(&p[0]);
+        let z = T::dot(a, &centre);
+        let along = T::dot(a, direction);
+        let [_, central_slope, ..] = cost_derivatives::<T>(&z, &p[0]);
+        let [_, slope, curvature, ..] = cost_derivatives::<T>(&(&z + &T::dot(a, &steps)), &p[0]);
         plain = &plain + &(&slope * &along);
         central = &central + &(&central_slope * &along);
         rates
@@ -216,7 +272,24 @@ fn slopes(rows: &[Sample], leaf: &Leaf, direction: &[f64]) -> bool {
             .zip(a)
             .for_each(|(rate, a)| *rate = &*rate + &(&(&curvature * a) * &along));
     }
-    plain.sign().or((&central + &dot(&rates, &steps)).sign()).is_some()
+    plain.sign().or((&central + &T::dot(&rates, &steps)).sign()).is_some()
+}
+
+/// Whether the node's direction shows that the leaf holds no critical point.
+fn excludes<T: Enclosure>(rows: &[Sample<T>], leaf: &Leaf, node: &Node) -> bool
+where
+    for<'a> &'a T: Arithmetic<T>,
+{
+    let kind = &rows[0].targets[0];
+    match node {
+        Node::Slope(direction) if direction.len() == leaf.len() => {
+            slopes::<T>(rows, leaf, &enclosed(direction, kind))
+        }
+        Node::Tail { sample, direction } if direction.len() == leaf.len() => {
+            tail::rises::<T>(rows, &spanned(leaf, kind), *sample, &enclosed(direction, kind))
+        }
+        _ => false,
+    }
 }
 
 pub fn check_points(set: &Set, claim: &BoxPoints, stop: Stop) -> Checked<Statement> {
@@ -240,23 +313,16 @@ pub fn check_points(set: &Set, claim: &BoxPoints, stop: Stop) -> Checked<Stateme
         enclosures.push(own);
         regions.push(point::region(point, point.margin, point::HESSIAN_BITS)?);
     }
-    each_leaf(&claim.cover, stop, |leaf, node| match node {
-        Node::Slope(direction) => direction.len() == leaf.len() && slopes(&rows, leaf, direction),
+    let doubles: Vec<_> = rows.iter().map(Sample::in_doubles).collect();
+    each_leaf(&claim.cover.sides, &claim.cover.tree, stop, |leaf, node| match node {
         Node::Near(index) => regions.get(*index).is_some_and(|region| {
             region
                 .iter()
                 .zip(leaf)
                 .all(|(side, leaf)| side.low <= leaf.low && side.high >= leaf.high)
         }),
-        Node::Tail { sample, direction } => {
-            let enclosed = |&x: &f64| Interval::float(x, BITS);
-            let weights: Vec<Interval> =
-                leaf.iter().map(|Side { low, high }| enclosed(low).hull(&enclosed(high))).collect();
-            let direction: Vec<Interval> = direction.iter().map(enclosed).collect();
-            direction.len() == leaf.len() && tail::rises(&rows, &weights, *sample, &direction)
-        }
         Node::Open => true,
-        Node::Cut(..) | Node::Bound { .. } => false,
+        _ => excludes::<Doubles>(&doubles, leaf, node) || excludes::<Interval>(&rows, leaf, node),
     })?;
     Ok(Statement::BoxPoints {
         radius: claim.cover.radius.clone(),

@@ -1,5 +1,8 @@
 //! The cost of one weight: enclosures of its derivatives, and their signs far out.
 
+use super::derivatives::cost_derivatives;
+use super::doubles::Doubles;
+use super::enclosure::{Arithmetic, Enclosure};
 use super::interval::{Interval, sum};
 use super::read::Set;
 use num_rational::BigRational;
@@ -11,16 +14,52 @@ use std::collections::BTreeMap;
 pub type End<'a> = Option<&'a BigRational>;
 
 /// `count` samples with the feature `a` and the mean target `p`.
-struct Term {
-    a: BigRational,
-    p: BigRational,
-    count: BigRational,
+struct Term<T = BigRational> {
+    a: T,
+    p: T,
+    count: T,
+}
+
+/// A curve's numbers, enclosed.
+struct Enclosed<T> {
+    constant: T,
+    terms: Vec<Term<T>>,
+}
+
+impl<T: Enclosure> Enclosed<T>
+where
+    for<'a> &'a T: Arithmetic<T>,
+{
+    /// E and its first four derivatives.
+    fn derivatives(&self, x: &T) -> [T; 5] {
+        let mut sums = [0.0; 5].map(|zero| x.like(zero));
+        sums[0] = self.constant.clone();
+        for Term { a, p, count } in &self.terms {
+            let mut factor = count.clone();
+            for (sum, derivative) in sums.iter_mut().zip(cost_derivatives::<T>(&(a * x), p)) {
+                *sum = &*sum + &(&factor * &derivative);
+                factor = &factor * a;
+            }
+        }
+        sums
+    }
+
+    /// The derivative of this order (0 to 2) on `x`: as it stands, and by Taylor's formula at `middle`.
+    fn enclose(&self, order: usize, x: &T, middle: Option<T>) -> T {
+        let over = self.derivatives(x);
+        let Some(middle) = middle else { return over[order].clone() };
+        let at = self.derivatives(&middle);
+        let step = x - &middle;
+        let quadratic = &(&over[order + 2] * &step.square()) * &x.like(0.5);
+        over[order].meet(&(&(&at[order] + &(&at[order + 1] * &step)) + &quadratic))
+    }
 }
 
 /// E = constant + Σ ½ count (σ(a x) - p)², over the different a > 0.
 pub struct Curve {
     constant: BigRational,
     terms: Vec<Term>,
+    doubles: OnceCell<Enclosed<Doubles>>,
     /// The terms of the slope away from 0 on the left and on the right, the slowest first.
     tails: [OnceCell<Vec<TailTerm>>; 2],
 }
@@ -45,6 +84,11 @@ fn whole(value: i32) -> BigRational {
     BigRational::from_integer(value.into())
 }
 
+/// The middle of a bounded piece that is more than a point.
+fn middle(low: End, high: End) -> Option<BigRational> {
+    low.zip(high).filter(|(low, high)| low != high).map(|(low, high)| (low + high) / whole(2))
+}
+
 impl Curve {
     pub fn of(set: &Set) -> Self {
         let mut groups = BTreeMap::<BigRational, (BigRational, BigRational)>::new();
@@ -67,43 +111,56 @@ impl Curve {
             squares += count * if a.is_zero() { whole(2).recip().pow(2) - p } else { -(p * p) };
         }
         terms.retain(|term| !term.a.is_zero());
-        Self { constant: squares / whole(2), terms, tails: Default::default() }
-    }
-
-    /// E and its first four derivatives.
-    fn derivatives(&self, x: &Interval) -> [Interval; 5] {
-        let mut sums = [&self.constant, &whole(0), &whole(0), &whole(0), &whole(0)]
-            .map(|start| Interval::of(start, x.bits()));
-        for term in &self.terms {
-            let [a, p, mut factor] =
-                [&term.a, &term.p, &term.count].map(|value| Interval::of(value, x.bits()));
-            for (sum, derivative) in sums.iter_mut().zip((&a * x).cost_derivatives(&p)) {
-                *sum = &*sum + &(&factor * &derivative);
-                factor = &factor * &a;
-            }
+        Self {
+            constant: squares / whole(2),
+            terms,
+            doubles: OnceCell::new(),
+            tails: Default::default(),
         }
-        sums
     }
 
-    /// The derivative of this order (0 to 2) from `low` to `high`: as it stands, and by Taylor's formula.
-    pub fn enclose(&self, order: usize, low: End, high: End, bits: u32) -> Interval {
-        let x = Interval::span(low, high, bits);
-        let over = self.derivatives(&x);
-        let Some((low, high)) = low.zip(high).filter(|(low, high)| low != high) else {
-            return over[order].clone();
+    fn enclosed<T>(&self, enclose: impl Fn(&BigRational) -> T) -> Enclosed<T> {
+        let term = |Term { a, p, count }: &Term| Term {
+            a: enclose(a),
+            p: enclose(p),
+            count: enclose(count),
         };
-        let middle = Interval::of(&((low + high) / whole(2)), bits);
-        let at = self.derivatives(&middle);
-        let step = &x - &middle;
-        let quadratic = &(&over[order + 2] * &step.square()) * &x.like(0.5);
-        over[order].meet(&sum([at[order].clone(), &at[order + 1] * &step, quadratic]))
+        Enclosed { constant: enclose(&self.constant), terms: self.terms.iter().map(term).collect() }
+    }
+
+    /// The derivative of this order (0 to 2) from `low` to `high`.
+    pub fn enclose(&self, order: usize, low: End, high: End, bits: u32) -> Interval {
+        let enclose = |value: &BigRational| Interval::of(value, bits);
+        let middle = middle(low, high).as_ref().map(enclose);
+        Enclosed::<Interval>::enclose(
+            &self.enclosed(enclose),
+            order,
+            &Interval::span(low, high, bits),
+            middle,
+        )
+    }
+
+    /// The same in doubles, which settle most pieces in a small share of MPFR's time.
+    pub fn enclose_quickly(&self, order: usize, low: End, high: End) -> Doubles {
+        let bits = f64::MANTISSA_DIGITS;
+        let enclose = |value: &BigRational| Doubles::around(&Interval::of(value, bits));
+        let x = Doubles::around(&Interval::span(low, high, bits));
+        let middle = middle(low, high).as_ref().map(enclose);
+        Enclosed::<Doubles>::enclose(
+            self.doubles.get_or_init(|| self.enclosed(enclose)),
+            order,
+            &x,
+            middle,
+        )
     }
 
     /// The sign of the derivative of this order (1 or 2) from `low` to `high`.
     pub fn sign(&self, order: usize, low: End, high: End, bits: u32) -> Option<bool> {
-        cheaply(bits, |bits| {
-            let far = || self.far_sign(order, &Interval::span(low, high, bits));
-            self.enclose(order, low, high, bits).sign().or_else(far)
+        self.enclose_quickly(order, low, high).sign().or_else(|| {
+            cheaply(bits, |bits| {
+                let far = self.far_sign(order, &Interval::span(low, high, bits));
+                far.or_else(|| self.enclose(order, low, high, bits).sign())
+            })
         })
     }
 

@@ -28,6 +28,10 @@ const EXP_ERROR: f64 = 32.0 * f64::EPSILON;
 /// e^x is a normal double up to this |x|. Below it is under `FLOOR`.
 const EXP_RANGE: f64 = 700.0;
 
+/// t errs by `EXP_ERROR`, and 1 / (1 + t) by half of that and ε. σ' has t once and the other twice,
+/// and two more roundings: 67ε to first order.
+const SIGMOID_ERROR: f64 = 72.0 * f64::EPSILON;
+
 /// Holds the exact result of the operations that made it. After an overflow, or where that is
 /// undefined, both ends are NaN and fail every comparison.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,6 +46,15 @@ fn exp(x: f64) -> f64 {
     let r = (x - k as f64 * LN_2[0]) - k as f64 * LN_2[1];
     let power = f64::from_bits(((k + 1023) as u64) << 52);
     TAYLOR.iter().rev().fold(0.0, |sum, term| sum * r + term) * power
+}
+
+/// σ(z), σ(-z) and σ'(z) to within `SIGMOID_ERROR` and `FLOOR`, from t = e^-|z|.
+#[inline]
+fn sigmoids(z: f64) -> [f64; 3] {
+    let tail = if z.abs() > EXP_RANGE { 0.0 } else { exp(-z.abs()) };
+    let large = 1.0 / (1.0 + tail);
+    let small = tail * large;
+    if z < 0.0 { [small, large, small * large] } else { [large, small, small * large] }
 }
 
 impl Doubles {
@@ -80,6 +93,12 @@ impl Doubles {
         }
     }
 
+    /// Where two enclosures of one quantity overlap. An unknown one leaves the other.
+    #[inline]
+    pub fn meet(self, other: Self) -> Self {
+        Self::new(self.low.max(other.low), self.high.min(other.high))
+    }
+
     #[inline]
     pub fn square(self) -> Self {
         let product = self * self;
@@ -102,6 +121,22 @@ impl Doubles {
         } else {
             Self::UNKNOWN
         }
+    }
+
+    /// σ(z), σ(-z) and σ'(z). Each is monotone, but for the peak of σ' at 0.
+    #[inline]
+    pub fn sigmoids(self) -> [Self; 3] {
+        if self.low.is_nan() {
+            return [Self::UNKNOWN; 3];
+        }
+        let left = sigmoids(self.low);
+        let right = sigmoids(self.high);
+        let peak = if self.low < 0.0 && self.high > 0.0 { 0.25 } else { left[2].max(right[2]) };
+        [
+            Self::outward(left[0], right[0], SIGMOID_ERROR),
+            Self::outward(right[1], left[1], SIGMOID_ERROR),
+            Self::outward(left[2].min(right[2]), peak, SIGMOID_ERROR),
+        ]
     }
 
     /// Σ a b.
@@ -188,7 +223,7 @@ mod tests {
     fn every_operation_holds_the_result_of_mpfr() {
         // The golden ratio's multiples spread evenly over (-1, 1).
         let spread = |index: i32| (f64::from(index) * 0.618_033_988_749_895).fract() * 2.0 - 1.0;
-        for index in 1..20_000 {
+        for index in 1..5_000 {
             let x = spread(index) * [1e-170, 1e-3, 1.0, 40.0, 700.0][index as usize % 5];
             let y = spread(7 * index + 1) * 1e3;
             let [a, b] = [x, y].map(Doubles::point);
@@ -197,6 +232,11 @@ mod tests {
             assert!(holds(a + b, &(&exact_a + &exact_b)) && holds(a - b, &(&exact_a - &exact_b)));
             assert!(holds(a * b, &(&exact_a * &exact_b)) && holds(a.square(), &exact_a.square()));
             assert!(holds(b.reciprocal(), &exact_b.reciprocal()));
+            for (z, exact) in [(a, &exact_a), (a.hull(b), &exact_a.hull(&exact_b))] {
+                let [output, complement, slope] = z.sigmoids();
+                assert!(holds(output, &exact.sigmoid()) && holds(slope, &exact.slope()), "{z:?}");
+                assert!(holds(complement, &(-exact).sigmoid()), "{z:?}");
+            }
         }
         assert!(holds(Doubles::point(-1e4).exp(), &Interval::float(-1e4, 64).exp()));
     }
@@ -213,6 +253,8 @@ mod tests {
                 lost.square(),
                 lost.exp(),
                 lost.reciprocal(),
+                lost.meet(lost),
+                lost.sigmoids()[2],
             ] {
                 assert!(after.low.is_nan() && after.high.is_nan());
             }

@@ -1,4 +1,4 @@
-//! What a leaf's bound asks of its intervals, so that one formula serves doubles and MPFR.
+//! What the checker's formulas ask of their intervals, so that each serves doubles and MPFR.
 
 use super::doubles::Doubles;
 use super::interval::Interval;
@@ -13,9 +13,10 @@ pub trait Arithmetic<T>:
 impl Arithmetic<Interval> for &Interval {}
 impl Arithmetic<Doubles> for &Doubles {}
 
-/// σ and σ' at a logit.
+/// σ(z), σ(-z) and σ'(z).
 pub struct Activation<T> {
     pub output: T,
+    pub complement: T,
     pub slope: T,
 }
 
@@ -25,12 +26,16 @@ pub trait Enclosure: Clone {
     fn lower(&self) -> Self;
     fn upper(&self) -> Self;
     fn hull(&self, other: &Self) -> Self;
+    fn meet(&self, other: &Self) -> Self;
     fn square(&self) -> Self;
     fn reciprocal(&self) -> Self;
+    fn exp(&self) -> Self;
+    fn sign(&self) -> Option<bool>;
     fn dot(a: &[Self], b: &[Self]) -> Self;
-    /// σ is tight on any range of logits, and σ' need be so only on a narrow one.
+    /// Tight on any range of logits.
     fn activation(&self) -> Activation<Self>;
-    fn is_positive(&self) -> bool;
+    /// Whether it has no other member than `value`.
+    fn is_exactly(&self, value: f64) -> bool;
     /// Whether it is certain to have no member from `from` to `to`.
     fn avoids(&self, from: f64, to: f64) -> bool;
 }
@@ -52,6 +57,10 @@ impl Enclosure for Interval {
         self.hull(other)
     }
 
+    fn meet(&self, other: &Self) -> Self {
+        self.meet(other)
+    }
+
     fn square(&self) -> Self {
         self.square()
     }
@@ -60,16 +69,24 @@ impl Enclosure for Interval {
         self.reciprocal()
     }
 
+    fn exp(&self) -> Self {
+        self.exp()
+    }
+
+    fn sign(&self) -> Option<bool> {
+        self.sign()
+    }
+
     fn dot(a: &[Self], b: &[Self]) -> Self {
         super::interval::dot(a, b)
     }
 
     fn activation(&self) -> Activation<Self> {
-        Activation { output: self.sigmoid(), slope: self.slope() }
+        Activation { output: self.sigmoid(), complement: (-self).sigmoid(), slope: self.slope() }
     }
 
-    fn is_positive(&self) -> bool {
-        self.low > 0
+    fn is_exactly(&self, value: f64) -> bool {
+        self.low == value && self.high == value
     }
 
     fn avoids(&self, from: f64, to: f64) -> bool {
@@ -94,6 +111,10 @@ impl Enclosure for Doubles {
         Self::hull(*self, *other)
     }
 
+    fn meet(&self, other: &Self) -> Self {
+        Self::meet(*self, *other)
+    }
+
     fn square(&self) -> Self {
         Self::square(*self)
     }
@@ -102,19 +123,26 @@ impl Enclosure for Doubles {
         Self::reciprocal(*self)
     }
 
+    fn exp(&self) -> Self {
+        Self::exp(*self)
+    }
+
+    fn sign(&self) -> Option<bool> {
+        self.avoids(0.0, 0.0).then_some(self.low > 0.0)
+    }
+
     fn dot(a: &[Self], b: &[Self]) -> Self {
         Self::dot(a, b)
     }
 
-    /// σ' = e^-z σ².
+    #[inline]
     fn activation(&self) -> Activation<Self> {
-        let power = (-*self).exp();
-        let output = (power + Self::point(1.0)).reciprocal();
-        Activation { output, slope: power * output * output }
+        let [output, complement, slope] = self.sigmoids();
+        Activation { output, complement, slope }
     }
 
-    fn is_positive(&self) -> bool {
-        self.low > 0.0
+    fn is_exactly(&self, value: f64) -> bool {
+        self.low == value && self.high == value
     }
 
     fn avoids(&self, from: f64, to: f64) -> bool {

@@ -1,4 +1,4 @@
-//! Intervals on MPFR's directed rounding, and the derivatives of one sample's cost over them.
+//! Intervals on MPFR's directed rounding.
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
@@ -166,22 +166,6 @@ impl Interval {
         let tail = Self::new(self.either_way().low, -nearest).exp();
         let at = |t: Self| &t * &(&t + &self.like(1.0)).square().reciprocal();
         at(tail.lower()).hull(&at(tail.upper()))
-    }
-
-    /// ½ (σ(z) - p)² and its first four derivatives in z.
-    pub fn cost_derivatives(&self, p: &Self) -> [Self; 5] {
-        let y = self.sigmoid();
-        let s = self.slope();
-        let number = |value| self.like(value);
-        let r = (&y - p).meet(&(&(&(&number(1.0) - p) * &y) - &(p * &(-self).sigmoid())));
-        let t = &number(1.0) - &(&y + &y);
-        let rs = &r * &s;
-        let ss = s.square();
-        let less = |times| &number(1.0) - &(&number(times) * &s);
-        let third = &(&(&ss * &t) * &number(3.0)) + &(&rs * &less(6.0));
-        let fourth =
-            &(&ss * &(&number(7.0) - &(&number(36.0) * &s))) + &(&(&rs * &t) * &less(12.0));
-        [&r.square() * &number(0.5), rs.clone(), &ss + &(&rs * &t), third, fourth]
     }
 }
 

@@ -4,10 +4,12 @@
 //! interval code with the provers: it uses only [`crate::proof::certificate`], `num`, MPFR and threads.
 //! `proofs/enclosures.md` derives each inequality that it relies on.
 
+mod axes;
 mod boxes;
 mod claims;
 mod convex;
 mod curve;
+mod derivatives;
 mod doubles;
 mod enclosure;
 mod finding;

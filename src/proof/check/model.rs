@@ -1,5 +1,6 @@
 //! A certificate's model, and the checker's own formulas for its activations and losses.
 
+use super::derivatives::cost_derivatives;
 use super::interval::Interval;
 use super::read::exact;
 use super::refusal::Refusal;
@@ -117,7 +118,7 @@ impl Term {
     pub fn at(self, z: &Interval, p: &Interval) -> Derivatives {
         match self {
             Self::SigmoidSquare => {
-                let [value, slope, curvature, ..] = z.cost_derivatives(p);
+                let [value, slope, curvature, ..] = cost_derivatives::<Interval>(z, p);
                 Derivatives { value, slope, curvature }
             }
             Self::Square => {

@@ -15,7 +15,7 @@ where
     for<'a> &'a T: Arithmetic<T>,
 {
     let ends = [z + &reach.lower(), z + &reach.upper()];
-    let Activation { output: y, slope } = z.activation();
+    let Activation { output: y, slope, .. } = z.activation();
     let [left, right] = ends.each_ref().map(T::activation);
     let residual = &y - p;
     let secants = &(&y - &left.output).hull(&(&right.output - &y)) * &reach.upper().reciprocal();

@@ -78,6 +78,8 @@ pub enum Rejection {
     NoBox,
     /// The leaves do not fill the box.
     NarrowLeaves,
+    /// The change of variables is not shown to be invertible.
+    SingularAxes,
     /// The tree is deeper than this limit.
     DeepTree(usize),
     /// The tree has too many nodes.

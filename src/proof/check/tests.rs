@@ -1,10 +1,12 @@
 //! The checker's arithmetic and formulas, against plain MPFR points and finite differences.
 
+use super::derivatives::cost_derivatives;
+use super::doubles::Doubles;
 use super::interval::{Interval, dot};
 use super::model::{Derivatives, Model, Term, activate};
 use super::parabola::parabola;
-use super::read::{Column, Set};
-use super::{curve::Curve, jet};
+use super::read::{Column, Sample, Set};
+use super::{curve::Curve, jet, tail};
 use crate::base::random::Random;
 use crate::proof::certificate::{
     self, Activation, CriticalPoint, Loss, Point, PointKind, Reduction,
@@ -139,8 +141,17 @@ fn the_four_derivatives_match_finite_differences() {
             let expected =
                 difference(&|z| sample_cost(z[0].clone(), p), &[fine(z)], &vec![0; order]);
             let what = format!("order {order} at {z}, {p}");
-            assert_pins(&at.cost_derivatives(&at.like(p))[order], &expected, &what);
-            assert_holds(&over.cost_derivatives(&at.like(p))[order], &expected, &what);
+            assert_pins(&cost_derivatives::<Interval>(&at, &at.like(p))[order], &expected, &what);
+            assert_holds(
+                &cost_derivatives::<Interval>(&over, &at.like(p))[order],
+                &expected,
+                &what,
+            );
+            let quick =
+                |z| cost_derivatives::<Doubles>(&Doubles::around(z), &Doubles::point(p))[order];
+            assert_holds(&quick(&at).to_interval(), &expected, &what);
+            assert_holds(&quick(&over).to_interval(), &expected, &what);
+            assert!(quick(&at).high - quick(&at).low < 1e-11, "{what}");
         }
     }
 }
@@ -201,6 +212,25 @@ fn the_curve_of_merged_samples_has_the_derivatives_of_their_sum() {
                 &expected,
                 "over",
             );
+            let quick = curve.enclose_quickly(order, low.as_ref(), high.as_ref());
+            assert_holds(&quick.to_interval(), &expected, "in doubles");
+        }
+    }
+}
+
+#[test]
+fn doubles_tell_the_slope_of_saturated_samples_as_mpfr_does() {
+    // Every logit is past 1,000, where the slope underflows. The first sample fades slowest, and with
+    // the target 1/2 makes E rise. With the target 1 it fades twice as fast, and E falls.
+    for (target, sign) in [(2, 1.0), (4, -1.0)] {
+        let rows = quarters(&[[4, 12, 16, 20]], &[[target, 0, 4, 1]]).rows(&[0], 63).unwrap();
+        let doubles: Vec<_> = rows.iter().map(Sample::in_doubles).collect();
+        let weights = Doubles { low: 1000.0, high: 1100.0 };
+        for direction in [1.0, -1.0].map(Doubles::point) {
+            let rises = direction.low == sign;
+            assert_eq!(tail::rises::<Doubles>(&doubles, &[weights], 0, &[direction]), rises);
+            let [weights, direction] = [weights, direction].map(Doubles::to_interval);
+            assert_eq!(tail::rises::<Interval>(&rows, &[weights], 0, &[direction]), rises);
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Work is in operations on intervals of one word, 3 to 30 million to a second of one core.
 
+use super::axes;
 use super::read::PRECISIONS;
 use super::refusal::{
     BOX_WEIGHTS, EXTRAORDINARY_WORK, MEMORY, ORDINARY_BITS, ORDINARY_LENGTH, POINT_WEIGHTS,
@@ -137,6 +138,9 @@ impl Tally {
             Claim::BoxMinimum(minimum) => {
                 self.numbers(minimum.cost.iter().chain(&minimum.gap).chain(&minimum.best));
                 self.cover(&minimum.cover)?;
+                if minimum.axes.is_some() {
+                    self.axes(&minimum.cover);
+                }
             }
             Claim::BoxPoints(points) => {
                 self.cover(&points.cover)?;
@@ -219,11 +223,20 @@ impl Tally {
         let size = cover.sides.len().min(self.features) as f64;
         let leaf = |node: &Node| match node {
             Node::Bound { .. } => self.samples * (SAMPLE + size * (size + 8.0)) + size.powi(3),
+            Node::Outside(_) => 6.0 * size,
             Node::Slope(_) | Node::Tail { .. } => self.samples * (2.0 * SAMPLE + 12.0 * size),
             Node::Cut(..) | Node::Near(_) | Node::Open => size,
         };
         self.work += cover.tree.iter().map(leaf).sum::<f64>();
         Ok(())
+    }
+
+    /// Inverts a change of variables, applies it to the samples, and adds the walls to each leaf.
+    fn axes(&mut self, cover: &Cover) {
+        let size = self.features as f64;
+        self.intervals(size * size * (4.0 * size + 2.0 * self.samples), axes::BITS);
+        self.hold(2.0 * (self.samples + size) * (size + 2.0), axes::BITS);
+        self.work += cover.tree.len() as f64 * size * size;
     }
 
     fn point(&mut self, point: &Point) -> Result<(), Refusal> {

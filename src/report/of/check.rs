@@ -188,6 +188,7 @@ fn rejection(rejection: &Rejection) -> String {
         Attainment => "where the infimum is attained is not as claimed".into(),
         NoBox => "a box needs one output and a positive radius".into(),
         NarrowLeaves => "the leaves do not fill the box".into(),
+        SingularAxes => "the change of variables is not shown to be invertible".into(),
         DeepTree(limit) => format!("the tree is more than {limit} cuts deep"),
         SurplusNodes => "the tree has too many nodes".into(),
         CutOutside(index) => format!("node {index} cuts outside its box"),

@@ -17,9 +17,10 @@ impl Recheck {
     /// The report of `check`.
     pub fn report(&self, spelling: Spelling) -> Report {
         let mut report = Report::new("check");
-        let Self { samples, features, outputs, digest, .. } = self;
-        let sizes =
-            [counted(samples, "sample"), counted(features, "feature"), counted(outputs, "output")];
+        let Self { samples, features, bias, outputs, digest, .. } = self;
+        let inputs = counted(features - usize::from(*bias), "feature")
+            + if *bias { " and a bias" } else { "" };
+        let sizes = [counted(samples, "sample"), inputs, counted(outputs, "output")];
         report.notes.push(format!("The certificate's data: {}.", listed(sizes)));
         report.notes.push(format!("Its digest: {digest}"));
         let papers = || "the paper's, sigmoid layers under half-sse".into();
@@ -187,6 +188,7 @@ fn rejection(rejection: &Rejection) -> String {
         Attainment => "where the infimum is attained is not as claimed".into(),
         NoBox => "a box needs one output and a positive radius".into(),
         NarrowLeaves => "the leaves do not fill the box".into(),
+        SingularAxes => "the change of variables is not shown to be invertible".into(),
         DeepTree(limit) => format!("the tree is more than {limit} cuts deep"),
         SurplusNodes => "the tree has too many nodes".into(),
         CutOutside(index) => format!("node {index} cuts outside its box"),

@@ -1,135 +1,26 @@
 //! The cause of a failed `dynamics`. Candidates are tried on a few windows, and one counts only when
 //! a replay of the whole run passes with it.
 
+use super::confirm::Diagnosis;
+use super::fit::Unknown;
 use super::predict::{Hypothesis, Mistake, Predictor};
 use super::row::Row;
-use super::sweep::{Finding, sweep};
+use super::sweep::Finding;
 use super::window::Window;
-use super::{Case, Moment, Rule, Scheme, models};
-use crate::dynamics::Chart;
-use crate::dynamics::Form;
-use crate::jobs::replay::Explanation;
+use super::{Case, Cause, Rule, Scheme, models};
+use crate::dynamics::{Chart, Form};
 use crate::math::linalg::slices;
 use crate::math::ode::Method;
-use crate::model::{Activation, Averaging, Loss, Model, Place, Tensor};
-use std::ops::Range;
+use crate::model::{Activation, Loss};
 
 /// Failing windows on which each candidate is tried first.
 const PROBES: usize = 4;
-/// A cause must leave less than this share of the mismatch. Any free number can shave a little off.
-const EXPLAINED: f64 = 0.2;
 /// A corrupted entry is off by at least this many budgets, so it is no ordinary error that grew too large.
 const GROSS: f64 = 5.0;
 /// The other models that are replayed, of those that come nearest to the first probe.
 const NEAREST_MODELS: usize = 3;
 /// Newton steps toward the first row's right value.
 const REPAIRS: usize = 8;
-/// Gauss-Newton steps in a fit, the share by which they difference, and the one at which they stop.
-const FIT_STEPS: usize = 12;
-const FIT_NUDGE: f64 = 1e-4;
-const FIT_ACCURACY: f64 = 1e-9;
-/// A fit starts from this speed: the prediction is then linear in it, also where the right speed has converged.
-const SLOW: f64 = 1e-3;
-/// A fit that goes past this many times its scale has run away.
-const RUNAWAY: f64 = 1e7;
-
-/// A factor on the gradient that has a usual reason.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Factor {
-    /// A mean where the sum belongs, perhaps also without the half.
-    Mean {
-        /// 1, or 2 without the half.
-        numerator: usize,
-        /// The samples, or the samples times the outputs.
-        denominator: usize,
-    },
-    /// The cost lacks its factor 1/2.
-    NoHalf,
-    /// The sign is wrong.
-    Sign,
-}
-
-impl Factor {
-    fn value(self) -> f64 {
-        match self {
-            Self::Mean { numerator, denominator } => numerator as f64 / denominator as f64,
-            Self::NoHalf => 2.0,
-            Self::Sign => -1.0,
-        }
-    }
-}
-
-/// A constant factor on the gradient term.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Speed {
-    /// The factor.
-    pub value: f64,
-    /// Its reason, if it is exactly a usual one.
-    pub factor: Option<Factor>,
-}
-
-/// A mistake with which a replay of the run passes.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Cause {
-    /// The state does not move from the first bad row on.
-    Frozen,
-    /// These arrays never move, and the others follow the flow, perhaps at another speed.
-    FrozenTensors(Vec<Tensor>, Option<Speed>),
-    /// The run is this scheme.
-    Scheme(Scheme),
-    /// The run is right for this model, and with this scheme if that is not the declared one.
-    Model(Model, Option<Scheme>),
-    /// The run descends the cross-entropy, perhaps at another speed.
-    CrossEntropy(Option<Speed>),
-    /// The dissipation is an unweighted projection.
-    UnweightedProjection,
-    /// The dissipation lacks its fit.
-    NoFit,
-    /// The gradient term has another speed.
-    Speed(Speed),
-    /// The run has this k.
-    Rate(f64),
-    /// The whole field has this speed.
-    Clock(f64),
-    /// The rows are the steps of an optimiser.
-    Training(Box<Explanation>),
-    /// The run is right but for one entry.
-    CorruptedEntry {
-        /// Its row.
-        moment: Moment,
-        /// The entry.
-        place: Place,
-    },
-}
-
-/// The number that a candidate fits to the run.
-#[derive(Clone, Copy, PartialEq)]
-enum Unknown {
-    Speed,
-    Rate,
-    /// Both in proportion: the times are wrong.
-    Clock,
-}
-
-impl Unknown {
-    fn set(self, base: &Hypothesis, value: f64) -> Hypothesis {
-        match self {
-            Self::Speed => Hypothesis { speed: value, ..base.clone() },
-            Self::Rate => Hypothesis { k: value, ..base.clone() },
-            Self::Clock => Hypothesis { speed: value, k: value * base.k, ..base.clone() },
-        }
-    }
-}
-
-struct Diagnosis<'a> {
-    case: &'a Case<'a>,
-    rule: Rule,
-    findings: &'a [Finding],
-    failing: Vec<&'a Finding>,
-    probes: Vec<Window>,
-    /// The probes' mismatch under the declared field.
-    misfit: f64,
-}
 
 pub fn diagnose(case: &Case, rule: Rule, findings: &[Finding]) -> Option<Cause> {
     let failing: Vec<&Finding> = findings.iter().filter(|finding| finding.fails(rule)).collect();
@@ -202,42 +93,6 @@ impl Diagnosis<'_> {
         model.loss() == Loss::HalfSse
             && model.output() == Activation::Sigmoid
             && model.decay() == 0.0
-    }
-
-    fn misfit_under(&self, predictor: &mut Predictor, rule: Rule) -> f64 {
-        let misfit = |window: &Window| {
-            window
-                .mismatch(predictor, rule.scheme())
-                .map_or(f64::INFINITY, |left| slices::max_norm(&left))
-        };
-        slices::largest(self.probes.iter().map(misfit))
-    }
-
-    /// Whether the windows that failed now hold, and none of the others fails.
-    fn confirms(&self, hypothesis: &Hypothesis, rule: Rule) -> bool {
-        let mut predictor = Predictor::new(self.case, hypothesis.clone());
-        let holds = |window: &Window| {
-            window.compare(&mut predictor, rule, false).is_ok_and(|found| found.holds())
-        };
-        if !(self.probes.iter().all(holds)
-            && self.misfit_under(&mut predictor, rule) <= EXPLAINED * self.misfit)
-        {
-            return false;
-        }
-        let windows: Vec<Range<usize>> =
-            self.findings.iter().map(|finding| finding.rows.clone()).collect();
-        let is_mended = |(after, before): (&Finding, &Finding)| {
-            if before.fails(self.rule) { after.holds() } else { !after.fails(rule) }
-        };
-        sweep(self.case, rule, hypothesis, &windows).iter().zip(self.findings).all(is_mended)
-    }
-
-    /// The rules that a candidate may pass under. The budget of a step is too wide to confirm anything.
-    fn rules(&self) -> Vec<Rule> {
-        match self.rule {
-            Rule::Replay(_) => vec![self.rule],
-            _ => Scheme::all(self.case).map(Rule::Replay).chain([Rule::Tolerance]).collect(),
-        }
     }
 
     fn values(&self, row: usize) -> Vec<f64> {
@@ -334,70 +189,6 @@ impl Diagnosis<'_> {
                     self.can_mistake_loss().then(|| fitted(&cross_entropy, Unknown::Speed))??;
                 Some(Cause::CrossEntropy(Some(self.speed(speed))))
             })
-    }
-
-    fn speed(&self, value: f64) -> Speed {
-        Speed { value, factor: self.factors().into_iter().find(|factor| factor.value() == value) }
-    }
-
-    fn factors(&self) -> Vec<Factor> {
-        let samples = self.case.problem.set().samples();
-        let entries = samples * self.case.problem.shape().outputs();
-        let means = [(1, samples), (1, entries), (2, samples), (2, entries)]
-            .into_iter()
-            .filter(|(numerator, denominator)| denominator > numerator)
-            .map(|(numerator, denominator)| Factor::Mean { numerator, denominator });
-        // These two scale the loss alone, and a speed scales the decay too.
-        let model = self.case.problem.model();
-        let is_plain_sum = model.averaging() == Averaging::Sum && model.decay() == 0.0;
-        let no_half = (model.loss() == Loss::HalfSse).then_some(Factor::NoHalf);
-        means.chain(no_half).filter(|_| is_plain_sum).chain([Factor::Sign]).collect()
-    }
-
-    /// A value with which the run passes: one that has a meaning if possible, and else the best fit.
-    fn confirmed_value(&self, base: &Hypothesis, unknown: Unknown, rules: &[Rule]) -> Option<f64> {
-        let meaningful = match unknown {
-            Unknown::Speed => self.factors().into_iter().map(Factor::value).collect(),
-            Unknown::Rate => vec![0.0],
-            Unknown::Clock => Vec::new(),
-        };
-        rules.iter().find_map(|&rule| {
-            let fitted = self.fit(base, unknown, rule)?;
-            meaningful
-                .iter()
-                .copied()
-                .chain([fitted])
-                .find(|&value| self.confirms(&unknown.set(base, value), rule))
-        })
-    }
-
-    /// The value that best reproduces the probes, by Gauss-Newton steps: on the first, and then on all.
-    fn fit(&self, base: &Hypothesis, unknown: Unknown, rule: Rule) -> Option<f64> {
-        let k = self.case.rate();
-        let mut value = if unknown == Unknown::Rate { k } else { SLOW };
-        let scale =
-            if unknown == Unknown::Rate { k.max(SLOW / self.probes[0].length()) } else { SLOW };
-        let mut predictor = Predictor::new(self.case, unknown.set(base, value));
-        for probes in [&self.probes[..1], &self.probes] {
-            let mut mismatch = |value: f64| {
-                predictor.hypothesis = unknown.set(base, value);
-                let each =
-                    probes.iter().map(|window| window.mismatch(&mut predictor, rule.scheme()).ok());
-                Some(each.collect::<Option<Vec<_>>>()?.concat())
-            };
-            for _ in 0..FIT_STEPS {
-                let nudge = FIT_NUDGE * value.abs().max(scale);
-                let here = mismatch(value)?;
-                let effect = slices::difference(&here, &mismatch(value + nudge)?);
-                let change = nudge * slices::dot(&effect, &here) / slices::dot(&effect, &effect);
-                value = Some(value + change).filter(|value| value.abs() < RUNAWAY * scale)?;
-                if change.abs() <= FIT_ACCURACY * value.abs() {
-                    break;
-                }
-            }
-            (slices::max_norm(&mismatch(value)?) <= EXPLAINED * self.misfit).then_some(())?;
-        }
-        Some(value)
     }
 
     /// One bad entry spoils the window that ends in it and perhaps the next, and both hold once it is mended.

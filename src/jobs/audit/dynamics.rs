@@ -1,6 +1,7 @@
 //! The check `dynamics`: every window against its prediction, and whether that could have failed.
 
-use super::diagnose::{Cause, diagnose};
+use super::cause::Cause;
+use super::diagnose::diagnose;
 use super::predict::{Hypothesis, Span, accuracy, evaluation_work};
 use super::rule::{MARGIN, SHARE};
 use super::sweep::{Finding, sweep, windows};

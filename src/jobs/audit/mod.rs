@@ -2,6 +2,8 @@
 
 mod budget;
 mod case;
+mod cause;
+mod confirm;
 mod cost;
 mod descent;
 mod diagnose;
@@ -9,6 +11,7 @@ mod drift;
 mod dynamics;
 mod entrywise;
 mod examination;
+mod fit;
 mod models;
 mod predict;
 mod rounding;
@@ -23,8 +26,8 @@ mod window;
 
 pub(crate) use case::Case;
 pub use case::Moment;
+pub use cause::{Cause, Factor, Speed};
 pub use descent::{Descent, Rise};
-pub use diagnose::{Cause, Factor, Speed};
 pub use drift::{Drift, DriftFinding, DriftPoint};
 pub use dynamics::{Dynamics, DynamicsFinding, Failure, Mismatch, Term};
 pub use examination::{Audit, MayRise, run};

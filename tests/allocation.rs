@@ -1,7 +1,7 @@
 //! A step allocates nothing.
 
 #[path = "suite/common/mod.rs"]
-#[expect(dead_code, reason = "this program uses two of them")]
+#[expect(dead_code, unused_imports, reason = "this program uses two of them")]
 mod common;
 
 use overfly::Random;

@@ -28,7 +28,7 @@ pub use crate::jobs::audit::{
     Audit, Cause, Descent, Drift, DriftFinding, DriftPoint, Dynamics, DynamicsFinding, Factor,
     Failure, Mismatch, Moment, Obstacle, Rise, Rule, Scheme, Settings, Speed, Term, Unsound, run,
 };
-pub use crate::jobs::audit::{CheckId, MayRise, Tolerances};
+pub use crate::jobs::audit::{CheckId, MayRise, Tolerances, Unweighted};
 pub use crate::jobs::laws::{Exemption, LawDrift, LawFinding, Laws};
 pub use crate::jobs::replay::{
     Comparison, Difference, Explanation, Fault, Hypothesis, Replay, ReplayFinding, TensorUpdate,

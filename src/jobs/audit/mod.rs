@@ -31,6 +31,7 @@ pub use descent::{Descent, Rise};
 pub use drift::{Drift, DriftFinding, DriftPoint};
 pub use dynamics::{Dynamics, DynamicsFinding, Failure, Mismatch, Term};
 pub use examination::{Audit, MayRise, run};
+pub use predict::Unweighted;
 pub use row::Unsound;
 pub use rule::{Rule, Scheme};
 pub use settings::{CheckId, Settings, Tolerances};

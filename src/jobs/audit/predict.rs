@@ -55,7 +55,7 @@ impl Hypothesis {
 }
 
 /// The orthogonal projection on the basis. It keeps the decay law, but it is not (2.23).
-struct Unweighted;
+pub struct Unweighted;
 
 impl Fit<f64> for Unweighted {
     fn solve(

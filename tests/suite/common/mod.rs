@@ -4,10 +4,9 @@ pub mod awkward;
 pub mod plain;
 
 use overfly::Random;
+pub use overfly::audit::Unweighted;
 use overfly::data::{Column, TrainingSet};
-use overfly::flow::{Fit, Problem, Unit};
-use overfly::math::linalg::Tiled;
-use overfly::math::matrix::View;
+use overfly::flow::Problem;
 use overfly::number::ratio;
 use overfly::report::{Report, Verdict};
 use serde_json::Value;
@@ -156,19 +155,4 @@ pub fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
         .flat_map(within)
         .filter(|path| path.extension().is_some_and(|found| found == extension))
         .collect()
-}
-
-/// The orthogonal projection on the basis. It keeps the decay law, but it is not (2.23).
-pub struct Unweighted;
-
-impl Fit<f64> for Unweighted {
-    fn solve(
-        &mut self,
-        basis: &Tiled<f64>,
-        unit: &Unit<f64>,
-        coordinates: &mut [f64],
-    ) -> Option<()> {
-        basis.inner(View::of_row(unit.values), coordinates);
-        Some(())
-    }
 }

@@ -381,25 +381,33 @@ fn a_validation_split_takes_its_share_of_each_class() {
     assert_eq!(train::split(whole, Some(1.0), 0).unwrap_err().kind(), ErrorKind::Setting);
 }
 
-#[test]
-fn early_stopping_waits_until_learning_has_begun() {
+/// Trains on two concentric circles, as scikit-learn's `make_circles` draws them, from several seeds.
+fn learns_circles(inner_radius: f64, options: &str, seeds: u64) {
     let mut random = Random::new(1, 0);
     let point = |i: usize| {
         let (sin, cos) = random.uniform(0.0, std::f64::consts::TAU).sin_cos();
-        let radius = [1.0, 0.5][i % 2] + 0.05 * random.normal();
+        let radius = [1.0, inner_radius][i % 2] + 0.05 * random.normal();
         format!("{:.3},{:.3},{}\n", radius * cos, radius * sin, i % 2)
     };
     let folder = Folder::new();
     folder.write("circles.csv", (0..200).map(point).collect::<String>());
-    for seed in 0..16 {
-        let line = format!(
-            "train circles.csv --bias --hidden 8 --validation 0.25 --epochs 500 --seed {seed}"
-        );
-        let report = folder.json(&line, 0);
+    for seed in 0..seeds {
+        let line = "train circles.csv --bias --hidden 8 --validation 0.25 --epochs 500";
+        let report = folder.json(&format!("{line} {options} --seed {seed}"), 0);
         assert!(
             report["splits"][1]["accuracy"].as_f64().unwrap() >= 0.9,
             "{seed}: {}",
             report["splits"]
         );
     }
+}
+
+#[test]
+fn early_stopping_waits_until_learning_has_begun() {
+    learns_circles(0.5, "", 16);
+}
+
+#[test]
+fn early_stopping_outlasts_a_passing_rise_of_the_validation_cost() {
+    learns_circles(0.75, "--method cg --standardize", 8);
 }

@@ -110,14 +110,14 @@ fn a_proben_file_is_split_and_stops_early() {
     folder.write("tiny.dt", format!("{heading}{}{}{}", rows(0), rows(1), rows(0)));
     let report = folder.json("train tiny.dt --bias --method backprop", 0);
     assert_eq!(report["stop"], "validation");
-    assert_eq!(report["epochs"], 10);
+    assert_eq!(report["epochs"], 55);
     assert_eq!(report["splits"][2]["name"], "test");
 
     // The library has the same rules: a goal replaces the early stop, and a comparison has PROBEN1's.
     let whole = overfly::data::TrainingSet::read(folder.path("tiny.dt"), &Default::default());
     let Split { training, held_out } = split(whole.unwrap(), None, 0).unwrap();
     let problem = Problem::new(training.with_bias(), &[]).unwrap();
-    let shared = Settings { method: Method::Backprop, epochs: 50, held_out, ..Default::default() };
+    let shared = Settings { method: Method::Backprop, epochs: 100, held_out, ..Default::default() };
     assert_eq!(train(&problem, &shared).unwrap().stop, Stop::Validation);
     let mut aimed = Settings { goal: Some(Goal::Cost(0.0)), ..shared.clone() };
     let missed = train(&problem, &aimed).unwrap();

@@ -7,7 +7,10 @@ use crate::model::Network;
 const STRIP: usize = 5;
 /// It stops when the validation cost is this share above its least,
 const GENERALISATION_LOSS: f64 = 0.05;
-/// or when a strip's mean training cost is less than this share above the strip's least.
+/// but here only once that least is so many strips old. A long step can raise the cost by more for a
+/// few strips in the midst of learning, as those of conjugate gradients do on two concentric circles.
+const PATIENCE: usize = 10;
+/// It also stops when a strip's mean training cost is less than this share above the strip's least.
 const LEAST_PROGRESS: f64 = 1e-4;
 /// Neither rule holds until the outputs explain this share of the training targets' variance. Before
 /// that a run is on its first plateau, where both costs only waver.
@@ -19,6 +22,8 @@ pub struct EarlyStopping {
     network: Network<f64>,
     best_cost: f64,
     best_weights: Vec<f64>,
+    /// The strips since those were found.
+    waited: usize,
     /// The training costs in this strip.
     strip: Vec<f64>,
     /// Of the training targets.
@@ -29,7 +34,7 @@ pub struct EarlyStopping {
 /// What is found at the end of a strip.
 pub struct StripEnd {
     pub validation_cost: f64,
-    /// Whether the validation cost has risen.
+    /// Whether the validation cost has risen, and has not come back.
     pub overfits: bool,
     /// Whether the training cost has ceased to fall.
     pub stalls: bool,
@@ -41,6 +46,7 @@ impl EarlyStopping {
             network,
             best_cost: f64::INFINITY,
             best_weights: start.into(),
+            waited: 0,
             strip: Vec::new(),
             variance,
             has_learned: false,
@@ -55,12 +61,14 @@ impl EarlyStopping {
         if self.strip.len() < STRIP {
             return None;
         }
+        self.waited += 1;
         let validation_cost = self.validate(weights);
         let least = self.strip.iter().copied().fold(f64::INFINITY, f64::min);
         let progress = self.strip.drain(..).sum::<f64>() / (STRIP as f64 * least) - 1.0;
         Some(StripEnd {
             validation_cost,
             overfits: self.has_learned
+                && self.waited >= PATIENCE
                 && validation_cost > (1.0 + GENERALISATION_LOSS) * self.best_cost,
             stalls: self.has_learned && progress < LEAST_PROGRESS,
         })
@@ -76,6 +84,7 @@ impl EarlyStopping {
         let cost = self.network.cost_at(weights);
         if cost < self.best_cost {
             self.best_cost = cost;
+            self.waited = 0;
             self.best_weights.copy_from_slice(weights);
         }
         cost

@@ -11,6 +11,7 @@ mod convex;
 mod documentation;
 mod elementary;
 mod examples;
+mod failures;
 mod field;
 mod flows;
 mod hard_runs;

@@ -60,7 +60,6 @@ class Verify(Shared, total=False):
 class Kernel(Shared, total=False):
     basis: Path | None
     hidden: int | Sequence[int] | None
-    seed: int | None
     activation: Literal["sigmoid", "tanh", "relu", "softplus", "identity"] | Sequence[Literal["sigmoid", "tanh", "relu", "softplus", "identity"]] | None
     loss: Literal["half-sse", "mse", "bce", "cross-entropy"] | None
     reduction: Literal["mean", "sum"] | None
@@ -128,7 +127,6 @@ class Simulate(Shared, total=False):
 
 class Audit(Shared, total=False):
     hidden: int | Sequence[int] | None
-    seed: int | None
     activation: Literal["sigmoid", "tanh", "relu", "softplus", "identity"] | Sequence[Literal["sigmoid", "tanh", "relu", "softplus", "identity"]] | None
     loss: Literal["half-sse", "mse", "bce", "cross-entropy"] | None
     reduction: Literal["mean", "sum"] | None
@@ -364,7 +362,6 @@ class Plateau(Shared, total=False):
     init: Any
     radius: Number | None
     hidden: int | Sequence[int] | None
-    seed: int | None
     activation: Literal["sigmoid", "tanh", "relu", "softplus", "identity"] | Sequence[Literal["sigmoid", "tanh", "relu", "softplus", "identity"]] | None
     loss: Literal["half-sse", "mse", "bce", "cross-entropy"] | None
     reduction: Literal["mean", "sum"] | None

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 /// A setting of a job or of a reader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each is documented where it is set")]
@@ -11,6 +11,7 @@ pub enum Setting {
     Accuracy,
     Activation,
     Aid,
+    All,
     Basis,
     Betas,
     Atol,
@@ -64,6 +65,7 @@ pub enum Setting {
     RunSkip,
     Save,
     SaveBaseline,
+    Seed,
     Separator,
     Skip,
     Standardize,

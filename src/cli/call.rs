@@ -4,9 +4,8 @@ use super::commands::Command;
 use super::files::{Files, ending};
 use super::held::{Held, Input};
 use super::keywords::{self, KEYWORDS, Value};
-use super::{Arguments, Delivery, Job, Output, Product, spelling};
-use anyhow::{Result, bail};
-use clap::Parser;
+use super::{Arguments, Delivery, Job, Output, Product, given, spelling};
+use anyhow::{Result, bail, ensure};
 use overfly::report::{Format, Report};
 use overfly::{ErrorKind, Progress, limits};
 use std::collections::HashMap;
@@ -67,12 +66,17 @@ impl Call {
         words.extend(keywords::options(&self.command, &self.keywords)?);
         words.push("--".into());
         words.extend(self.paths);
-        let Arguments { command, output } =
-            Arguments::try_parse_from(words).map_err(|error| keywords::reworded(&error))?;
+        let (Arguments { command, output }, given) =
+            given::parse(&words).map_err(|error| keywords::reworded(&error))?;
+        ensure!(
+            output.format.is_none() || output.out.is_some(),
+            "`format` has no effect without `out`; leave it out, and call the report's render"
+        );
         let Command::Job(command) = command else { bail!("{} makes no report", self.command) };
         let mut job = Job {
             progress: progress.clone(),
             held: Held::new(self.inputs),
+            given,
             spelling: KEYWORDS,
             timings: output.timings,
             room_for_states: self.keeps_states.then_some(limits::CELLS),

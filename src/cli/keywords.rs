@@ -71,7 +71,10 @@ pub fn signatures() -> &'static [Signature] {
             let arguments = command.get_arguments().chain(whole.get_arguments());
             Signature {
                 command: command.get_name().into(),
-                keywords: arguments.filter_map(Keyword::of).collect(),
+                keywords: arguments
+                    .filter(|argument| !argument.is_hide_set())
+                    .filter_map(Keyword::of)
+                    .collect(),
             }
         };
         let is_job = |command: &&clap::Command| JobCommand::has_subcommand(command.get_name());

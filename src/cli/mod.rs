@@ -7,6 +7,7 @@ mod baseline;
 mod call;
 mod commands;
 mod files;
+mod given;
 mod held;
 mod inputs;
 mod invocation;
@@ -28,6 +29,7 @@ use overfly::data::Arrays;
 use overfly::flow::Problem;
 use overfly::network::Weights;
 use overfly::report::{Figure, Format, Report, Verdict};
+use overfly::setup::Given;
 use overfly::{Progress, Spelling};
 use spelling::{FLAGS, choice};
 use std::ffi::OsString;
@@ -131,6 +133,7 @@ pub(crate) struct Job {
     progress: Progress,
     files: Files,
     held: Held,
+    given: Given,
     spelling: Spelling,
     timings: bool,
     /// The most numbers of a simulation to keep, where no file asks for them.
@@ -166,7 +169,8 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn run(words: Vec<OsString>) -> Result<Verdict> {
-    let Arguments { command, output } = Arguments::parse_from(&words);
+    let (Arguments { command, output }, given) =
+        given::parse(&words).unwrap_or_else(|error| error.exit());
     let command = match command {
         Command::Job(command) => command,
         Command::Completions(arguments) => {
@@ -177,7 +181,7 @@ fn run(words: Vec<OsString>) -> Result<Verdict> {
     signals::watch().context("cannot watch for signals")?;
     // As a member of the pool, this thread hands out work without going to sleep.
     let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
-    let mut job = Job { spelling: FLAGS, timings: output.timings, ..Job::default() };
+    let mut job = Job { given, spelling: FLAGS, timings: output.timings, ..Job::default() };
     let delivery = Delivery::claim(&output, &mut job.files)?;
     let bar = bar::show(&job.progress);
     let outcome = job.run(&command);

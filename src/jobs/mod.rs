@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod compare;
 pub mod drift;
+pub mod effect;
 pub mod examples;
 pub mod laws;
 pub mod minima;

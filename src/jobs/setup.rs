@@ -65,7 +65,14 @@ impl Setup {
         } else if self.standardize {
             set = set.standardized()?;
         }
-        if saved.and_then(Recording::bias).unwrap_or(self.bias) {
+        let saved_bias = saved.and_then(Recording::bias);
+        require!(
+            !self.bias || saved_bias != Some(false),
+            Mismatch,
+            "{Bias} has no effect on a saved network that has no biases; leave it out";
+            Bias
+        );
+        if saved_bias.unwrap_or(self.bias) {
             set = set.with_bias();
         }
         Ok((set, scaling.map(|_| Remark::SavedScaling)))

@@ -9,6 +9,7 @@ mod command_line;
 mod common;
 mod convex;
 mod documentation;
+mod effect;
 mod elementary;
 mod examples;
 mod failures;

@@ -77,7 +77,7 @@ const REFUSALS: [&str; 20] = [
     "drift examples/paper.csv --bits 1",
     "drift examples/paper.csv --baseline cases/released/audit-baseline.json",
     "minima examples/iris.csv",
-    "minima examples/paper.csv --box 0",
+    "minima examples/paper.csv --bias --box 0",
     "check examples/parity3-plateau.json",
     "train examples/paper.csv --method dcbp",
     "train examples/iris.csv --init cases/released/weights.json --hidden 7",

@@ -42,18 +42,17 @@ impl Simulate {
         let save = job.files.claim(&self.save, &["npz", "json"])?;
         let (problem, flow) = self.flow.load(&self.data, job)?;
         let Self { method, chart, tolerance, every, .. } = *self;
-        let run = simulate::run(
-            &problem,
-            &simulate::Settings {
-                flow,
-                method,
-                chart,
-                tolerance,
-                every,
-                keep: save.as_ref().map(Destination::room).or(job.room_for_states),
-                progress: job.progress.clone(),
-            },
-        )?;
+        let settings = simulate::Settings {
+            flow,
+            method,
+            chart,
+            tolerance,
+            every,
+            keep: save.as_ref().map(Destination::room).or(job.room_for_states),
+            progress: job.progress.clone(),
+        };
+        job.given.require_effect_on_simulation(&problem, &settings)?;
+        let run = simulate::run(&problem, &settings)?;
         if let Some(save) = save {
             job.progress.begin("write", 0);
             save.write_arrays(&run.to_arrays(&problem))?;
@@ -104,6 +103,7 @@ impl Drift {
             long_steps: self.long_steps,
             progress,
         };
+        job.given.require_effect_on_drift(&settings)?;
         baselines.around("drift", &problem, || {
             Ok(drift::run(&problem, &settings)?.report(&problem, job.spelling))
         })
@@ -194,9 +194,9 @@ fn pair(text: &str) -> Result<[f64; 2]> {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading the trajectory")]
 struct Stored {
-    /// What a table or a bare array holds
-    #[arg(long, value_parser = choice::<Form>(), default_value = <&str>::from(Form::default()))]
-    state: Form,
+    /// What a table or a bare array holds [default: outputs]
+    #[arg(long, value_parser = choice::<Form>())]
+    state: Option<Form>,
     /// The time between rows, for a file without times
     #[arg(long, value_name = "H", value_parser = positive, conflicts_with = "times")]
     dt: Option<f64>,
@@ -248,7 +248,7 @@ impl Audit {
         };
         let set = reading.read_with(&shared, &self.data.path, job)?;
         let listed = times.as_deref().map(|path| job.read_times(path)).transpose()?;
-        let state_size = if *state == Form::Weights {
+        let state_size = if *state == Some(Form::Weights) {
             set.features().len() + usize::from(reading.bias)
         } else {
             set.samples()
@@ -305,6 +305,7 @@ impl Audit {
             atol,
             progress: job.progress.clone(),
         };
+        job.given.require_effect_on_audit(&trajectory, &settings)?;
         baselines.around("audit", &problem, || {
             Ok(audit::run(&problem, &trajectory, &settings)?.report(
                 &problem,

@@ -34,6 +34,7 @@ pub enum JobCommand {
     Verify(theorems::Verify),
     /// Find Ker G exactly, and say why the rank is what it is
     #[command(after_help = "Example:\n  overfly kernel examples/iris.csv --basis basis.json")]
+    #[command(mut_arg("seed", hidden))]
     Kernel(theorems::Kernel),
     /// Run a flow under an integrator
     #[command(
@@ -44,6 +45,7 @@ pub enum JobCommand {
     #[command(
         after_help = "Example:\n  overfly audit examples/paper.csv examples/paper-run.csv --k 0.1"
     )]
+    #[command(mut_arg("seed", hidden))]
     Audit(flows::Audit),
     /// Compare the integrators in drift, error and order
     #[command(after_help = "Example:\n  overfly drift examples/paper.csv --k 0.1")]
@@ -70,7 +72,13 @@ pub enum JobCommand {
     #[command(
         after_help = "Example:\n  overfly plateau examples/parity3.csv --init examples/parity3-plateau.json"
     )]
+    #[command(mut_arg("seed", hidden))]
     Plateau(training::Plateau),
+}
+
+/// For a shared option that a command only knows in order to refuse it.
+fn hidden(option: clap::Arg) -> clap::Arg {
+    option.hide(true)
 }
 
 impl JobCommand {

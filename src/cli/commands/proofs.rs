@@ -131,6 +131,7 @@ impl Minima {
             }
             None => (self.data.load(None, job)?.0, None),
         };
+        job.given.require_effect_on_minima(&problem)?;
         proofs.admit(&problem)?;
         let Self { digits, gap, all, budget, .. } = *self;
         let radius = self.radius.clone();

@@ -73,6 +73,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
+        job.given.require_effect_on_kernel()?;
         let destination = job.files.claim_text(&self.basis, &["json"])?;
         let proofs = self.proofs.claim(job)?;
         let (problem, _) = self.data.load(None, job)?;

@@ -124,6 +124,7 @@ impl Train {
             eigenvalues: self.eigenvalues.then_some(self.radius),
             ..self.shared.settings(&self.data, self.epochs, job)
         };
+        job.given.require_effect_on_training(&settings)?;
         ensure!(
             save.as_ref().is_none_or(|save| problem.shape().weights() <= save.room()),
             "these weights pass the limit for JSON; save them as .npz"
@@ -175,6 +176,7 @@ impl Compare {
             sweep: self.sweep,
             timings: job.timings,
         };
+        job.given.require_effect_on_comparison(&problem, &comparison)?;
         Ok(train::compare(&problem, &comparison)?.report(&problem, job.spelling))
     }
 }
@@ -193,6 +195,7 @@ pub struct Plateau {
 
 impl Plateau {
     pub fn run(&self, job: &mut Job) -> Result<Report> {
+        job.given.require_effect_on_plateau()?;
         let Loaded { problem, start, .. } = load(&self.data, Some(&self.init), None, job)?;
         let weights = start.context("--init holds no weights")?;
         let settings = plateau::Settings { radius: self.radius, progress: job.progress.clone() };

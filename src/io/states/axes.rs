@@ -65,7 +65,7 @@ pub fn by_time_and_unit(
             Layout::TimeFirst => array.with_axis(1),
             Layout::TimeLast => array.last_axis_first().with_axis(1),
         },
-        [_, _, _] if !is_time_last && options.form == Form::Weights => array,
+        [_, _, _] if !is_time_last && options.form == Some(Form::Weights) => array,
         [_, _, _] if !is_time_last => array.swap_axes(1, 2),
         _ => refuse!(
             Format,

@@ -31,8 +31,8 @@ pub enum Times {
 /// What a trajectory's file does not say itself.
 #[derive(Clone, Debug, Default)]
 pub struct TrajectoryOptions {
-    /// What a table or a bare array holds.
-    pub form: Form,
+    /// What a table or a bare array holds: by default outputs.
+    pub form: Option<Form>,
     /// The times, for a file without them.
     pub times: Option<Times>,
     /// The time axis, where the shape leaves it open.

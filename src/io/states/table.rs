@@ -82,8 +82,10 @@ fn read_as(text: &str, layout: &TableOptions, options: &TrajectoryOptions) -> Re
         return Err(error.at(1, 2, None));
     }
     let rows = states.values.len() / width;
-    let mut recording =
-        Recording::of_layer(options.form, Array::new(&[rows, 1, width], states.values));
+    let mut recording = Recording::of_layer(
+        options.form.unwrap_or_default(),
+        Array::new(&[rows, 1, width], states.values),
+    );
     recording.notes = notes.into_iter().map(RecordingNote::Table).collect();
     let printed = Printed {
         states: Some(states.digits),

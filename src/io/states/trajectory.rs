@@ -43,6 +43,12 @@ impl Trajectory {
     /// The trajectory in these named arrays.
     pub fn from_arrays(mut arrays: Arrays, options: &TrajectoryOptions) -> Result<Self> {
         require_no_table(options)?;
+        require!(
+            options.form.is_none(),
+            Setting,
+            "{State} has no effect on named arrays, whose names say what they hold; leave it out";
+            State
+        );
         let times = arrays.get("t").map(|times| times.numbers().count());
         let schedule = match schedule::take(&mut arrays, times) {
             // In the file of a flow these names may mean something else, such as the length of its step.
@@ -93,7 +99,11 @@ impl Trajectory {
         let listed = times::listed(options)?;
         let array = axes::by_time_and_unit(array, listed.as_ref(), options)?;
         let times = times::or_even(listed, array.shape()[0], options)?;
-        assemble(&times, Recording::of_layer(options.form, array), Printed::default())
+        assemble(
+            &times,
+            Recording::of_layer(options.form.unwrap_or_default(), array),
+            Printed::default(),
+        )
     }
 }
 

@@ -11,12 +11,9 @@ use crate::dynamics::{Algorithm, Chart, Form, Optimizer, Problem, Trajectory};
 use crate::jobs::laws::{self, Exemption, Laws, Motion};
 use crate::jobs::replay::{self, Replay, Training};
 use crate::jobs::verdict::Verdict;
-use crate::math::ode::Method;
 
 /// A thread holds a flow for each chart, and rows and budgets that come to as much again.
 const RUNS_PER_THREAD: usize = 6;
-/// Rows this near one declared step apart are one step apart; `dynamics` tests the times more closely.
-const ONE_STEP: f64 = 1e-3;
 
 /// Why E may rise in a right training run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,9 +87,7 @@ pub fn run(problem: &Problem, trajectory: &Trajectory, settings: &Settings) -> R
         problem.shape()
     );
     let is_weights = trajectory.recording().form() == Form::Weights;
-    let has_batches =
-        is_weights && trajectory.schedule().batches.is_some() && !settings.declares_flow();
-    let mut audit = if settings.optimizer.is_declared() || !trajectory.has_times() || has_batches {
+    let mut audit = if settings.is_of_training(trajectory) {
         require!(!settings.declares_flow(), Ambiguous, "the run holds no times; give {Dt} or {Times}, or for a training run {Lr} alone"; Dt, Times, Lr);
         require!(
             is_weights,
@@ -167,15 +162,10 @@ fn of_flow(case: &Case, has_all_layers: bool) -> Result<Audit> {
     Ok(audit)
 }
 
-/// Euler's method with every step saved is plain gradient descent, whose steps move the laws as is known.
+/// The steps of plain gradient descent move the laws as is known.
 fn motion(case: &Case, training: &Training) -> Motion {
-    let Settings { method, step, max_drift, .. } = *case.settings;
-    let length = |row: usize| case.time(row) - case.time(row - 1);
-    let lr = step.unwrap_or(length(1));
-    let is_plain = method == Some(Method::Euler)
-        && *case.trajectory.schedule() == Default::default()
-        && (1..training.rows).all(|row| (length(row) - lr).abs() <= ONE_STEP * lr);
-    if is_plain {
+    let Settings { step, max_drift, .. } = *case.settings;
+    if let Some(lr) = case.settings.plain_rate(case.trajectory, training.rows) {
         Motion::Optimizer(Optimizer { lr, ..Optimizer::usual(Algorithm::Sgd) })
     } else {
         let of_solver = case.settings.solver().map_or(0.0, |solver| solver.share(case));

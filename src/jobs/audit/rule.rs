@@ -56,7 +56,7 @@ pub enum Rule {
 
 impl Rule {
     /// The rule of a run whose settings name no fixed-step method.
-    pub(super) fn true_flow(settings: &Settings) -> Option<Self> {
+    pub(crate) fn true_flow(settings: &Settings) -> Option<Self> {
         match (settings.method, settings.step) {
             (Some(method), _) if method.is_fixed() => None,
             (None, Some(_)) => Some(Self::StepBudget),

@@ -4,8 +4,11 @@ use crate::base::error::{Result, require};
 use crate::base::progress::Progress;
 use crate::base::range::{require_not_negative, require_positive};
 use crate::base::setting::Setting;
-use crate::dynamics::{Chart, OptimizerSettings};
+use crate::dynamics::{Chart, Form, OptimizerSettings, Trajectory};
 use crate::math::ode::Method;
+
+/// Rows this near one declared step apart are one step apart; `dynamics` tests the times more closely.
+const ONE_STEP: f64 = 1e-3;
 
 /// One of an audit's checks.
 #[derive(
@@ -108,6 +111,24 @@ impl Settings {
         })
     }
 
+    /// Whether the run is held to an optimiser, and not to the flow.
+    pub(crate) fn is_of_training(&self, trajectory: &Trajectory) -> bool {
+        let has_batches = trajectory.recording().form() == Form::Weights
+            && trajectory.schedule().batches.is_some()
+            && !self.declares_flow();
+        self.optimizer.is_declared() || !trajectory.has_times() || has_batches
+    }
+
+    /// The step, if so many rows are every step of Euler's method, which is plain gradient descent.
+    pub(crate) fn plain_rate(&self, trajectory: &Trajectory, rows: usize) -> Option<f64> {
+        let mut lengths = trajectory.times()[..rows].windows(2).map(|pair| pair[1] - pair[0]);
+        let lr = self.step.or(lengths.clone().next())?;
+        let is_plain = self.method == Some(Method::Euler)
+            && *trajectory.schedule() == Default::default()
+            && lengths.all(|length| (length - lr).abs() <= ONE_STEP * lr);
+        is_plain.then_some(lr)
+    }
+
     pub(super) fn declares_flow(&self) -> bool {
         self.k != 0.0
             || self.solver().is_some()
@@ -130,7 +151,7 @@ impl Settings {
         Ok(())
     }
 
-    pub(super) fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         self.validate_solver()?;
         require!(
             !(self.declares_flow() && self.optimizer.is_declared()),

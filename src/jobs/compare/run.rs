@@ -63,6 +63,15 @@ impl Default for Comparison {
     }
 }
 
+impl Comparison {
+    /// Whether any run draws its start or its escapes, as those of the sweep and the pilots do.
+    pub(crate) fn is_random(&self, problem: &Problem) -> bool {
+        self.sweep
+            || known_goal(problem, &self.shared).is_none()
+            || entrants(problem, &self.methods, &self.shared).iter().any(Settings::is_random)
+    }
+}
+
 /// Overfly's success over k and the perturbation.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sweep {

@@ -143,6 +143,11 @@ impl Settings {
         Ok(())
     }
 
+    /// Whether a run draws its start, or its escapes.
+    pub(crate) fn is_random(&self) -> bool {
+        self.start.is_none() || self.method.escapes()
+    }
+
     /// A goal replaces a PROBEN1 file's early stopping, but not one that was asked for.
     pub(super) fn stops_early(&self) -> bool {
         self.goal.is_none() || !self.held_out.is_proben

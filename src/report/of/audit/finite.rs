@@ -19,7 +19,7 @@ impl Context<'_> {
         let what = place.map_or("the time".into(), |place| self.problem.shape().place_name(place));
         let advice = if value.is_finite() {
             format!(
-                ", outside [{}]; for a file of logits or weights, give {}",
+                ", outside [{}]; for a table or a bare array of logits or weights, give {}",
                 activation.range_ends(),
                 self.spell(Setting::State)
             )

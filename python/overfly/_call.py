@@ -4,7 +4,7 @@ import inspect
 import numbers
 import os
 import textwrap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -20,6 +20,10 @@ Function = TypeVar("Function", bound=Callable[..., object])
 KEYWORDS = dict(_native.keywords())
 # Options that only the reader of tables has.
 TABLE_OPTIONS = ("one_hot", "keep")
+# These only deliver the report, which is the same wherever it goes.
+DELIVERY = ("format", "out", "plot", "progress")
+# These may be arrays or models, which a report names and does not repeat.
+BULKY = ("init", "times", "data", "lr")
 
 
 def text(value: object, name: str) -> str:
@@ -46,6 +50,28 @@ def keywords(options: Mapping[str, Any]) -> list[tuple[str, bool | list[str]]]:
     return [(name, keyword(value, name)) for name, value in options.items() if value is not None]
 
 
+def literal(value: Any) -> str:
+    """A keyword's value as Python."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if _inputs.is_path(value):
+        return repr(os.fspath(value))
+    if isinstance(value, Iterable) and not isinstance(value, Mapping):
+        return f"[{', '.join(map(literal, value))}]"
+    return repr(value)
+
+
+def source(value: Any, name: str) -> str:
+    """A path or a number as it is, and anything larger by its name."""
+    return literal(value) if _inputs.is_path(value) or isinstance(value, numbers.Real) else name
+
+
+def refuse_idle(options: Mapping[str, Any], names: Iterable[str], circumstance: str) -> None:
+    for name in names:
+        if options.get(name) is not None:
+            raise InputError(f"`{name}` has no effect {circumstance}; leave it out")
+
+
 @dataclass
 class Request:
     """Inputs in memory get names, which stand where their paths would."""
@@ -56,13 +82,31 @@ class Request:
     inputs: dict[str, _inputs.Held] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     keeps_states: bool = False
+    # The call as its caller wrote it: the arguments by position, and those by name.
+    positional: list[str] = field(default_factory=list)
+    named: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, command: str, options: Mapping[str, Any]) -> "Request":
         known = {keyword["name"] for keyword in KEYWORDS[command]} | {"progress"}
         for name in options.keys() - known:
             raise TypeError(f"{command}() got an unexpected keyword argument {name!r}")
-        return cls(command, dict(options))
+        # An iterator can be read only once.
+        options = {
+            name: list(value) if isinstance(value, Iterator) else value
+            for name, value in options.items()
+        }
+        named = {
+            name: source(value, name) if name in BULKY else literal(value)
+            for name, value in options.items()
+            if value is not None and name not in DELIVERY
+        }
+        return cls(command, options, named=named)
+
+    @property
+    def invocation(self) -> str:
+        named = [f"{name}={value}" for name, value in self.named.items()]
+        return f"overfly.{self.command}({', '.join(self.positional + named)})"
 
     @property
     def keywords(self) -> list[tuple[str, bool | list[str]]]:
@@ -99,18 +143,28 @@ class Request:
 
     def hold_data(self, held: _inputs.Held) -> str:
         if isinstance(held, _inputs.Table):
+            refuse_idle(self.options, [*_inputs.DIALECT, "skip"], "on a training set in memory")
             self.options |= _inputs.DIALECT
         return self.hold("data", held)
 
     def with_data(self, X: Any, y: Any, *, needs_targets: bool = True) -> "Request":
         self.paths.append(self.data(X, y, needs_targets=needs_targets))
+        self.name_data(X, y)
         return self
 
+    def name_data(self, X: Any, y: Any) -> None:
+        self.positional += [source(X, "X")] if y is None else ["X", "y"]
+
     def with_run(self, run: Any, unpack: _inputs.Unpack | None, batches: Any) -> "Request":
+        self.positional.append(source(run, "run"))
+        extras = {"batches": batches, "unpack": unpack}
+        self.named |= {name: name for name, value in extras.items() if value is not None}
         schedule = {} if batches is None else {"batches": _arrays.padded(batches)}
         rates: Any = self.options.get("lr")
         if np.ndim(rates) > 0:
             schedule["lr"] = _arrays.plain(self.options.pop("lr"), "lr")
+            # As one rate does, a list of them declares SGD.
+            self.options["optimizer"] = self.options.get("optimizer") or "sgd"
         if _inputs.is_path(run):
             if schedule or unpack:
                 raise InputError("`batches`, `unpack` and a list as `lr` need a run in memory")
@@ -119,6 +173,7 @@ class Request:
         if solution := _inputs.solution(run):
             if self.options.get("times") is not None or self.options.get("dt") is not None:
                 raise InputError("a solution has its own times; leave out `dt` and `times`")
+            refuse_idle(self.options, ["layout"], "on a solution, whose axes are known")
             self.options |= {"times": solution.times, "layout": "time-first"}
             run = solution.states
         states = _inputs.states(run, unpack)

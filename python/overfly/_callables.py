@@ -5,6 +5,7 @@ from copy import deepcopy
 from typing import Any, Unpack
 
 from . import _arrays, _options
+from ._call import refuse_idle
 from ._commands import audit
 from ._errors import InputError
 from ._results import Report
@@ -27,6 +28,7 @@ def audit_stepper(
     A state is an array that holds what the keyword `state` says, or a dict of `logits`, `W1`, `b1`, …
     The stepper returns the next one, or changes its argument. The keywords are those of `audit`.
     """
+    refuse_idle(options, ["dt", "times", "layout"], "on a run that is made here, in steps of h")
     rows = [deepcopy(start)]
     for _ in range(steps):
         state = deepcopy(rows[-1])
@@ -64,6 +66,8 @@ def audit_field(
             raise InputError(f"the field must return a dict of {', '.join(state)}")
         return {name: moved(value, rate[name], name) for name, value in state.items()}
 
+    if options.get("method") != "euler":
+        refuse_idle(options, ["method"], "on a field, which is given Euler's steps here")
     options.setdefault("checks", ["dynamics"])
     options["method"] = "euler"
     return audit_stepper(X, y, euler, start, h, steps, **options)

@@ -3,7 +3,7 @@
 from typing import Any, Unpack
 
 from . import _arrays, _inputs, _options
-from ._call import Request, documented, text
+from ._call import Request, documented, source, text
 from ._errors import InputError
 from ._results import Kernel, Report, Simulation, Trained
 
@@ -39,6 +39,8 @@ def simulate(
     """Runs a flow under an integrator. With `states`, the result keeps what `save` would write."""
     request = Request.of("simulate", options).with_data(X, y)
     request.keeps_states = states
+    if states:
+        request.named["states"] = "True"
     return Simulation(request.send())
 
 
@@ -86,11 +88,18 @@ def check(
     """Re-establishes a certificate's claims, and with a training set, that they are about it."""
     request = Request.of("check", options)
     request.paths.append(text(certificate, "certificate"))
+    request.positional.append(source(certificate, "certificate"))
     data = request.options.get("data")
     if X is not None and data is not None:
         raise InputError("give the training set once, as X or as `data`")
     if X is not None or data is not None:
         request.options["data"] = request.data(data if X is None else X, y)
+    elif y is not None:
+        raise InputError("y has no effect without X; give that, or leave it out")
+    if X is not None:
+        request.name_data(X, y)
+    elif y is not None:
+        request.named["y"] = "y"
     return Report(request.send())
 
 

@@ -32,6 +32,7 @@ struct Request<'py> {
     paths: Vec<OsString>,
     keywords: Vec<(String, Given)>,
     inputs: HashMap<PathBuf, Held<'py>>,
+    invocation: String,
     notes: Vec<String>,
     keeps_states: bool,
 }
@@ -43,13 +44,14 @@ fn call(
     request: Request<'_>,
     watch: Option<Bound<'_, PyAny>>,
 ) -> PyResult<outcome::Outcome> {
-    let Request { command, paths, keywords, inputs, notes, keeps_states } = request;
+    let Request { command, paths, keywords, inputs, invocation, notes, keeps_states } = request;
     let inputs = inputs.into_iter().map(|(name, held)| Ok((name, held.read()?)));
     let call = Call {
         command,
         paths,
         keywords: convert::keywords(keywords),
         inputs: inputs.collect::<PyResult<_>>()?,
+        invocation,
         notes,
         keeps_states,
     };

@@ -104,6 +104,7 @@ RIGHT = {
 def test_a_right_loop_passes_and_one_without_zero_grad_fails(setup):
     Loop(**setup).train().audit().assert_passed()
     report = Loop(**setup).train(zero=False).audit()
+    assert report.to_dict()["invocation"].startswith("overfly.audit(X, y, run, ")
     assert report.checks["dynamics"].cause == "accumulated-gradient"
     with pytest.raises(AssertionError, match=r"^.*accumulated-gradient.*step 2\b"):
         report.assert_passed()

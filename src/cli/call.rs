@@ -23,6 +23,8 @@ pub struct Call {
     pub keywords: Vec<(String, Value)>,
     /// What is read in place of a file wherever its name is given as a path.
     pub inputs: HashMap<PathBuf, Input>,
+    /// The call as its caller wrote it, for the report.
+    pub invocation: String,
     /// Sentences for the report's opening.
     pub notes: Vec<String>,
     /// Whether `simulate` returns its states.
@@ -84,7 +86,7 @@ impl Call {
             ..Job::default()
         };
         let delivery = Delivery::claim(&output, &mut job.files)?;
-        let report = job.run(&command)?;
+        let report = Report { invocation: Some(self.invocation), ..job.run(&command)? };
         delivery.write(&report)?;
         Ok(Outcome { report, product: job.product })
     }

@@ -99,6 +99,7 @@ class Recorder:
         request.notes = self._notes()
         samples = _inputs.samples(run.pop("X"), run.pop("y"), describes_targets=False)
         request.paths.append(request.hold_data(samples))
+        request.positional += ["X", "y"]
         return Report(request.with_run(run, None, None).send())
 
     def save(self, path: _inputs.Path) -> str:

@@ -33,8 +33,8 @@ pub struct DataSummary {
     pub network: String,
     /// [`TrainingSet::digest`](crate::data::TrainingSet::digest), as a certificate has it.
     pub digest: String,
-    /// Its activations, loss and decay, unless the job has no use for them.
-    #[serde(serialize_with = "as_settings", skip_serializing_if = "Option::is_none")]
+    /// Its activations, loss and decay, or `None` if the report holds for every model.
+    #[serde(serialize_with = "as_settings")]
     pub model: Option<Model>,
 }
 
@@ -50,14 +50,16 @@ impl DataSummary {
             features + if self.bias { " and a bias" } else { "" },
             counted(self.outputs, "output"),
         ];
-        let model = self.model.as_ref().map(|model| format!(": {model}")).unwrap_or_default();
+        let model = match &self.model {
+            Some(model) => format!("network {}: {model}", self.network),
+            None => "any network and loss, since only the features and the bias count".into(),
+        };
         format!(
-            "{}: {}; rank {}, {}; network {}{model}.",
+            "{}: {}; rank {}, {}; {model}.",
             self.name,
             sizes.join(", "),
             self.rank,
             counted(self.integrals, "integral"),
-            self.network
         )
     }
 }

@@ -392,7 +392,7 @@ fn reports_name_the_model() {
         let report = folder.run(&format!("{simulate} --format {format}")).stdout;
         assert!(report.contains("squared errors"), "{report}");
     }
-    assert!(folder.json("kernel examples/xor.csv", 0)["data"].get("model").is_none());
+    assert!(folder.json("kernel examples/xor.csv", 0)["data"]["model"].is_null());
     let shape = overfly::network::Shape::new(&example("iris.csv"), &[2, 2]).unwrap();
     for (settings, words) in [
         (json!({}), "sigmoid, half the sum of squared errors"),

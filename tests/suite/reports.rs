@@ -32,6 +32,20 @@ fn every_format_has_the_version_the_command_the_model_and_the_digest() {
 }
 
 #[test]
+fn the_kernel_says_that_it_holds_for_every_model() {
+    let folder = Folder::new();
+    let line = "kernel examples/xor.csv --bias";
+    assert!(folder.run(line).stdout.contains("any network and loss"));
+    let plain = folder.json(line, 0);
+    assert_eq!(plain["data"].get("model"), Some(&json!(null)));
+    let model = "--hidden 3 --activation relu --loss cross-entropy --certificate c.json";
+    let other = folder.json(&format!("{line} {model}"), 0);
+    for key in ["checks", "examples"] {
+        assert_eq!(plain[key], other[key]);
+    }
+}
+
+#[test]
 fn a_line_that_cannot_fail_is_a_summary() {
     let folder = Folder::new();
     let train = "train examples/xor.csv --bias --epochs 3";

@@ -55,9 +55,10 @@ impl Check {
     pub(crate) fn size(&self) -> String {
         match (self.value, self.limit) {
             (Some(value), Some(limit)) => {
-                let digits = (3..17)
-                    .find(|&digits| significant(value, digits) != significant(limit, digits))
-                    .unwrap_or(3);
+                // Only an excess needs the digits that show it.
+                let differs =
+                    |&digits: &usize| significant(value, digits) != significant(limit, digits);
+                let digits = (3..17).find(differs).filter(|_| value > limit).unwrap_or(3);
                 format!(
                     "{} {} {}",
                     significant(value, digits),

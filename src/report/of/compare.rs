@@ -20,7 +20,7 @@ impl Compared {
         report.notes.extend(cautions(problem, &methods, spelling));
         report.notes.extend(self.left_out.iter().map(|&method| omission(method).into()));
         report.notes.push(format!(
-            "Success is {} within {}, from {}.",
+            "Success is {}, in at most {}, from {}.",
             goal_text(self.goal),
             counted(self.epochs, "epoch"),
             counted(self.starts, "start")

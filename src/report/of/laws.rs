@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 fn reason(exemption: Exemption) -> &'static str {
     match exemption {
-        Exemption::NoWeights => "the file does not hold the weights of every layer",
+        Exemption::NoWeights => "the run is read as logits or outputs, or lacks a layer",
         Exemption::Replayed => {
             "the steps are too small to show the gradients; the replay covers them"
         }

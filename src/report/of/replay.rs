@@ -47,7 +47,7 @@ impl Context<'_> {
         let steps: Vec<f64> = (1..=comparisons.len()).map(|row| self.step(row) as f64).collect();
         let ratios: Vec<f64> = comparisons.iter().map(Comparison::ratio).collect();
         let mut figure = drift_figure(
-            "Worst weight of each row, in limits",
+            "Largest error of a weight, over its limit",
             &steps,
             &ratios,
             &vec![1.0; steps.len()],

@@ -1,10 +1,10 @@
 //! What the letters in a report stand for.
 
-pub const GLOSSARY: [(&str, &str); 5] = [
+pub const GLOSSARY: [(&str, &str); 6] = [
     ("E", "the cost that training lowers: the model's loss on the samples, with any weight decay."),
     (
         "D, Ker G",
-        "D has a row for each feature and a column for each sample. Ker G is its kernel: the combinations of samples in which every feature cancels.",
+        "D has a row for each feature and a column for each of the N samples. Ker G is its kernel: the combinations of samples in which every feature cancels.",
     ),
     (
         "H",
@@ -12,4 +12,5 @@ pub const GLOSSARY: [(&str, &str); 5] = [
     ),
     ("Γ₀", "the states with H = 0, which are those that some weights give."),
     ("r", "the distance of the logits from Γ₀."),
+    ("k", "the rate of the observer, a flow that also draws the state to Γ₀."),
 ];

@@ -25,6 +25,8 @@ const ENOUGH_TICKS: usize = 3;
 /// Ticks are labelled to so many digits, which hides their rounding, and one this near zero is zero.
 const LABEL_DIGITS: usize = 9;
 const ZERO_TICK: f64 = 1e-9;
+/// From this power of ten on, zeros are hard to count.
+const LONG_POWER: f64 = 4.0;
 
 /// Where a value lies on an axis, if it can be drawn: on a logarithmic one, at its logarithm.
 pub fn coordinate(axis: &Axis, value: f64) -> Option<f64> {
@@ -111,6 +113,12 @@ impl ValueFormatter<f64> for Scale<'_> {
     fn format_ext(&self, tick: &f64) -> String {
         match self.axis.categories.get(*tick as usize) {
             Some(name) => printable(name),
+            None if self.axis.logarithmic
+                && self.length() >= MANY_DECADES
+                && *tick >= LONG_POWER =>
+            {
+                format!("1e{tick}")
+            }
             None if self.axis.logarithmic => significant(10f64.powf(*tick), LABEL_DIGITS),
             None if tick.abs() < ZERO_TICK * self.length() => "0".into(),
             None => significant(*tick, LABEL_DIGITS),

@@ -7,12 +7,11 @@
 use super::audit::{self, CheckId, Rule};
 use super::compare::Comparison;
 use super::plan::FlowSettings;
-use super::{drift, simulate, train};
+use super::{drift, minima, simulate, train};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::phrase::{Phrase, phrase};
 use crate::base::setting::Setting;
 use crate::dynamics::{Form, Problem, Trajectory};
-use crate::math::ode::Method;
 
 /// The settings that a user gave. Each method refuses those that have no effect on one job, all at once.
 #[derive(Clone, Debug, Default)]
@@ -103,8 +102,7 @@ impl Given {
     ) -> Result<()> {
         let flow = &settings.flow;
         let is_smooth = problem.model().is_smooth();
-        let is_stepped = flow.step.is_some() || flow.steps.is_some() || !is_smooth;
-        let is_fixed = settings.method.map_or(is_stepped, Method::is_fixed);
+        let is_fixed = settings.method_for(problem).is_fixed();
         let tolerance = idle_if(
             is_fixed,
             &[Setting::Tolerance],
@@ -164,14 +162,13 @@ impl Given {
     pub fn require_effect_on_minima(&self, problem: &Problem) -> Result<()> {
         use Setting::{All, BoxRadius, Budget, Digits, Gap, Seed};
         let model = problem.model();
-        let is_perceptron = problem.shape().hidden().is_empty();
         if self.has(Setting::Init) {
             let search = idle(
                 &[BoxRadius, Gap, Budget],
                 phrase!("with {Init}, which proves one point and searches no box"; Init),
             );
             self.refuse([search, nothing_random().filter(|_| !self.has(Setting::Validation))])
-        } else if is_perceptron && !model.loss().is_squared() {
+        } else if minima::is_convex(problem) {
             self.refuse([idle(
                 &[BoxRadius, All, Budget, Digits, Seed],
                 phrase!("on a convex model, whose least cost is bounded over all weights, to {Gap}"; Gap),

@@ -67,6 +67,17 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// The method that a run starts with.
+    pub(super) fn method_for(&self, problem: &Problem) -> Method {
+        let is_smooth = problem.model().is_smooth();
+        let is_stepped = self.flow.step.is_some() || self.flow.steps.is_some() || !is_smooth;
+        let method = self.method.unwrap_or(if is_stepped { Method::Rk4 } else { Method::Auto });
+        // A kink of ReLU looks like stiffness, and no implicit step gets past it.
+        if method == Method::Auto && !is_smooth { Method::Adaptive } else { method }
+    }
+}
+
 /// What is measured of a recorded state.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reading {
@@ -160,10 +171,7 @@ fn run_in_pool(problem: &Problem, settings: &Settings) -> Result<Run> {
     let flow = &settings.flow;
     problem.require_flow(settings.chart, false)?;
     let is_smooth = problem.model().is_smooth();
-    let is_stepped = flow.step.is_some() || flow.steps.is_some() || !is_smooth;
-    let method = settings.method.unwrap_or(if is_stepped { Method::Rk4 } else { Method::Auto });
-    // A kink of ReLU looks like stiffness, and no implicit step gets past it.
-    let method = if method == Method::Auto && !is_smooth { Method::Adaptive } else { method };
+    let method = settings.method_for(problem);
     let needs_weights = flow.system() == Equations::Gradient
         || problem.model().decay() > 0.0
         || method == Method::Stiff;

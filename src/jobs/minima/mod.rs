@@ -30,6 +30,7 @@ mod symmetry;
 mod walls;
 pub(crate) mod witness;
 
+pub(super) use convex::is_convex;
 pub(crate) use curve::Curve;
 pub use ends::{End, Ends};
 pub use found::{

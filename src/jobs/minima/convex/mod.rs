@@ -7,4 +7,5 @@ mod objective;
 mod search;
 mod separation;
 
-pub(super) use search::{is_convex, search};
+pub(crate) use search::is_convex;
+pub(super) use search::search;

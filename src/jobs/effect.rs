@@ -100,24 +100,16 @@ impl Given {
         problem: &Problem,
         settings: &simulate::Settings,
     ) -> Result<()> {
-        let flow = &settings.flow;
-        let is_smooth = problem.model().is_smooth();
         let is_fixed = settings.method_for(problem).is_fixed();
         let tolerance = idle_if(
             is_fixed,
             &[Setting::Tolerance],
             phrase!("on fixed steps, only on a method such as {adaptive}"; adaptive = Setting::Method.to("adaptive")),
         );
-        // With ReLU the steps are added to the attempts that step control gets.
-        let steps = idle_if(
-            !is_fixed && is_smooth && flow.until.is_some(),
-            &[Setting::Steps],
-            phrase!("under step control, once {Until} gives the length"; Until),
-        );
-        self.refuse([tolerance, steps, unperturbed_start(flow)])
+        self.refuse([tolerance, unperturbed_start(&settings.flow)])
     }
 
-    /// For `drift`.
+    /// For `drift`, whose seed also names the measures of a baseline.
     pub fn require_effect_on_drift(&self, settings: &drift::Settings) -> Result<()> {
         let methods = &settings.methods;
         let has_fixed = methods.is_empty() || methods.iter().any(|method| method.is_fixed());
@@ -126,7 +118,7 @@ impl Given {
             &[Setting::LongSteps],
             phrase!("without a fixed-step {Method}"; Method),
         );
-        self.refuse([long_steps, unperturbed_start(&settings.flow)])
+        self.refuse([long_steps])
     }
 
     /// For `audit`. What describes the run may be given whichever checks are made.

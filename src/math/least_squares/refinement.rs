@@ -11,8 +11,10 @@ use crate::math::number::Ring;
 
 /// The passes that refinement takes with a fresh factor; it pays only if forming costs more.
 pub const USUAL_PASSES: usize = 3;
-/// The largest δ that is refined. Past it the passes cost more than a new factor.
-const MOST_CHANGE: f64 = 0.1;
+/// The largest δ that is refined, for each pass that a new factor costs as much as; and at all. Up to a
+/// half, a correction is no smaller than the error that it leaves.
+const CHANGE_PER_PASS: f64 = 0.0125;
+const MOST_CHANGE: f64 = 0.5;
 /// Refinement ends when the bound on its error is below this share of the values' length.
 const ACCURACY: f64 = 1e-13;
 
@@ -85,8 +87,10 @@ impl Refinement {
             *earlier = 2.0 * last - *earlier
         });
         std::mem::swap(&mut self.earlier, &mut self.coordinates);
+        let most_change = MOST_CHANGE.min(CHANGE_PER_PASS * passes as f64);
         for (index, own) in self.units.iter_mut().enumerate() {
-            own.status = own.first_status(&units.part(index..index + 1, basis.samples()));
+            own.status =
+                own.first_status(&units.part(index..index + 1, basis.samples()), most_change);
         }
         for pass in 0..passes {
             if !self.units.iter().any(|own| matches!(own.status, Status::Refining { .. })) {
@@ -178,10 +182,10 @@ impl Preconditioner {
         self.credit = 0;
     }
 
-    fn first_status(&self, unit: &Unit<f64>) -> Status {
+    fn first_status(&self, unit: &Unit<f64>, most_change: f64) -> Status {
         let change = (self.credit > 0).then(|| largest_change(&self.slopes, unit.slopes));
         match change {
-            Some(change) if change <= MOST_CHANGE => Status::Refining {
+            Some(change) if change <= most_change => Status::Refining {
                 error_per_correction: change / (1.0 - change),
                 tolerance: ACCURACY * slices::norm(unit.values),
             },

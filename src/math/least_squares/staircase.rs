@@ -110,7 +110,7 @@ impl Work {
     fn sum(&mut self, basis: &Tiled<f64>, values: &[f64]) {
         let rank = basis.rows();
         let lightest = self.frame.log_pivots().iter().copied().fold(f64::INFINITY, f64::min);
-        let is_relevant = |sample: &usize| self.log_weights[*sample] > lightest - NEGLIGIBLE;
+        let is_relevant = |sample: &usize| self.log_weights[*sample] >= lightest - NEGLIGIBLE;
         self.relevant.clear();
         self.relevant.extend((0..basis.samples()).filter(is_relevant));
         self.sums.values_mut().fill(0.0);

@@ -10,7 +10,7 @@ use num_rational::BigRational;
 use rug::Float;
 use std::sync::LazyLock;
 
-/// MPFR's precision where it stands in: enough to round a pair right.
+/// MPFR's precision in conversions: enough to round a pair right.
 const WIDE_BITS: u32 = 128;
 /// Terms of the series of e^r for |r| ≤ ln 2 / 2. The next is below 2⁻¹¹⁵.
 const EXP_TERMS: u32 = 24;
@@ -85,7 +85,42 @@ impl Pair {
     fn ln(&self) -> Self {
         let guess = Self::of(self.high.ln());
         let excess = *self * &(-guess).exp() - &Self::ONE;
-        guess + &(excess - &Self::of(0.5 * excess.high * excess.high))
+        guess + &excess.ln_1p_of_tiny()
+    }
+
+    /// ln(1 + x) for x ≥ 0, likewise, with all its digits near 0.
+    fn ln_1p(self) -> Self {
+        if self.high > 1.0 {
+            return (self + &Self::ONE).ln();
+        }
+        let guess = Self::of(self.high.ln_1p());
+        let fall = (-guess).exp_m1();
+        guess + &(self + &fall + &(self * &fall)).ln_1p_of_tiny()
+    }
+
+    fn ln_1p_of_tiny(self) -> Self {
+        self - &Self::of(0.5 * self.high * self.high)
+    }
+
+    /// e^x - 1, with all its digits near 0.
+    fn exp_m1(self) -> Self {
+        if self.high.abs() > 0.5 * Self::LN_2.high {
+            return self.exp() - &Self::ONE;
+        }
+        self.series(&INVERSE_FACTORIALS[1..]) * &self
+    }
+
+    fn series(self, coefficients: &[Self]) -> Self {
+        coefficients.iter().rev().fold(Self::ZERO, |sum, term| sum * &self + term)
+    }
+
+    /// It with the sign of `other`, if it is not negative.
+    fn signed_like(self, other: &Self) -> Self {
+        if other.high < 0.0 { -self } else { self }
+    }
+
+    fn abs(&self) -> Self {
+        self.signed_like(self)
     }
 }
 
@@ -194,9 +229,7 @@ impl Real for Pair {
         }
         let doublings = (self.high / Self::LN_2.high).round();
         let rest = *self - &(Self::LN_2 * &Self::of(doublings));
-        let series =
-            INVERSE_FACTORIALS.iter().rev().fold(Self::ZERO, |sum, term| sum * &rest + term);
-        series * &Self::of(2f64.powi(doublings as i32))
+        rest.series(&INVERSE_FACTORIALS) * &Self::of(2f64.powi(doublings as i32))
     }
 
     fn is_finite(&self) -> bool {
@@ -210,7 +243,7 @@ impl Real for Pair {
 
 impl Sigmoid for Pair {
     fn sigmoid(&self) -> (Self, Self) {
-        let tail = if self.is_positive() { -*self } else { *self }.exp();
+        let tail = (-self.abs()).exp();
         let larger = (tail + &Self::ONE).reciprocal();
         let smaller = tail * &larger;
         (if self.is_positive() { larger } else { smaller }, smaller * &larger)
@@ -225,28 +258,34 @@ impl Sigmoid for Pair {
     }
 }
 
-/// The rarer functions are MPFR's.
 impl Elementary for Pair {
     fn one_like(&self) -> Self {
         Self::ONE
     }
 
     fn tanh_with_slope(&self) -> (Self, Self) {
-        let (output, slope) = self.widened().tanh_with_slope();
-        (Self::nearest(&output), Self::nearest(&slope))
+        let exponent = self.abs() * &Self::of(-2.0);
+        let tail = exponent.exp();
+        let inverse = (tail + &Self::ONE).reciprocal();
+        let output = -exponent.exp_m1() * &inverse;
+        (output.signed_like(self), tail * &inverse * &inverse * &Self::of(4.0))
     }
 
+    /// atanh m = ln(1 + 2m / (1 - m)) / 2.
     fn tanh_inverse(&self) -> Self {
-        Self::nearest(&self.widened().tanh_inverse())
+        let size = self.abs();
+        let odds = (size + &size) * &(Self::ONE - &size).reciprocal();
+        (odds.ln_1p() * &Self::of(0.5)).signed_like(self)
     }
 
     fn softplus(&self) -> (Self, Self) {
-        let (output, slope) = self.widened().softplus();
-        (Self::nearest(&output), Self::nearest(&slope))
+        let ramp = if self.is_positive() { *self } else { Self::ZERO };
+        (ramp + &(-self.abs()).exp().ln_1p(), self.sigmoid().0)
     }
 
+    /// y + ln(1 - e^-y).
     fn softplus_inverse(&self) -> Self {
-        Self::nearest(&self.widened().softplus_inverse())
+        (-(-*self).exp_m1()).ln() + self
     }
 
     fn step(&self) -> Self {
@@ -279,6 +318,17 @@ mod tests {
             near(x.sigmoid().0, x.widened().sigmoid().0);
             near(x.sigmoid().1, x.widened().sigmoid().1);
             near(output.logit(), output.widened().logit());
+            for z in [x, x * &Pair::of(0.02), x * &Pair::of(1e-20)] {
+                near(z.tanh_with_slope().0, z.widened().tanh_with_slope().0);
+                near(z.tanh_with_slope().1, z.widened().tanh_with_slope().1);
+                near(z.softplus().0, z.widened().softplus().0);
+                near(z.softplus().1, z.widened().softplus().1);
+                let bounded = z * &Pair::of(1.0 / 30.0);
+                near(bounded.tanh_inverse(), bounded.widened().tanh_inverse());
+            }
+            for y in [output, output * &Pair::of(1e-30), output + &Pair::of(30.0)] {
+                near(y.softplus_inverse(), y.widened().softplus_inverse());
+            }
             near(dot(&[x; 11], &[output; 11]), x.widened() * output.widened() * 11u8);
         }
     }

@@ -74,9 +74,9 @@ fn whiten_exactly(rows: &mut [Cow<Integers>], whitening: &Whitening) {
 }
 
 impl<T: Ring> Subspace<T> {
-    /// The independent features as they are, for exact numbers.
-    pub(crate) fn plain(features: &Tiled<T>, reduction: &Reduction, _: &T::Context) -> Self {
-        let kept = reduction.features();
+    /// The span of the first few independent features as they are, for exact numbers.
+    pub(crate) fn of_first(features: &Tiled<T>, reduction: &Reduction, most: usize) -> Self {
+        let kept = &reduction.features()[..reduction.rank().min(most)];
         let entry = |row: usize, sample| features.at(kept[row], sample).clone();
         Self { basis: Tiled::from_fn(kept.len(), features.samples(), entry) }
     }

@@ -3,7 +3,6 @@
 use super::{Column, TrainingSet};
 use crate::math::linalg::Tiled;
 use crate::math::number::Ring;
-use rayon::prelude::*;
 
 /// A training set as numbers of one kind.
 #[derive(Debug)]
@@ -25,11 +24,9 @@ impl<T: Ring> Samples<T> {
         targets: &[Column],
         convert: impl Fn(&Column) -> Vec<T> + Sync,
     ) -> Self {
+        let samples = targets[0].integers().len();
         let tiled = |columns: &[Column]| {
-            let rows: Vec<Vec<T>> = columns.par_iter().with_min_len(4).map(&convert).collect();
-            Tiled::from_fn(rows.len(), targets[0].integers().len(), |row, sample| {
-                rows[row][sample].clone()
-            })
+            Tiled::from_rows(columns.len(), samples, |row| convert(&columns[row]))
         };
         Self { features: tiled(features), targets: tiled(targets) }
     }

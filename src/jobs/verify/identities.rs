@@ -24,6 +24,9 @@ const SYMBOLIC_WORK: f64 = 3e5;
 const CHEAP_WORK: usize = 10_000_000;
 /// Data with longer integers makes the coefficients of the polynomials too long to expand quickly.
 const SYMBOLIC_BITS: u64 = 256;
+/// The features that the opaque fit combines. The decay law is linear in the fit, and holds for each
+/// feature by D C = 0, which is tested for all. A copy of them all would double the memory.
+const FITTED_FEATURES: usize = 64;
 
 /// What became of one identity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,8 +134,11 @@ struct Identities<T: Sigmoid> {
 impl<T: Sigmoid + Field + PartialEq> Identities<T> {
     fn new(problem: &Problem, context: &T::Context) -> Self {
         let network: Network<T> = problem.network_over(context);
-        let subspace =
-            Arc::new(Subspace::plain(&network.samples().features, problem.reduction(), context));
+        let subspace = Arc::new(Subspace::of_first(
+            &network.samples().features,
+            problem.reduction(),
+            FITTED_FEATURES,
+        ));
         let features = if network.decay().is_some() { problem.set().features() } else { &[] };
         let samples = Samples::of_columns(features, problem.set().targets(), |column| {
             column.to_numbers(context)

@@ -10,6 +10,9 @@ const TILE: usize = 288;
 /// The doubles in a cache line.
 const LINE_ENTRIES: usize = 8;
 
+/// Enough rows to share between threads.
+const ROWS_AT_ONCE: usize = 32;
+
 /// Work, in `f64` multiplications, from which a second thread repays being woken (about 25 µs).
 pub(crate) const PARALLEL_WORK: usize = 1_000_000;
 
@@ -60,6 +63,27 @@ impl<T: Ring> Tiled<T> {
             *tile = Some(padded);
         });
         Self { tiles: tiles.into_iter().filter_map(|(_, tile)| tile).collect(), rows, samples }
+    }
+
+    /// The matrix with these rows of so many samples. It is never held twice.
+    pub(crate) fn from_rows(
+        rows: usize,
+        samples: usize,
+        row: impl Fn(usize) -> Vec<T> + Sync,
+    ) -> Self {
+        let mut whole: Option<Self> = None;
+        for start in (0..rows).step_by(ROWS_AT_ONCE) {
+            let own = start..rows.min(start + ROWS_AT_ONCE);
+            let values: Vec<Vec<T>> = own.into_par_iter().with_min_len(4).map(&row).collect();
+            let blank = || Self::from_fn(rows, samples, |_, _| values[0][0].clone());
+            for (tile, span) in whole.get_or_insert_with(blank).tiles.iter_mut().zip(spans(samples))
+            {
+                for (index, values) in (start..).zip(&values) {
+                    tile.row_mut(index)[..span.len()].clone_from_slice(&values[span.clone()]);
+                }
+            }
+        }
+        whole.unwrap_or_else(|| Self::from_fn(0, samples, |_, _| unreachable!("it has no entry")))
     }
 
     /// The number of rows.

@@ -6,6 +6,7 @@ use super::elementary::{Elementary, opaque_shares};
 use super::operators::ring_operators;
 use super::{Field, Ring, Sigmoid};
 use crate::base::random::Random;
+use crate::math::matrix::{Part, View, ViewMut, Write};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
@@ -18,11 +19,15 @@ pub struct Modulus(u64);
 
 /// The first prime is 2^61 less this.
 const FIRST_GAP: u64 = 2373;
-/// Two folds leave less than 2^61 + gap², which must stay below twice the prime.
-const WIDEST_GAP: u64 = 1 << 30;
+/// Two folds of an unreduced sum leave less than 2^61 + 8 gap², which must stay below twice the prime.
+const WIDEST_GAP: u64 = 1 << 28;
+/// Products that may be added to a residue before reducing: the sum must stay below 2^125.
+const UNREDUCED_TERMS: usize = 7;
+/// Columns of a product whose unreduced sums are kept at once.
+const UNREDUCED_COLUMNS: usize = 32;
 
 impl Modulus {
-    /// Some 25 million primes, downward.
+    /// Some 6 million primes, downward.
     pub fn all() -> impl Iterator<Item = Self> {
         // GMP's test is exact below 2^64.
         let is_prime =
@@ -66,6 +71,16 @@ pub struct Modular {
 }
 
 impl Modular {
+    #[inline(always)]
+    fn wide_product(&self, other: &Self) -> u128 {
+        u128::from(self.residue) * u128::from(other.residue)
+    }
+
+    #[inline(always)]
+    fn add_wide(&mut self, sum: u128) {
+        *self = self.modulus.reduce(sum + u128::from(self.residue));
+    }
+
     /// A function with no algebraic structure, which stands for a transcendental one.
     fn scrambled(&self, salt: u64) -> Self {
         let round = |x: u64| (x ^ (x >> 31)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -76,7 +91,7 @@ impl Modular {
 ring_operators!(impl for Modular, |a, b|
     add a.modulus.below_twice(a.residue + b.residue),
     sub a.modulus.below_twice(a.residue + a.modulus.0 - b.residue),
-    mul a.modulus.reduce(u128::from(a.residue) * u128::from(b.residue)),
+    mul a.modulus.reduce(a.wide_product(b)),
     neg a.modulus.below_twice(a.modulus.0 - a.residue),
 );
 
@@ -99,6 +114,44 @@ impl Ring for Modular {
 
     fn clear(&mut self) {
         self.residue = 0;
+    }
+
+    fn combine(mut out: ViewMut<Self>, left: View<Self>, right: View<Self>, write: Write) {
+        for start in (0..out.cols).step_by(UNREDUCED_COLUMNS) {
+            let columns = start..out.cols.min(start + UNREDUCED_COLUMNS);
+            let right = right.columns(columns.clone());
+            for row in 0..out.rows {
+                let entries = &mut out.row(row)[columns.clone()];
+                if write == Write::Set {
+                    entries.iter_mut().for_each(Self::clear);
+                }
+                for first in (0..left.cols).step_by(UNREDUCED_TERMS) {
+                    let mut sums = [0; UNREDUCED_COLUMNS];
+                    for term in first..left.cols.min(first + UNREDUCED_TERMS) {
+                        let factor = left.at(row, term);
+                        for (sum, value) in sums.iter_mut().zip(right.row(term)) {
+                            *sum += factor.wide_product(value);
+                        }
+                    }
+                    entries.iter_mut().zip(sums).for_each(|(entry, sum)| entry.add_wide(sum));
+                }
+            }
+        }
+    }
+
+    fn inner(mut out: ViewMut<Self>, left: View<Self>, right: View<Self>, write: Write, _: Part) {
+        for row in 0..out.rows {
+            for (col, entry) in out.row(row).iter_mut().enumerate() {
+                if write == Write::Set {
+                    entry.clear();
+                }
+                let factors = left.row(row).chunks(UNREDUCED_TERMS);
+                for (factors, values) in factors.zip(right.row(col).chunks(UNREDUCED_TERMS)) {
+                    entry
+                        .add_wide(factors.iter().zip(values).map(|(a, b)| a.wide_product(b)).sum());
+                }
+            }
+        }
     }
 }
 
@@ -166,7 +219,36 @@ impl Elementary for Modular {
 
 #[cfg(test)]
 mod tests {
+    use super::super::traits::plain_product;
     use super::*;
+    use crate::math::matrix::Matrix;
+
+    /// The largest residues are the likeliest to overflow.
+    #[test]
+    fn matrix_products_equal_those_that_reduce_each_term() {
+        let mut random = Random::new(0, 0);
+        let last = rug::Integer::from((1u64 << 61) - WIDEST_GAP).next_prime().to_u64().unwrap();
+        for modulus in Modulus::all().take(1).chain([Modulus(last)]) {
+            let mut matrix = |rows, cols| {
+                let entry =
+                    |_, _| Modular::from_integer(-((random.bits() % 1000) as i64), &modulus);
+                Matrix::from_fn(rows, cols, entry)
+            };
+            let left = matrix(3, 45);
+            let right = matrix(45, 45);
+            let start = matrix(3, 45);
+            for write in [Write::Set, Write::Add] {
+                let [mut found, mut expected] = [start.clone(), start.clone()];
+                Modular::combine(found.view_mut(), left.view(), right.view(), write);
+                plain_product(expected.view_mut(), left.view(), right.view(), write, Part::Whole);
+                assert_eq!(found, expected);
+                Modular::inner(found.view_mut(), left.view(), right.view(), write, Part::Whole);
+                let transposed = right.view().transposed();
+                plain_product(expected.view_mut(), left.view(), transposed, write, Part::Whole);
+                assert_eq!(found, expected);
+            }
+        }
+    }
 
     #[test]
     fn products_reduce_and_invert_under_each_prime() {

@@ -199,11 +199,34 @@ fn long_runs_drift_as_theory_says_and_pairs_of_doubles_agree_with_mpfr() {
     folder.refuses(&format!("{drift} --long-steps 7"), &["--long-steps", "even"]);
 }
 
+/// The usual work would not take this network to its first stop.
 #[test]
-fn a_training_too_large_to_follow_leaves_no_verdict_open() {
-    let set = random_set(&mut overfly::Random::new(0, 0), 12, 2, 1);
-    let problem = overfly::flow::Problem::new(set, &[400, 400]).unwrap();
+fn a_large_network_gets_the_work_that_it_needs_to_train() {
+    let set = random_set(&mut Random::new(0, 0), 12, 2, 1);
+    let problem = Problem::new(set, &[400, 400]).unwrap();
     let report = overfly::verify::verify(&problem, &Default::default());
+    assert_eq!(report.check("training").unwrap().verdict, Verdict::Passed);
+    report.assert_passed();
+}
+
+/// Its run in the weights gets nowhere.
+struct Stalling;
+
+impl Subject for Stalling {
+    fn velocity_in_weights<T: Sigmoid>(
+        &self,
+        _: &mut VectorField<T>,
+        _: &[T],
+        _: &mut [T],
+    ) -> Result<(), Breakdown> {
+        Err(Breakdown::Stalled)
+    }
+}
+
+#[test]
+fn a_training_that_cannot_be_followed_leaves_no_verdict_open() {
+    let problem = Problem::new(example("paper.csv"), &[]).unwrap();
+    let report = verify_subject(&problem, &Stalling, &Default::default());
     assert_eq!(report.check("training").unwrap().verdict, Verdict::Vacuous);
     report.assert_passed();
 }

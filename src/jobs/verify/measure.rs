@@ -36,9 +36,11 @@ const HORIZON_TOLERANCE: f64 = 1e-6;
 const HORIZON_STEP: f64 = 0.25;
 /// So many e-foldings leave r far above its rounding floor.
 const FOLDINGS: f64 = 3.0;
-/// Multiplications, about a tenth of a second's worth, for each training run; and the fewest and the
-/// most explicit steps that this may stand for.
-const TRAINING_WORK: f64 = 1e9;
+/// Multiplications for each training run: about a tenth of a second's worth, and more if that does not
+/// bring E down to this share of its start.
+const TRAINING_WORK: [f64; 2] = [1e9, 2e10];
+const TRAINED_SHARE: f64 = 0.5;
+/// The fewest and the most explicit steps that the work may stand for.
 const TRAINING_STEPS: [f64; 2] = [30.0, 3000.0];
 
 /// The subject's field in one chart, which must be the flow's.
@@ -265,14 +267,8 @@ impl<S: Subject> Runs<'_, S> {
         if !self.problem.model().is_smooth() {
             return Experiment::Vacuous;
         }
-        let steps = TRAINING_WORK / (Method::Adaptive.stages() * self.problem.work(false)) as f64;
-        if steps < TRAINING_STEPS[0] {
-            return Experiment::Unaffordable;
-        }
-        let budget = steps.min(TRAINING_STEPS[1]) as u64;
-        let pace = Pace::of_training(self.problem.safe_step(), budget);
-        let run = match self.weight_run(&pace, on_manifold, random) {
-            Ok(run) => run,
+        let (pace, run) = match self.train(on_manifold, random) {
+            Ok(trained) => trained,
             Err(Breakdown::Stalled) => return Experiment::Unaffordable,
             Err(breakdown) => return Experiment::BrokeDown(breakdown, Chart::Split),
         };
@@ -293,6 +289,34 @@ impl<S: Subject> Runs<'_, S> {
             Err(Breakdown::Stalled) => Experiment::Unaffordable,
             found => Experiment::in_chart(Chart::Logits, found),
         }
+    }
+
+    /// The gradient system, with as much work as it needs to train.
+    fn train(
+        &self,
+        on_manifold: &Position,
+        random: &mut Random,
+    ) -> Result<(Pace, WeightRun), Breakdown> {
+        let [fewest, most] = TRAINING_STEPS;
+        let step_work = (Method::Adaptive.stages() * self.problem.work(false)) as f64;
+        let mut outcome = Err(Breakdown::Stalled);
+        for steps in TRAINING_WORK.map(|work| work / step_work) {
+            if steps < fewest {
+                continue;
+            }
+            let pace = Pace::of_training(self.problem.safe_step(), steps.min(most) as u64);
+            outcome = self.weight_run(&pace, on_manifold, random).map(|run| (pace, run));
+            let needs_more = match &outcome {
+                Ok((_, WeightRun { costs, .. })) => {
+                    costs.len() <= STOPS && costs[costs.len() - 1] > TRAINED_SHARE * costs[0]
+                }
+                Err(breakdown) => *breakdown == Breakdown::Stalled,
+            };
+            if !needs_more || steps >= most {
+                break;
+            }
+        }
+        outcome
     }
 
     fn training_drift(&self, pace: &Pace, start: &Position) -> Result<f64, Breakdown> {

@@ -1,6 +1,6 @@
 """Time to solution: overfly against SciPy, Diffrax and CVODE, at equal error.
 
-    benches/run solution                     eight cases that cover every factor, in under four minutes
+    benches/run solution                     eight cases that cover every factor, in a few minutes
     benches/run solution raw wine            every case with all these words, and no limit on the whole
     benches/run solution all
 
@@ -38,8 +38,8 @@ REFERENCE_TOLERANCE = 1e-13
 HIDDEN_UNITS = 4
 # Seconds: for one run of a peer, for the reference, and for all the usual cases.
 RUN_LIMIT = 1.5
-REFERENCE_LIMIT = 10
-WHOLE_LIMIT = 200
+REFERENCE_LIMIT = 120
+WHOLE_LIMIT = 400
 # A peer is given up once a run takes this many times the best peer's time at the smallest error.
 HOPELESS = 1.5
 # Long enough to train, for raw and for standardised features.

@@ -38,7 +38,7 @@ const HORIZON_STEP: f64 = 0.25;
 const FOLDINGS: f64 = 3.0;
 /// Multiplications for each training run: about a tenth of a second's worth, and more if that does not
 /// bring E down to this share of its start.
-const TRAINING_WORK: [f64; 2] = [1e9, 2e10];
+const TRAINING_WORK: [f64; 2] = [1e9, 1e10];
 const TRAINED_SHARE: f64 = 0.5;
 /// The fewest and the most explicit steps that the work may stand for.
 const TRAINING_STEPS: [f64; 2] = [30.0, 3000.0];

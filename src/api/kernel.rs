@@ -8,6 +8,8 @@
 //! assert_eq!(reduction.rank(), 1);
 //! let basis = Basis::of(&set.rows(), &reduction)?;
 //! assert_eq!(basis.vector(0), [ratio(-3, 1), ratio(1, 1), ratio(0, 1)]);
+//! let numerators = basis.all_numerators()?;
+//! assert_eq!(numerators[0], [basis.denominator() * -3]);
 //! # Ok::<(), overfly::Error>(())
 //! ```
 

@@ -1,7 +1,9 @@
 //! Ker G = Ker D, exactly: guessed modulo a prime, confirmed over the integers.
 
 mod basis;
+mod digits;
 mod integers;
+mod lifting;
 mod lines;
 mod primes;
 pub(crate) mod product;
@@ -14,6 +16,7 @@ mod solve;
 mod tests;
 
 pub use basis::Basis;
+pub(crate) use digits::Decimals;
 pub use integers::Integers;
 pub(crate) use integers::{Moments, Storage, big_bytes};
 pub use reduction::Reduction;

@@ -8,6 +8,7 @@ use crate::math::linalg::tiled;
 use crate::math::matrix::{Matrix, View, ViewMut, Write};
 use crate::math::number::Ring;
 use num_bigint::{BigInt, Sign};
+use num_integer::Integer;
 use std::ops::Range;
 
 /// Sums stay below 2^51, where adding `ROUNDER` turns a float into its integer in the low bits.
@@ -31,25 +32,101 @@ struct Block {
 }
 
 impl Wide {
-    fn words_at(&self, row: usize, col: usize) -> impl Iterator<Item = u64> + Clone {
+    pub fn of(matrix: &Matrix<BigInt>) -> Self {
+        let bits = matrix.values().iter().map(BigInt::bits).max().unwrap_or(0);
+        let words = (bits + 1).div_ceil(64) as usize;
+        let block = |span: Range<usize>| {
+            let mut packed = vec![0; matrix.rows() * words * span.len()];
+            for (row, packed) in packed.chunks_mut(words * span.len()).enumerate() {
+                for (col, value) in matrix.row(row)[span.clone()].iter().enumerate() {
+                    let magnitude = value.iter_u64_digits().chain(std::iter::repeat(0));
+                    let signed = negated_if(value.sign() == Sign::Minus, magnitude);
+                    let places = packed[col..].iter_mut().step_by(span.len());
+                    places.zip(signed).for_each(|(place, word)| *place = word);
+                }
+            }
+            Block { span, words: packed }
+        };
+        Self { blocks: tiled::spans(matrix.cols()).map(block).collect(), words }
+    }
+
+    /// The words of each entry.
+    pub fn words(&self) -> usize {
+        self.words
+    }
+
+    /// Those of one entry, lowest first.
+    #[inline]
+    pub fn words_at(&self, row: usize, col: usize) -> impl DoubleEndedIterator<Item = u64> + Clone {
         let Block { span, words } = &self.blocks[col / self.blocks[0].span.len()];
-        (0..self.words)
-            .map(move |word| words[(row * self.words + word) * span.len() + col - span.start])
+        let width = span.len();
+        let own = &words[row * self.words * width + col - span.start..];
+        (0..self.words).map(move |word| own[word * width])
+    }
+
+    /// Whether an entry is negative, and the words of its absolute value.
+    #[inline]
+    pub fn sign_and_magnitude(&self, row: usize, col: usize) -> (bool, impl Iterator<Item = u64>) {
+        let words = self.words_at(row, col);
+        let is_negative = words.clone().next_back().is_some_and(|top| top >> 63 == 1);
+        (is_negative, negated_if(is_negative, words))
     }
 
     pub fn is_zero(&self, row: usize, col: usize) -> bool {
         self.words_at(row, col).all(|word| word == 0)
     }
 
+    /// Writes the magnitude of an entry in the digits that `BigInt` is made from, and returns its sign.
+    #[inline]
+    fn unpack(&self, row: usize, col: usize, digits: &mut [[u32; 2]]) -> Sign {
+        let (is_negative, magnitude) = self.sign_and_magnitude(row, col);
+        for (digits, word) in digits.iter_mut().zip(magnitude) {
+            *digits = [word as u32, (word >> 32) as u32];
+        }
+        if is_negative { Sign::Minus } else { Sign::Plus }
+    }
+
     pub fn get(&self, row: usize, col: usize) -> BigInt {
-        let words = self.words_at(row, col);
-        let negative = words.clone().last().is_some_and(|top| top >> 63 == 1);
-        let flipped = words.map(|word| if negative { !word } else { word });
-        let size = BigInt::new(
-            Sign::Plus,
-            flipped.flat_map(|word| [word as u32, (word >> 32) as u32]).collect(),
-        );
-        if negative { !size } else { size }
+        let mut digits = vec![[0; 2]; self.words];
+        let sign = self.unpack(row, col, &mut digits);
+        BigInt::from_slice(sign, digits.as_flattened())
+    }
+
+    /// The first `rows` entries of each of these columns. Neighbours are read quickest together.
+    pub fn columns(&self, rows: usize, cols: &[usize]) -> Vec<Vec<BigInt>> {
+        let mut columns: Vec<_> = cols.iter().map(|_| Vec::with_capacity(rows)).collect();
+        let mut digits = vec![[0; 2]; cols.len() * self.words];
+        let mut signs = Vec::new();
+        for row in 0..rows {
+            let places = cols.iter().zip(digits.chunks_exact_mut(self.words));
+            signs.extend(places.map(|(&col, digits)| self.unpack(row, col, digits)));
+            let entries = signs.drain(..).zip(digits.chunks_exact(self.words));
+            for (column, (sign, digits)) in columns.iter_mut().zip(entries) {
+                column.push(BigInt::from_slice(sign, digits.as_flattened()));
+            }
+        }
+        columns
+    }
+
+    /// The greatest common divisor of `common` and the first `rows` entries of these columns.
+    pub fn shared_factor(&self, mut common: u64, rows: usize, cols: &[usize]) -> u64 {
+        // Powers of 2^32 modulo `common`, and so modulo each of its divisors.
+        let next = |power: &u128| Some((power << 32) % u128::from(common));
+        let powers = std::iter::successors(Some(1), next).map(|power| power as u64);
+        let powers: Vec<u64> = powers.take(2 * self.words).collect();
+        let mut digits = vec![[0; 2]; self.words];
+        for row in 0..rows {
+            for &col in cols {
+                if common == 1 {
+                    return common;
+                }
+                self.unpack(row, col, &mut digits);
+                let terms = digits.as_flattened().iter().zip(&powers);
+                let sum: u128 = terms.map(|(&a, &b)| u128::from(a) * u128::from(b)).sum();
+                common = common.gcd(&((sum % u128::from(common)) as u64));
+            }
+        }
+        common
     }
 
     pub fn row(&self, row: usize) -> Vec<BigInt> {
@@ -57,6 +134,18 @@ impl Wide {
             .map(|col| self.get(row, col))
             .collect()
     }
+}
+
+/// -x = !x + 1 in two's complement, without a branch on a sign that cannot be predicted.
+#[inline]
+fn negated_if(negates: bool, words: impl Iterator<Item = u64>) -> impl Iterator<Item = u64> {
+    let flip = u64::from(negates).wrapping_neg();
+    let mut carry = negates;
+    words.map(move |word| {
+        let sum;
+        (sum, carry) = (word ^ flip).overflowing_add(carry.into());
+        sum
+    })
 }
 
 /// Writes the signed limbs of `value`, `bits` to each and lowest first.

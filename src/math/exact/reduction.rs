@@ -9,7 +9,7 @@ use super::lines::Lines;
 use super::primes::{self, Prime};
 use super::relations::{Plan, Relation};
 use super::scan::{self, Scan, scan};
-use super::solve::Size;
+use super::solve::{self, Size};
 use crate::base::error::Result;
 use crate::base::memory;
 use std::sync::OnceLock;
@@ -18,6 +18,8 @@ use std::sync::OnceLock;
 const QUICK_WORK: f64 = 1e10;
 /// A scan for them may also take this many times the one that found the rank, which was waited for.
 const QUICK_SCANS: f64 = 2.0;
+/// From this many features on, an elimination in `f64` is quicker than a scan.
+const ELIMINATED_FEATURES: usize = 64;
 
 /// The exact rank of a matrix, with the rows and columns that show it.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +58,9 @@ impl Reduction {
     }
 
     fn by_relations(rows: &[&Integers], bound: u64) -> Result<Self> {
+        if let Some(full) = Self::of_leading_block(rows, bound) {
+            return Ok(full);
+        }
         let lines = shorter_side(rows);
         let attempt = |prime| {
             let scan = scan(lines, prime);
@@ -70,6 +75,24 @@ impl Reduction {
         primes
             .find_map(|prime| attempt(prime).transpose())
             .expect("only finitely many primes divide a minor")
+    }
+
+    /// Dense data has the rank n, and its first n samples show it. Other data meets a zero pivot.
+    fn of_leading_block(rows: &[&Integers], bound: u64) -> Option<Self> {
+        let size = rows.len();
+        if size < ELIMINATED_FEATURES || rows[0].len() < size {
+            return None;
+        }
+        memory::claim((2 * size * size * size_of::<f64>()) as u64, "the rank").ok()?;
+        let prime = primes::below(bound).next()?;
+        let leading = Vec::from_iter(0..size);
+        solve::has_leading_minors(rows).then(|| Self {
+            pivots: leading.clone(),
+            features: leading.clone(),
+            matched: leading,
+            relations: Vec::new().into(),
+            prime,
+        })
     }
 
     /// With no relation at all: a minor is zero if primes whose product passes its bound all divide it.

@@ -2,12 +2,13 @@
 //!
 //! Candidates come from a random linear fingerprint of each line, and are confirmed over the integers.
 
-use super::basis::Basis;
+use super::basis::{Basis, shared_factor};
 use super::integers::Integers;
 use super::lines::Lines;
 use super::primes::{self, Prime};
 use super::reduction::Reduction;
 use crate::base::random::Random;
+use crate::math::number::decimal::integer_from_gmp;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
@@ -35,19 +36,21 @@ pub struct Combination {
 impl Combination {
     /// The multiple in coprime integers of these terms, which are in order and not all zero.
     pub(crate) fn of(terms: impl IntoIterator<Item = (usize, BigRational)>) -> Self {
-        let (lines, values): (Vec<usize>, Vec<BigRational>) =
-            terms.into_iter().filter(|(_, value)| !value.is_zero()).unzip();
-        let below = values.iter().fold(BigInt::one(), |all, value| all.lcm(value.denom()));
-        let above = values.iter().fold(BigInt::zero(), |all, value| all.gcd(value.numer()));
-        let factor = BigRational::new(below * values[0].numer().signum(), above);
-        let coefficients = values.iter().map(|value| (value * &factor).to_integer()).collect();
-        Self { lines, coefficients }
+        let terms = Vec::from_iter(terms);
+        let below = terms.iter().fold(BigInt::one(), |all, (_, value)| all.lcm(value.denom()));
+        let whole = |(line, value): &(usize, BigRational)| {
+            (*line, value.numer() * (&below / value.denom()))
+        };
+        Self::of_integers(terms.iter().map(whole))
     }
 
     fn of_integers(terms: impl IntoIterator<Item = (usize, BigInt)>) -> Self {
-        let mut terms: Vec<_> = terms.into_iter().collect();
+        let mut terms: Vec<_> = terms.into_iter().filter(|(_, value)| !value.is_zero()).collect();
         terms.sort();
-        Self::of(terms.into_iter().map(|(line, value)| (line, value.into())))
+        let (lines, values): (Vec<usize>, Vec<BigInt>) = terms.into_iter().unzip();
+        let common = shared_factor(rug::Integer::ZERO, values.iter());
+        let divisor = integer_from_gmp(&common) * values[0].signum();
+        Self { lines, coefficients: values.iter().map(|value| value / &divisor).collect() }
     }
 
     fn complexity(&self) -> (usize, BigInt) {
@@ -170,23 +173,34 @@ impl Search<'_> {
         let rows: Vec<&Integers> = rows.iter().collect();
         // Examples are not worth an error, which here could only be for want of memory.
         let Ok(basis) = Basis::of(&rows, &Reduction::of(&rows)) else { return Vec::new() };
-        let vector = |index| Combination::of(chosen.iter().copied().zip(basis.vector(index)));
+        let vector = |index: usize| {
+            let at_pivots = basis.pivots().iter().zip(basis.numerators(index));
+            let terms = at_pivots.chain([(&basis.free()[index], basis.denominator().clone())]);
+            Combination::of_integers(terms.map(|(&line, value)| (chosen[line], value)))
+        };
         (0..basis.dimension()).map(vector).collect()
     }
 }
 
+/// The one or two lines of a sum.
+type Terms = [Option<usize>; 2];
+
 /// For each line, the first way in which it plus a line equals a line or a sum of two, or it equals such a sum.
 fn equal_sums(prime: Prime, prints: &[u64]) -> Vec<Combination> {
-    let mut sums = HashMap::<u64, Vec<usize>>::new();
+    let mut sums = HashMap::<u64, Terms>::with_capacity(prints.len().min(PAIRED_LINES).pow(2) / 2);
     let mut found = Vec::new();
     for (line, &print) in prints.iter().enumerate().take(PAIRED_LINES) {
-        let with = |other: usize| ((print + prints[other]) % prime.modulus(), vec![other, line]);
-        let own: Vec<_> = [(print, vec![line])].into_iter().chain((0..line).map(with)).collect();
+        let with =
+            |other: usize| ((print + prints[other]) % prime.modulus(), [Some(other), Some(line)]);
+        let own: Vec<_> =
+            [(print, [None, Some(line)])].into_iter().chain((0..line).map(with)).collect();
         found.extend(own.iter().find_map(|(sum, left)| {
-            let right = sums.get(sum).filter(|right| right.iter().all(|at| !left.contains(at)))?;
-            let added = left.iter().map(|&at| (at, BigInt::one()));
+            let is_apart =
+                |right: &&Terms| right.iter().all(|at| at.is_none() || !left.contains(at));
+            let right = sums.get(sum).filter(is_apart)?;
+            let added = left.iter().flatten().map(|&at| (at, BigInt::one()));
             Some(Combination::of_integers(
-                added.chain(right.iter().map(|&at| (at, -BigInt::one()))),
+                added.chain(right.iter().flatten().map(|&at| (at, -BigInt::one()))),
             ))
         }));
         for (sum, lines) in own {

@@ -18,10 +18,12 @@ use std::ops::Range;
 const SPARE_BITS: f64 = 2.0;
 /// Whole numbers up to this add exactly in `f64`.
 const EXACT_SUM: u64 = 1 << 52;
-/// Whole numbers below this are reduced as floats, without an integer division.
-const REDUCIBLE: u64 = 1 << 50;
+/// Whole numbers of this length are reduced as floats, without an integer division.
+const REDUCIBLE_BITS: u64 = 50;
 /// Fewer remainders than this do not repay a thread.
 const REMAINDERS_PER_TASK: usize = 256;
+/// Rows that are cleared together: they stay in cache from their product to their reduction.
+const ROWS_AT_ONCE: usize = 32;
 
 /// B⁻¹ C, as numerators over a positive denominator.
 pub struct Solution {
@@ -99,7 +101,7 @@ pub fn adjugate(block: &[Integers]) -> (Matrix<BigInt>, BigInt) {
     (solution.numerators, solution.denominator)
 }
 
-pub fn identity(size: usize) -> Vec<Integers> {
+fn identity(size: usize) -> Vec<Integers> {
     (0..size).map(|row| Vec::from_iter((0..size).map(|col| i64::from(col == row))).into()).collect()
 }
 
@@ -108,12 +110,38 @@ pub fn solve(block: &[Integers], sides: &[Integers]) -> Solution {
     let size = block.len();
     let count = sides.first().map_or(0, Integers::len);
     let images = images(block, sides, hadamard_bits(block, sides) + SPARE_BITS);
-    let mut values = chinese_remainder(&images, size * count + 1);
+    let mut values = chinese_remainder(&images);
     let determinant = values.pop().expect("the determinant comes last");
     if determinant.is_negative() {
         values.iter_mut().for_each(|value| *value = -std::mem::take(value));
     }
     Solution { numerators: Matrix::new(size, count, values), denominator: determinant.abs() }
+}
+
+/// Primes so small that an elimination of this size is exact: it adds up `size` products of residues
+/// before it reduces.
+pub fn exact_primes(size: usize) -> impl Iterator<Item = Prime> {
+    primes::below((EXACT_SUM / (size as u64 + 1)).isqrt())
+}
+
+/// B⁻¹ modulo one of those, or `None` if it divides a leading minor.
+pub fn inverse(block: &[Integers], prime: Prime) -> Option<Matrix<f64>> {
+    let size = block.len();
+    let sides = identity(size);
+    let (system, _) = System::new(block, &sides).eliminated(prime)?;
+    let mut inverse = Matrix::filled(size, size, 0.0);
+    (0..size).for_each(|row| inverse.row_mut(row).copy_from_slice(&system.row(row)[size..]));
+    Some(inverse)
+}
+
+/// Whether one elimination shows that no leading minor of these rows is zero.
+pub fn has_leading_minors(rows: &[&Integers]) -> bool {
+    let size = rows.len();
+    let leading = Vec::from_iter(0..size);
+    let block: Vec<Integers> = rows.iter().map(|row| row.select(&leading)).collect();
+    let sides = vec![Integers::from(Vec::<i64>::new()); size];
+    let prime = exact_primes(size).next();
+    prime.and_then(|prime| System::new(&block, &sides).eliminated(prime)).is_some()
 }
 
 /// The results modulo one prime.
@@ -127,8 +155,8 @@ fn images(block: &[Integers], sides: &[Integers], needed: f64) -> Vec<Image> {
     let size = block.len();
     let count = sides.first().map_or(0, Integers::len);
     let bits_of = |prime: Prime| (prime.modulus() as f64).log2();
-    // Elimination adds up `size` products of residues before it reduces, and they must stay exact.
-    let mut primes = primes::below((EXACT_SUM / (size as u64 + 1)).isqrt());
+    let system = System::new(block, sides);
+    let mut primes = exact_primes(size);
     let mut images: Vec<Image> = Vec::new();
     let mut bits: f64 = 0.0;
     while bits < needed {
@@ -142,7 +170,7 @@ fn images(block: &[Integers], sides: &[Integers], needed: f64) -> Vec<Image> {
             batch.push((prime, None));
         }
         let cost = 10 * batch.len() * size * size * (size + count);
-        tiled::for_each(&mut batch, cost, |(prime, found)| *found = image(block, sides, *prime));
+        tiled::for_each(&mut batch, cost, |(prime, found)| *found = system.image(*prime));
         images.extend(batch.into_iter().filter_map(|(_, found)| found));
         bits = images.iter().map(|image| bits_of(image.prime)).sum();
     }
@@ -151,7 +179,7 @@ fn images(block: &[Integers], sides: &[Integers], needed: f64) -> Vec<Image> {
 
 /// By Cramer's rule every result is a determinant, which the product of its rows' lengths bounds, and
 /// so does that of its columns'. The two are far apart when a few features have many digits.
-fn hadamard_bits(block: &[Integers], sides: &[Integers]) -> f64 {
+pub fn hadamard_bits(block: &[Integers], sides: &[Integers]) -> f64 {
     let row_bits = |(row, side): (&Integers, &Integers)| {
         let square: BigInt = row.moments().sum_of_squares + (BigInt::from(1) << (2 * side.bits()));
         square.bits() as f64 / 2.0
@@ -165,8 +193,8 @@ fn hadamard_bits(block: &[Integers], sides: &[Integers]) -> f64 {
 
 /// Arithmetic modulo a prime on whole `f64` values, with residues on both sides of zero.
 #[derive(Clone, Copy)]
-struct Residues {
-    prime: Prime,
+pub struct Residues {
+    pub prime: Prime,
 }
 
 impl Residues {
@@ -177,7 +205,7 @@ impl Residues {
     }
 
     #[inline(always)]
-    fn reduce_all(self, values: &mut [f64]) {
+    pub fn reduce_all(self, values: &mut [f64]) {
         f64::vectorized(
             values.len(),
             #[inline(always)]
@@ -191,79 +219,121 @@ impl Residues {
 
     /// Writes numbers that are congruent to `values` and short enough to reduce.
     fn load(self, values: &Integers, out: &mut [f64]) {
-        for (index, out) in out.iter_mut().enumerate() {
-            *out = match values.storage() {
-                Storage::Small(values) if values[index].unsigned_abs() < REDUCIBLE => {
-                    values[index] as f64
-                }
-                _ => self.prime.residue(values, index) as f64,
-            };
+        match values.storage() {
+            Storage::Small(short) if values.bits() <= REDUCIBLE_BITS => {
+                out.iter_mut().zip(short).for_each(|(out, &value)| *out = value as f64);
+            }
+            _ => {
+                let residues = (0..values.len()).map(|index| self.prime.residue(values, index));
+                out.iter_mut().zip(residues).for_each(|(out, residue)| *out = residue as f64);
+            }
         }
+    }
+}
+
+/// B X = C, by rows.
+struct System<'a> {
+    block: &'a [Integers],
+    sides: &'a [Integers],
+    /// The columns of [B C].
+    width: usize,
+    /// No row of [B C] has an entry further than this past its pivot, nor gains one from the rows
+    /// above. That halves the work on an identity.
+    reach: usize,
+}
+
+impl<'a> System<'a> {
+    fn new(block: &'a [Integers], sides: &'a [Integers]) -> Self {
+        let past_diagonal = |(row, side): (usize, &Integers)| {
+            (row..side.len()).rposition(|col| side.bits_at(col) != 0)
+        };
+        let band = sides.iter().enumerate().filter_map(past_diagonal).max().unwrap_or(0);
+        let width = block.len() + sides.first().map_or(0, Integers::len);
+        Self { block, sides, width, reach: block.len() + band }
+    }
+
+    /// det(B) B⁻¹ C and then det(B) modulo the prime, or `None` if the prime divides a leading minor.
+    fn image(&self, prime: Prime) -> Option<Image> {
+        let residues = Residues { prime };
+        let size = self.block.len();
+        let (system, determinant) = self.eliminated(prime)?;
+        let solved = (0..size)
+            .flat_map(|row| &system.row(row)[size..])
+            .map(|x| residues.reduce(x * determinant));
+        let results: Vec<i64> = solved.chain([determinant]).map(|x| x as i64).collect();
+        Some(Image { prime, residues: results.into() })
+    }
+
+    /// [B C] with B⁻¹ C in the place of C, and det(B).
+    fn eliminated(&self, prime: Prime) -> Option<(Matrix<f64>, f64)> {
+        let residues = Residues { prime };
+        let size = self.block.len();
+        let mut system = Matrix::filled(size, self.width, 0.0);
+        for (row, (left, right)) in self.block.iter().zip(self.sides).enumerate() {
+            let (left_places, right_places) = system.row_mut(row).split_at_mut(size);
+            residues.load(left, left_places);
+            residues.load(right, right_places);
+        }
+        residues.reduce_all(system.values_mut());
+        let determinant =
+            if size == 0 { 1.0 } else { self.eliminate(residues, system.values_mut(), 0)? };
+        Some((system, determinant))
+    }
+
+    /// The columns from `start` on in which the rows with pivots before `start` can have entries.
+    fn columns_from(&self, start: usize) -> Range<usize> {
+        start..self.width.min(start + self.reach)
     }
 
     /// Clears the columns `pivots` of `rows` with `others`, which are the identity in those columns.
     /// The columns before them are done with.
-    fn clear(self, rows: &mut [f64], others: &[f64], pivots: Range<usize>, width: usize) {
-        let count = rows.len() / width;
-        let factors =
-            Matrix::from_fn(count, pivots.len(), |row, k| -rows[row * width + pivots.start + k]);
-        let others = View::new(pivots.len(), width, others).columns(pivots.end..width);
-        f64::combine(
-            ViewMut::new(count, width, rows).columns(pivots.end..width),
-            factors.view(),
-            others,
-            Write::Add,
-        );
-        rows.chunks_mut(width).for_each(|row| self.reduce_all(&mut row[pivots.end..]));
+    fn clear(&self, residues: Residues, rows: &mut [f64], others: &[f64], pivots: Range<usize>) {
+        let width = self.width;
+        let columns = self.columns_from(pivots.end);
+        let others = View::new(pivots.len(), width, others).columns(columns.clone());
+        let cost = rows.len() / width * pivots.len() * columns.len();
+        let mut groups: Vec<&mut [f64]> = rows.chunks_mut(ROWS_AT_ONCE * width).collect();
+        tiled::for_each(&mut groups, cost, |rows| {
+            let count = rows.len() / width;
+            let mut factors = Vec::with_capacity(count * pivots.len());
+            for row in rows.chunks(width) {
+                factors.extend(row[pivots.clone()].iter().map(|factor| -factor));
+            }
+            f64::combine(
+                ViewMut::new(count, width, rows).columns(columns.clone()),
+                View::new(count, pivots.len(), &factors),
+                others,
+                Write::Add,
+            );
+            rows.chunks_mut(width).for_each(|row| residues.reduce_all(&mut row[columns.clone()]));
+        });
     }
 
     /// Gauss-Jordan elimination by halves, so that nearly all of it is matrix products. `rows` have
     /// their pivots from column `first` on. Returns the product of the pivots, unless one is zero.
-    fn eliminate(self, rows: &mut [f64], first: usize, width: usize) -> Option<f64> {
-        let count = rows.len() / width;
+    fn eliminate(&self, residues: Residues, rows: &mut [f64], first: usize) -> Option<f64> {
+        let count = rows.len() / self.width;
         if count == 1 {
+            let prime = residues.prime;
             let pivot = Some(rows[first]).filter(|pivot| *pivot != 0.0)?;
-            slices::scale(
-                &mut rows[first..],
-                self.prime.invert((pivot as i64).rem_euclid(self.prime.modulus() as i64) as u64)
-                    as f64,
-            );
-            self.reduce_all(&mut rows[first..]);
+            let inverse = prime.invert((pivot as i64).rem_euclid(prime.modulus() as i64) as u64);
+            let row = &mut rows[self.columns_from(first + 1)];
+            slices::scale(row, inverse as f64);
+            residues.reduce_all(row);
             return Some(pivot);
         }
-        let (upper, lower) = rows.split_at_mut(count / 2 * width);
+        let (upper, lower) = rows.split_at_mut(count / 2 * self.width);
         let middle = first + count / 2;
-        let above = self.eliminate(upper, first, width)?;
-        self.clear(lower, upper, first..middle, width);
-        let below = self.eliminate(lower, middle, width)?;
-        self.clear(upper, lower, middle..first + count, width);
-        Some(self.reduce(above * below))
+        let above = self.eliminate(residues, upper, first)?;
+        self.clear(residues, lower, upper, first..middle);
+        let below = self.eliminate(residues, lower, middle)?;
+        self.clear(residues, upper, lower, middle..first + count);
+        Some(residues.reduce(above * below))
     }
-}
-
-/// det(B) B⁻¹ C and then det(B) modulo the prime, or `None` if the prime divides a leading minor.
-fn image(block: &[Integers], sides: &[Integers], prime: Prime) -> Option<Image> {
-    let residues = Residues { prime };
-    let size = block.len();
-    let count = sides.first().map_or(0, Integers::len);
-    let mut system = Matrix::filled(size, size + count, 0.0);
-    for (row, (left, right)) in block.iter().zip(sides).enumerate() {
-        let (left_places, right_places) = system.row_mut(row).split_at_mut(size);
-        residues.load(left, left_places);
-        residues.load(right, right_places);
-    }
-    residues.reduce_all(system.values_mut());
-    let determinant =
-        if size == 0 { 1.0 } else { residues.eliminate(system.values_mut(), 0, size + count)? };
-    let solved = (0..size)
-        .flat_map(|row| &system.row(row)[size..])
-        .map(|x| residues.reduce(x * determinant));
-    let results: Vec<i64> = solved.chain([determinant]).map(|x| x as i64).collect();
-    Some(Image { prime, residues: results.into() })
 }
 
 /// The integers nearest to zero with these residues.
-fn chinese_remainder(images: &[Image], count: usize) -> Vec<BigInt> {
+fn chinese_remainder(images: &[Image]) -> Vec<BigInt> {
     let modulus: BigInt = images.iter().map(|image| BigInt::from(image.prime.modulus())).product();
     let lifts = Matrix::from_fn(1, images.len(), |_, k| {
         let prime = images[k].prime;
@@ -271,12 +341,20 @@ fn chinese_remainder(images: &[Image], count: usize) -> Vec<BigInt> {
         let inverse = prime.invert(prime.big_residue(&others));
         others * inverse
     });
-    let sums =
-        product(&lifts, &images.iter().map(|image| &image.residues).collect::<Vec<_>>(), count);
-    let half = &modulus >> 1u8;
-    let nearest = |index| match sums.get(0, index).mod_floor(&modulus) {
-        value if value > half => value - &modulus,
-        value => value,
-    };
-    (0..count).into_par_iter().with_min_len(REMAINDERS_PER_TASK).map(nearest).collect()
+    combine(&lifts, &images.iter().map(|image| &image.residues).collect::<Vec<_>>(), &modulus)
+}
+
+/// The one row `factors` times these rows, as the residues nearest to zero.
+pub fn combine(factors: &Matrix<BigInt>, rows: &[&Integers], modulus: &BigInt) -> Vec<BigInt> {
+    let count = rows[0].len();
+    let sums = product(factors, rows, count);
+    let residue = |index| nearest(sums.get(0, index), modulus);
+    (0..count).into_par_iter().with_min_len(REMAINDERS_PER_TASK).map(residue).collect()
+}
+
+/// The residue that is nearest to zero.
+pub fn nearest(value: BigInt, modulus: &BigInt) -> BigInt {
+    let above = value.mod_floor(modulus);
+    let below = &above - modulus;
+    if below.magnitude() < above.magnitude() { below } else { above }
 }

@@ -1,4 +1,4 @@
-use super::product::product;
+use super::product::{Wide, product};
 use super::*;
 use crate::base::random::Random;
 use crate::dynamics::Subspace;
@@ -162,6 +162,148 @@ fn the_limb_product_equals_the_plain_one_at_its_extremes() {
             }
         }
     });
+}
+
+fn dense(random: &mut Random, rows: usize, cols: usize, bits: u64) -> Vec<Integers> {
+    (0..rows).map(|_| (0..cols).map(|_| integer(random, bits)).collect()).collect()
+}
+
+/// Lifting gives the fractions that elimination does, and the check of both refuses a wrong one.
+fn assert_lifts(block: &[Integers], sides: &[Integers]) {
+    let mut lifted = lifting::solve(block, sides).unwrap();
+    let plain = solve::solve(block, sides);
+    assert!(lifted.denominator > BigInt::zero());
+    assert_eq!(
+        lifted.numerators.map(|entry| entry * &plain.denominator),
+        plain.numerators.map(|entry| entry * &lifted.denominator)
+    );
+    assert!(basis::solves(block, sides, &lifted));
+    *lifted.numerators.values_mut().last_mut().unwrap() += 1;
+    assert!(!basis::solves(block, sides, &lifted));
+}
+
+#[test]
+fn lifting_equals_elimination() {
+    on_each_level(|| {
+        let mut random = Random::new(4, 0);
+        for case in 0..42 {
+            let size = [1, 2, 5, 25, 31][case % 5];
+            let bits = [12, 21, 22, 23, 47, 64, 120][case % 7];
+            let block = dense(&mut random, size, size, bits);
+            assert_lifts(&block, &dense(&mut random, size, [1, 3, 11][case % 3], bits));
+        }
+    });
+}
+
+#[test]
+fn lifting_finds_the_factors_that_its_combination_misses() {
+    let diagonal = |entries: &[i64]| -> Vec<Integers> {
+        let row = |row| (0..entries.len()).map(move |col| entries[row] * i64::from(row == col));
+        (0..entries.len()).map(|index| Vec::from_iter(row(index)).into()).collect()
+    };
+    let mut random = Random::new(5, 0);
+    // The first prime divides this block, and each small one is missed once in so many cases.
+    let first = solve::exact_primes(8).next().unwrap().modulus() as i64;
+    let block = diagonal(&[2, -3, 5, 7, 11, 16, 27, first]);
+    for _ in 0..30 {
+        assert_lifts(&block, &dense(&mut random, 8, 2, 10));
+    }
+    assert_lifts(&block, &dense(&mut random, 8, 2, 0));
+    assert!(lifting::solve(&dense(&mut random, 3, 3, 200), &dense(&mut random, 3, 1, 8)).is_none());
+}
+
+#[test]
+fn a_nearly_square_basis_is_the_same_with_or_without_leading_minors() {
+    let mut matrix = dense(&mut Random::new(6, 0), 70, 73, 8);
+    matrix[0] =
+        matrix[0].iter().enumerate().map(|(at, x)| if at == 0 { 1.into() } else { x }).collect();
+    matrix[1] = matrix[1].iter().enumerate().map(|(at, x)| x * u8::from(at != 0)).collect();
+    let mut rows: Vec<&Integers> = matrix.iter().collect();
+    let written = |rows: &[&Integers], has_minors: bool| {
+        assert_eq!(solve::has_leading_minors(rows), has_minors);
+        let basis = Basis::of(rows, &Reduction::of(rows)).unwrap();
+        assert_eq!(basis.dimension(), 3);
+        for (numerators, free) in basis.all_numerators().unwrap().iter().zip(70..) {
+            for row in rows {
+                let terms = numerators.iter().zip(row.iter()).map(|(factor, x)| factor * x);
+                assert_eq!(terms.sum::<BigInt>(), -row.get(free) * basis.denominator());
+            }
+        }
+        let mut text = Vec::new();
+        basis.write_json(&mut text).unwrap();
+        text
+    };
+    let by_elimination = written(&rows, true);
+    rows.swap(0, 1);
+    assert_eq!(written(&rows, false), by_elimination);
+    rows[0] = rows[69];
+    assert_eq!(Reduction::of(&rows).rank(), 69);
+}
+
+#[test]
+fn packed_integers_are_written_as_plain_ones_are() {
+    on_each_level(|| {
+        let mut random = Random::new(7, 0);
+        for bits in [1, 26, 27, 63, 64, 127, 500, 2100, 8100, 8191, 8300] {
+            let mut values = vec![BigInt::zero(), (BigInt::one() << bits) - 1];
+            values.extend((0..50).map(|case| integer(&mut random, bits - bits * case / 50)));
+            let tens =
+                [1, 7, 8, 9, 16, bits * 3 / 10].map(|power| BigInt::from(10).pow(power as u32));
+            for ten in tens.iter().filter(|ten| ten.bits() <= bits) {
+                values.extend([ten - 1, ten.clone(), -ten, 1 - ten]);
+            }
+            for divisor in [BigInt::one(), 6.into(), BigInt::from(3).pow(50)] {
+                let multiples = values.iter().map(|value| value * &divisor).collect();
+                let multiples = Matrix::new(1, values.len(), multiples);
+                let wide = Wide::of(&multiples);
+                assert_eq!(wide.row(0), multiples.values());
+                let entries = Vec::from_iter((0..values.len()).map(|col| (0, col)));
+                let divisor = crate::math::number::decimal::integer_to_gmp(&divisor);
+                let mut text = Vec::new();
+                Decimals::new(&wide, divisor)
+                    .append(&entries, &mut text, |_, text| text.push(b' '));
+                let plain: String = values.iter().map(|value| format!(" {value}")).collect();
+                assert_eq!(String::from_utf8(text).unwrap(), plain, "{bits} bits");
+            }
+        }
+    });
+}
+
+#[test]
+fn the_file_holds_the_basis_in_lowest_terms() {
+    let mut random = Random::new(8, 0);
+    // The last is written in several rounds. Scaled rows leave a factor that the adjugate lacks.
+    for (features, samples, bits, factor) in [
+        (2, 3, 0, 1),
+        (3, 3, 9, 6),
+        (3, 5, 9, 6),
+        (1, 7, 70, u64::MAX),
+        (3, 200, 9, u64::MAX),
+        (3, 20_000, 150, 6),
+    ] {
+        let mut matrix = dense(&mut random, features, samples, bits);
+        // A late sample takes a part of that factor away.
+        let scaled = |(at, x): (usize, BigInt)| x * if at == 150 { factor / 3 } else { factor };
+        matrix.iter_mut().for_each(|row| *row = row.iter().enumerate().map(scaled).collect());
+        let rows: Vec<&Integers> = matrix.iter().collect();
+        let basis = Basis::of(&rows, &Reduction::of(&rows)).unwrap();
+        let numerators = basis.all_numerators().unwrap();
+        let gcd = |common: BigInt, value: &BigInt| num_integer::gcd(value % &common, common);
+        let common = numerators.iter().flatten().fold(basis.denominator().clone(), gcd);
+        let reduced = |value: &BigInt| (value / &common).to_string();
+        let numerators: Vec<Vec<String>> =
+            numerators.iter().map(|vector| vector.iter().map(reduced).collect()).collect();
+        let expected = serde_json::json!({
+            "version": 1,
+            "pivots": basis.pivots(),
+            "denominator": reduced(basis.denominator()),
+            "numerators": numerators,
+        });
+        let mut text = Vec::new();
+        basis.write_json(&mut text).unwrap();
+        assert_eq!(serde_json::from_slice::<serde_json::Value>(&text).unwrap(), expected);
+        assert!(basis.write_json(&mut text[1..]).is_err(), "a full disk is reported");
+    }
 }
 
 #[test]

@@ -29,12 +29,13 @@ if TYPE_CHECKING:
         train,
         verify,
     )
-    from ._results import Axis, Check, Figure, Kernel, Report, Series, Simulation, Trained
+    from ._results import Axis, Check, Echelon, Figure, Kernel, Report, Series, Simulation, Trained
 
 __version__ = VERSION
 __all__ = [
     "Axis",
     "Check",
+    "Echelon",
     "Figure",
     "InputError",
     "Kernel",

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Any, Literal
+from itertools import chain
+from operator import truediv
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,7 @@ from ._errors import InputError
 
 Verdict = Literal["proved", "passed", "vacuous", "summary", "inconclusive", "failed"]
 Format = Literal["text", "json", "junit", "markdown", "html"]
+Entry = TypeVar("Entry")
 
 # The frame keeps the report's style to itself. Where scripts may run, it takes the page's height.
 FRAME = (
@@ -242,6 +245,19 @@ class Trained(Report):
         return np.frombuffer(prediction["outputs"]).reshape(-1, prediction["samples"]).T.copy()
 
 
+@dataclass(frozen=True, eq=False)
+class Echelon:
+    """A basis in whole numbers.
+
+    Vector i is 1 at the sample `free[i]`, and `numerators[i] / denominator` at the samples `pivots`.
+    """
+
+    pivots: list[int]
+    free: list[int]
+    denominator: int
+    numerators: NDArray[np.object_]
+
+
 class Kernel(Report):
     """The report of `kernel`, with the reduced-echelon basis, which is made on first use."""
 
@@ -256,21 +272,37 @@ class Kernel(Report):
         return int(self.to_dict()["data"]["integrals"])
 
     @cached_property
-    def _echelon(self) -> "_native.Echelon":
+    def _packed(self) -> "_native.PackedBasis":
         return self._outcome.basis()
+
+    def _numerators(self) -> Iterator[list[int]]:
+        """Those of all vectors, in stretches."""
+        done = 0
+        while stretch := self._packed.numerators(done):
+            done += len(stretch) // self.rank
+            yield stretch
+
+    def echelon(self) -> Echelon:
+        """The basis as `int`s over one denominator: the quickest exact form, and the smallest."""
+        pivots = self._packed.pivots()
+        free = np.delete(np.arange(self.rank + self.dimension), pivots).tolist()
+        flat = np.fromiter(chain.from_iterable(self._numerators()), object, len(free) * len(pivots))
+        denominator = int.from_bytes(self._packed.denominator())
+        return Echelon(pivots, free, denominator, flat.reshape(len(free), len(pivots)))
+
+    def _vectors(self, divide: Callable[[int, int], Entry]) -> Iterator[dict[int, Entry]]:
+        echelon = self.echelon()
+        for sample, numerators in zip(echelon.free, echelon.numerators, strict=True):
+            entries = {
+                pivot: divide(numerator, echelon.denominator)
+                for pivot, numerator in zip(echelon.pivots, numerators, strict=True)
+                if numerator
+            }
+            yield entries | {sample: divide(1, 1)}
 
     def vectors(self) -> Iterator[dict[int, Fraction]]:
         """Each basis vector's entries that are not zero, under their samples, from 0."""
-        pivots = self._echelon["pivots"]
-        denominator = int(self._echelon["denominator"], 16)
-        free = sorted(set(range(self.rank + self.dimension)).difference(pivots))
-        for sample, numerators in zip(free, self._echelon["numerators"], strict=True):
-            entries = {
-                pivot: Fraction(int(numerator, 16), denominator)
-                for pivot, numerator in zip(pivots, numerators, strict=True)
-                if numerator != "0"
-            }
-            yield entries | {sample: Fraction(1)}
+        return self._vectors(Fraction)
 
     def basis(self) -> NDArray[np.object_]:
         """The basis as exact `Fraction`s, with a vector in each row."""
@@ -283,8 +315,9 @@ class Kernel(Report):
         """The basis as a `scipy.sparse.csr_array`, with each entry rounded to the nearest double."""
         from scipy.sparse import csr_array
 
-        vectors = list(self.vectors())
-        values = np.array([float(entry) for vector in vectors for entry in vector.values()])
+        # A quotient of integers is rounded correctly, and needs no gcd.
+        vectors = list(self._vectors(truediv))
+        values = np.array([entry for vector in vectors for entry in vector.values()])
         samples = np.array([sample for vector in vectors for sample in vector], int)
         starts = np.cumsum([0, *map(len, vectors)])
         return csr_array((values, samples, starts), (self.dimension, self.rank + self.dimension))

@@ -1,5 +1,6 @@
 //! `overfly._native`: carries arguments into the library and results out. It decides nothing.
 
+mod basis;
 mod convert;
 mod outcome;
 mod samples;
@@ -15,7 +16,9 @@ use std::path::PathBuf;
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{call, keywords, main, options, outcome::Outcome, samples::Samples};
+    use super::{
+        basis::PackedBasis, call, keywords, main, options, outcome::Outcome, samples::Samples,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,5 +1,6 @@
 //! What a command returned, in the plain values that `overfly._results` wraps.
 
+use crate::basis::PackedBasis;
 use crate::convert::{Held, InputError, raise};
 use crate::supervise;
 use overfly::cli::{self, Product};
@@ -61,14 +62,6 @@ impl From<report::Figure> for Figure {
         };
         Self { title, x: axis(x), y: axis(y), series: series.into_iter().map(plain).collect() }
     }
-}
-
-/// The integers are hexadecimal, which Python reads in linear time and at any length.
-#[derive(IntoPyObject)]
-struct Echelon {
-    pivots: Vec<usize>,
-    denominator: String,
-    numerators: Vec<Vec<String>>,
 }
 
 #[derive(IntoPyObject)]
@@ -147,20 +140,13 @@ impl Outcome {
         Ok(problem(&self.0).ok_or_else(|| lacks("data"))?.set().labels().into())
     }
 
-    fn basis(&self, py: Python<'_>) -> PyResult<Echelon> {
+    fn basis(&self, py: Python<'_>) -> PyResult<PackedBasis> {
         let outcome = self.0.clone();
-        let echelon = supervise::run(py, None, move |_| {
+        let basis = supervise::run(py, None, move |_| {
             let Some(problem) = problem(&outcome) else { return Ok(None) };
-            let basis = Basis::of(&problem.set().rows(), problem.reduction())?;
-            let numerators =
-                |vector| basis.numerators(vector).map(|entry| format!("{entry:x}")).collect();
-            Ok(Some(Echelon {
-                pivots: basis.pivots().into(),
-                denominator: format!("{:x}", basis.denominator()),
-                numerators: (0..basis.dimension()).map(numerators).collect(),
-            }))
+            Ok(Some(Basis::of(&problem.set().rows(), problem.reduction())?))
         });
-        echelon?.ok_or_else(|| lacks("kernel"))
+        basis?.map(PackedBasis).ok_or_else(|| lacks("kernel"))
     }
 
     fn predict(&self, py: Python<'_>, samples: Held<'_>) -> PyResult<Prediction> {

@@ -150,6 +150,25 @@ def test_the_kernel_is_sympys():
     assert not any("Target" in note for note in kernel.notes)
 
 
+@pytest.mark.parametrize("shape", [(3, 3), (9, 1), (43, 40), (9000, 5)])
+def test_the_echelon_form_annihilates_the_data(shape):
+    X = np.random.default_rng(2).integers(-(2**62), 2**62, size=shape)
+    echelon = overfly.kernel(X).echelon()
+    assert echelon.pivots + echelon.free == list(range(len(X)))
+    assert all(type(numerator) is int for numerator in echelon.numerators.flat)
+    whole = X.astype(object)
+    assert echelon.denominator > 0
+    assert np.array_equal(
+        echelon.numerators @ whole[echelon.pivots], -echelon.denominator * whole[echelon.free]
+    )
+
+
+def test_the_kernel_of_zeros_is_everything():
+    kernel = overfly.kernel(np.zeros((3, 2)))
+    assert kernel.echelon().numerators.shape == (3, 0)
+    assert np.array_equal(kernel.basis(), np.eye(3))
+
+
 def test_a_trivial_kernel_is_empty():
     kernel = overfly.kernel(np.eye(2))
     assert kernel.basis().shape == kernel.sparse().shape == (0, 2)

@@ -3,15 +3,18 @@
 Start it with benches/run, which installs the peers. Each time is the least of several calls.
 """
 
+import filecmp
 import json
+import math
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from decimal import Decimal
-from functools import partial
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +28,8 @@ from scipy.linalg import null_space
 from scipy.special import expit
 from sklearn.datasets import load_breast_cancer, load_digits
 
+import overfly
+
 Array = Any
 SHAPES = [
     (5, 1, 1, 20_000),
@@ -34,12 +39,18 @@ SHAPES = [
     (20_000, 64, 16, 40),
 ]
 K = 0.1
+# Seconds of calls for each of the kernel's many timings, and those past which one call is enough.
+KERNEL_PATIENCE = 0.5
+KERNEL_SLOW = 2
+# Up to so many entries of D, FLINT tries every recipe. Past it, only those that won at that shape.
+ALL_RECIPES = 120_000
 
 
-def least_time(job: Callable[[], Any], calls: int = 3) -> tuple[float, Any]:
-    """At least `calls` calls and two seconds, but one call only of a job that takes over five."""
+def least_time(job: Callable[[], Any], patience: float = 2, slow: float = 5) -> tuple[float, Any]:
+    """At least three calls and `patience` seconds, but one call only of a job that is `slow`."""
     times: list[float] = []
-    while not times or (times[0] < 5 and (len(times) < calls or sum(times) < 2)):
+    while not times or (times[0] < slow and (len(times) < 3 or sum(times) < patience)):
+        result = None  # Freeing the last result is no part of the job.
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)
@@ -70,9 +81,135 @@ def against(peer: float, own: float) -> str:
     return f"{shown(peer)} ({peer / own:.3g}x)"
 
 
-def kernel_rows() -> Iterator[list[str]]:
+def quick_time(job: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    return least_time(partial(job, *arguments), KERNEL_PATIENCE, KERNEL_SLOW)
+
+
+def whole_numbers(x: Array, exact: Callable[[Any], Fraction]) -> list[list[int]]:
+    """The samples, with each feature that is not zero scaled to integers."""
+    x = x[:, x.any(axis=0)]
+    if x.dtype.kind == "i":
+        return list(x.tolist())
+    features = [list(map(exact, feature)) for feature in x.T.tolist()]
+    scales = [math.lcm(*(value.denominator for value in feature)) for feature in features]
+    return [[int(x * scale) for x, scale in zip(sample, scales)] for sample in zip(*features)]
+
+
+@dataclass
+class Flint:
+    """FLINT's kernel, with the time of each recipe that was tried."""
+
+    seconds: dict[str, float]
+    pivots: list[int]
+    # A row for each vector, over the least denominator.
+    numerators: Any
+    denominator: Any
+
+    @staticmethod
+    def of(samples: list[list[int]], pivots: list[int]) -> "Flint":
+        """The pivots, the blocks B and C, the order of the result and its reduction are not timed."""
+        free = sorted(set(range(len(samples))) - set(pivots))
+        block = flint.fmpz_mat([samples[pivot] for pivot in pivots])
+        rest = flint.fmpz_mat([samples[sample] for sample in free])
+        is_small = len(samples) * len(pivots) <= ALL_RECIPES
+        is_tall = len(free) > len(pivots)
+        seconds = {}
+        if is_small or is_tall:
+            seconds["invert"], (solved, denominator) = quick_time(invert_and_multiply, block, rest)
+        if is_small or not is_tall:
+            seconds["solve"], _ = quick_time(block.transpose().solve, rest.transpose())
+            rref = flint.fmpz_mat(samples).transpose().rref
+            seconds["rref"], (echelon, denominator, rank) = quick_time(rref)
+            assert rank == len(pivots)
+            solved = flint.fmpz_mat([[echelon[row, col] for row in range(rank)] for col in free])
+        common = abs(denominator)
+        for entry in solved.entries():
+            if entry % common:
+                common = common.gcd(entry)
+        common = common if denominator > 0 else -common
+        return Flint(seconds, pivots, solved / -common, denominator // common)
+
+    def best(self) -> float:
+        return min(self.seconds.values())
+
+    def ints(self) -> list[int]:
+        return list(map(int, self.numerators.entries()))
+
+    def write(self, path: str) -> None:
+        head = {"version": 1, "pivots": self.pivots, "denominator": str(self.denominator)}
+        with open(path, "w") as file:
+            file.write(json.dumps(head)[:-1] + ', "numerators": [')
+            separator = "\n"
+            for vector in self.numerators.tolist():
+                file.write(separator + '["' + '","'.join(map(flint.fmpz.str, vector)) + '"]')
+                separator = ",\n"
+            file.write("\n]}\n")
+
+
+def invert_and_multiply(block: Any, rest: Any) -> tuple[Any, Any]:
+    inverse, denominator = block.inv().numer_denom()
+    return rest * inverse, denominator
+
+
+def write_csv(path: str, samples: list[list[Any]], ending: str = "") -> None:
+    Path(path).write_text("".join(",".join(map(repr, row)) + ending + "\n" for row in samples))
+
+
+def read_matrix(path: str) -> Any:
+    with open(path) as file:
+        return flint.fmpz_mat([list(map(int, line.split(","))) for line in file])
+
+
+def rust_row(own: float, sample: Any, peer: Flint) -> list[str]:
+    scale, remainder = divmod(int(sample["denominator"], 16), int(peer.denominator))
+    assert remainder == 0
+    for index, vector in enumerate(sample["numerators"]):
+        for pivot, numerator in enumerate(vector):
+            assert int(numerator, 16) == scale * peer.numerators[index * sample["stride"], pivot]
+    recipes = (peer.seconds.get(recipe) for recipe in ["rref", "solve", "invert"])
+    return [shown(own), *(against(seconds, own) if seconds else "not run" for seconds in recipes)]
+
+
+def python_row(x: Array, samples: list[list[int]], peer: Flint) -> list[str]:
+    time.sleep(0.3)
+    own, echelon = quick_time(lambda: overfly.kernel(x).echelon())
+    array = x if x.dtype.kind == "i" else np.array(samples, object)
+    loading, _ = quick_time(lambda: flint.fmpz_mat(array.tolist()))
+    converting, ints = quick_time(peer.ints)
+    scale, remainder = divmod(echelon.denominator, int(peer.denominator))
+    assert (echelon.pivots, remainder) == (peer.pivots, 0)
+    assert echelon.numerators.ravel().tolist() == [scale * numerator for numerator in ints]
+    return [shown(own), against(loading + peer.best() + converting, own)]
+
+
+def file_row(samples: list[list[int]], peer: Flint) -> list[str]:
+    def anew(path: str, write: Callable[[], Any]) -> float:
+        """Each call writes a new file: replacing one makes the system flush it."""
+        times = []
+        for _ in range(3):
+            Path(path).unlink(missing_ok=True)
+            start = time.perf_counter()
+            write()
+            times.append(time.perf_counter() - start)
+        return min(times)
+
+    # Cargo builds the command with the worker, one folder above it.
+    command = [Path(sys.argv[1]).parents[1] / "overfly", "kernel", "data.csv", "--basis", "own"]
+    own = anew("own", partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True))
+    write_csv("whole.csv", samples)
+    reading, _ = quick_time(read_matrix, "whole.csv")
+    writing = anew("peer", partial(peer.write, "peer"))
+    assert filecmp.cmp("own", "peer", shallow=False)
+    size = Path("own").stat().st_size
+    return [f"{size / 1e6:.3g} MB", shown(own), against(reading + peer.best() + writing, own)]
+
+
+@cache
+def kernel_tables() -> dict[str, list[list[str]]]:
+    """The rows of all three tables, which share FLINT's solutions."""
     random = np.random.default_rng(0)
     flint.ctx.threads = os.cpu_count() or 1
+    tables: dict[str, list[list[str]]] = {"rust": [], "python": [], "file": []}
     for name, x in [
         ("breast_cancer, 30 x 569", load_breast_cancer().data),
         ("digits, 64 x 1797", load_digits().data.astype(int)),
@@ -81,31 +218,25 @@ def kernel_rows() -> Iterator[list[str]]:
         ("200 x 2,000, bytes", random.integers(0, 256, (2000, 200))),
         ("400 x 405, bytes", random.integers(0, 256, (405, 400))),
         ("20 x 5,000, 17 digits", random.normal(size=(5000, 20))),
+        ("400 x 401, bytes", random.integers(0, 256, (401, 400))),
+        ("300 x 420, bytes", random.integers(0, 256, (420, 300))),
+        ("100 x 103, 17 digits", random.normal(size=(103, 100))),
     ]:
-        Path("data.csv").write_text(
-            "".join(",".join(map(repr, row)) + ",0.5\n" for row in x.tolist())
-        )
-        own, basis = ours("kernel", "data.csv")
-        rows = [[Decimal(repr(value)).normalize() for value in row] for row in x.T.tolist()]
-        places = [max(0, *(-int(value.as_tuple().exponent) for value in row)) for row in rows]
-        whole = [[int(value.scaleb(scale)) for value in row] for row, scale in zip(rows, places)]
-        rref, (echelon, denominator, rank) = least_time(flint.fmpz_mat(whole).rref)
-        # The recipe is handed the pivots and the independent rows for free.
-        kept, pivots = [row for row in whole if any(row)], basis["pivots"]
-        block = flint.fmpz_mat([[row[pivot] for pivot in pivots] for row in kept])
-        recipe, _ = least_time(partial(invert_and_multiply, block, flint.fmpz_mat(kept)))
-        free = sorted(set(range(len(x))) - set(pivots))
-        assert rank == len(pivots) == len(kept)
-        for vector in range(0, len(free), 1 + len(free) // 500):
-            for row, numerator in enumerate(basis["numerators"][vector]):
-                assert int(numerator) * denominator == -echelon[row, free[vector]] * int(
-                    basis["denominator"]
-                )
-        yield [name, shown(own), against(rref, own), against(recipe, own)]
+        write_csv("data.csv", x.tolist(), ",0.5")
+        own, sample = ours("kernel", "data.csv")
+        decimals = whole_numbers(x, lambda value: Fraction(repr(value)))
+        peer = Flint.of(decimals, sample["pivots"])
+        tables["rust"].append([name, *rust_row(own, sample, peer)])
+        tables["file"].append([name, *file_row(decimals, peer)])
+        # An array holds doubles, which are other numbers than the decimals of a file.
+        doubles = whole_numbers(x, Fraction)
+        peer = peer if doubles == decimals else Flint.of(doubles, sample["pivots"])
+        tables["python"].append([name, *python_row(x, doubles, peer)])
+    return tables
 
 
-def invert_and_multiply(block: Any, rows: Any) -> Any:
-    return block.inv().numer_denom()[0] * rows
+def kernel_rows(name: str) -> Iterator[list[str]]:
+    yield from kernel_tables()[name]
 
 
 def make_network(
@@ -300,29 +431,48 @@ def minimum_rows() -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     jax.config.update("jax_enable_x64", True)
-    jobs = {
-        "kernel": (
-            "Exact kernel",
-            ["n x N", "overfly", "FLINT `rref`", "FLINT, invert and multiply"],
-            kernel_rows,
+    tables: list[tuple[str, str, list[str], Iterator[list[str]]]] = [
+        (
+            "kernel",
+            "Exact kernel, to big integers in Rust (not run: far behind on a smaller such shape)",
+            ["n x N", "overfly", "FLINT `rref`", "FLINT `solve`", "FLINT, invert and multiply"],
+            kernel_rows("rust"),
         ),
-        "observer": (
+        (
+            "kernel",
+            "Exact kernel, from an array to Python's integers",
+            ["n x N", "overfly", "FLINT's best"],
+            kernel_rows("python"),
+        ),
+        (
+            "kernel",
+            "Exact kernel, from a CSV file to the basis file",
+            ["n x N", "file", "overfly", "FLINT's best"],
+            kernel_rows("file"),
+        ),
+        (
+            "observer",
             "One Euler step of the observer",
             ["N, n, units", "overfly", "NumPy", "JAX", "(2.23) as printed"],
-            observer_rows,
+            observer_rows(),
         ),
-        "epoch": (
+        (
+            "epoch",
             "One epoch of backpropagation",
             ["N, n, units", "overfly", "JAX", "our GFLOP/s"],
-            epoch_rows,
+            epoch_rows(),
         ),
-        "minimum": (
+        (
+            "minimum",
             "Certified global minimum",
             ["weights x samples", "overfly", "MAiNGO"],
-            minimum_rows,
+            minimum_rows(),
         ),
-    }
+    ]
+    if unknown := set(sys.argv[2:]) - {job for job, *_ in tables}:
+        sys.exit(f"unknown jobs: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for title, columns, rows in (jobs[name] for name in sys.argv[2:] or jobs):
-            table(title, columns, rows())
+        for job, title, columns, rows in tables:
+            if job in sys.argv[2:] or not sys.argv[2:]:
+                table(title, columns, rows)

@@ -24,6 +24,10 @@ use std::time::Instant;
 /// Seconds: the calls at one tolerance go on for the first, and a call past the second ends the ladder.
 const LADDER_PATIENCE: f64 = 0.05;
 const LADDER_LIMIT: f64 = 1.0;
+/// Seconds of calls for a kernel, of which benches/peers.py times many.
+const KERNEL_PATIENCE: f64 = 0.5;
+/// Vectors of a kernel that are handed on for comparison.
+const COMPARED_VECTORS: usize = 500;
 
 /// The least time of at least `calls` calls in `patience` seconds, and the last result.
 fn least_time<R>(calls: u32, patience: f64, mut job: impl FnMut() -> R) -> (f64, R) {
@@ -103,7 +107,22 @@ fn main() -> Result<()> {
     let answer = BufWriter::new(File::create(answer)?);
     match (job.as_str(), rest) {
         ("kernel", []) => {
-            timed(|| Basis::of(&set.rows(), &Reduction::of(&set.rows())))?.write_json(answer)?
+            let integers = || -> Result<_> {
+                let basis = Basis::of(&set.rows(), &Reduction::of(&set.rows()))?;
+                Ok((basis.all_numerators()?, basis))
+            };
+            let (seconds, result) = least_time(3, KERNEL_PATIENCE, integers);
+            println!("{seconds}");
+            let (numerators, basis) = result?;
+            let text = |vector: &Vec<_>| Vec::from_iter(vector.iter().map(|x| format!("{x:x}")));
+            let stride = numerators.len().div_ceil(COMPARED_VECTORS).max(1);
+            let sample = json!({
+                "pivots": basis.pivots(),
+                "denominator": format!("{:x}", basis.denominator()),
+                "stride": stride,
+                "numerators": Vec::from_iter(numerators.iter().step_by(stride).map(text)),
+            });
+            serde_json::to_writer(answer, &sample)?;
         }
         ("minimum", []) => serde_json::to_writer(
             answer,

@@ -34,11 +34,11 @@ Solve = Callable[[float, float], Array]
 
 ERRORS = [1e-5, 1e-8]
 TOLERANCES = [10.0**-power for power in range(3, 13)]
-REFERENCE_TOLERANCE = 1e-13
+REFERENCE_TOLERANCE = 1e-12
 HIDDEN_UNITS = 4
 # Seconds: for one run of a peer, for the reference, and for all the usual cases.
 RUN_LIMIT = 1.5
-REFERENCE_LIMIT = 120
+REFERENCE_LIMIT = 20
 WHOLE_LIMIT = 400
 # A peer is given up once a run takes this many times the best peer's time at the smallest error.
 HOPELESS = 1.5

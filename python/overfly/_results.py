@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, islice
 from operator import truediv
 from typing import Any, Literal, TypeVar
 
@@ -275,29 +275,35 @@ class Kernel(Report):
     def _packed(self) -> "_native.PackedBasis":
         return self._outcome.basis()
 
-    def _numerators(self) -> Iterator[list[int]]:
-        """Those of all vectors, in stretches."""
+    def _stretches(self) -> Iterator[list[int]]:
         done = 0
         while stretch := self._packed.numerators(done):
             done += len(stretch) // self.rank
             yield stretch
 
+    def _numerators(self) -> Iterator[int]:
+        """Those of all vectors in turn, of which only a stretch is held at a time."""
+        return chain.from_iterable(self._stretches())
+
+    def _free(self) -> list[int]:
+        return list(
+            np.delete(np.arange(self.rank + self.dimension), self._packed.pivots()).tolist()
+        )
+
     def echelon(self) -> Echelon:
         """The basis as `int`s over one denominator: the quickest exact form, and the smallest."""
-        pivots = self._packed.pivots()
-        free = np.delete(np.arange(self.rank + self.dimension), pivots).tolist()
-        flat = np.fromiter(chain.from_iterable(self._numerators()), object, len(free) * len(pivots))
+        shape = (self.dimension, self.rank)
+        flat = np.fromiter(self._numerators(), object, self.dimension * self.rank)
         denominator = int.from_bytes(self._packed.denominator())
-        return Echelon(pivots, free, denominator, flat.reshape(len(free), len(pivots)))
+        return Echelon(self._packed.pivots(), self._free(), denominator, flat.reshape(shape))
 
     def _vectors(self, divide: Callable[[int, int], Entry]) -> Iterator[dict[int, Entry]]:
-        echelon = self.echelon()
-        for sample, numerators in zip(echelon.free, echelon.numerators, strict=True):
-            entries = {
-                pivot: divide(numerator, echelon.denominator)
-                for pivot, numerator in zip(echelon.pivots, numerators, strict=True)
-                if numerator
-            }
+        pivots = self._packed.pivots()
+        denominator = int.from_bytes(self._packed.denominator())
+        numerators = self._numerators()
+        for sample in self._free():
+            own = zip(pivots, islice(numerators, self.rank), strict=True)
+            entries = {pivot: divide(above, denominator) for pivot, above in own if above}
             yield entries | {sample: divide(1, 1)}
 
     def vectors(self) -> Iterator[dict[int, Fraction]]:

@@ -2,13 +2,15 @@
 
 use crate::base::error::Result;
 use crate::math::exact::{Integers, Moments, Storage};
-use crate::math::number::{Ring, decimal};
+use crate::math::number::{Pair, Ring, decimal};
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive};
 
 /// The binary places of a deviation's square root, which give it 19 digits.
 const DEVIATION_BITS: u8 = 64;
+/// Two numbers with binary exponents up to this have a product that a pair of doubles holds in full.
+const PAIR_RANGE_BITS: u64 = 450;
 
 /// A named column whose values are `unit` times `integers`.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,8 +84,35 @@ impl Column {
             {
                 values.iter().map(|&x| x as f64 * factor / divisor).collect()
             }
+            _ if self.suits_pairs() => self.to_f64_by_pairs(),
             _ => self.to_numbers(&()),
         }
+    }
+
+    /// Whether the unit, the integers and their products are far inside the range of `f64`.
+    fn suits_pairs(&self) -> bool {
+        let unit_bits = self.unit.numer().bits().abs_diff(self.unit.denom().bits());
+        unit_bits.max(self.integers.bits()) <= PAIR_RANGE_BITS
+    }
+
+    /// Twice the digits decide every rounding but that of a tie.
+    fn to_f64_by_pairs(&self) -> Vec<f64> {
+        let unit = Pair::from_ratio(&self.unit, &());
+        let nearest = |sample: usize| {
+            let integer = match self.integers.storage() {
+                Storage::Small(values) => {
+                    Pair::of_words([values[sample].unsigned_abs()], values[sample] < 0)
+                }
+                Storage::Big(values) => Pair::of_words(
+                    values[sample].iter_u64_digits().rev(),
+                    values[sample].is_negative(),
+                ),
+            };
+            (integer * &unit)
+                .sure_f64()
+                .unwrap_or_else(|| f64::from_ratio(&self.value(sample), &()))
+        };
+        (0..self.integers.len()).map(nearest).collect()
     }
 
     pub(crate) fn select(&self, samples: &[usize]) -> Self {
@@ -122,6 +151,32 @@ impl Column {
         match common.is_positive() {
             true => (self.integers.iter().map(|x| x / &common).collect(), &self.unit * common),
             false => (self.integers.clone(), BigRational::one()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::Random;
+    use crate::math::number::ratio;
+
+    #[test]
+    fn long_values_become_the_nearest_doubles() {
+        let mut random = Random::new(0, 0);
+        for spread in [0.1, 10.0, 100.0] {
+            let doubles: Vec<f64> =
+                (0..200).map(|_| random.normal() * random.uniform(-spread, spread).exp()).collect();
+            assert_eq!(Column::of_floats("x", doubles.clone()).unwrap().to_f64(), doubles);
+        }
+        let tie = [ratio(1, 10_000), ratio(13_380_968_628_853_163, 1)];
+        assert_eq!(Column::of_ratios("x", &tie).unwrap().to_f64()[1], 13_380_968_628_853_164.0);
+        for power in [0, 1, 3] {
+            let mut value =
+                |_| ratio(random.bits() as i64 / 2, 10i64.pow(17)) * ratio(7, 10).pow(power);
+            let values: Vec<BigRational> = (0..200).map(&mut value).collect();
+            let nearest: Vec<f64> = values.iter().map(|x| x.to_f64().unwrap()).collect();
+            assert_eq!(Column::of_ratios("x", &values).unwrap().to_f64(), nearest);
         }
     }
 }

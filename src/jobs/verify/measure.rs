@@ -307,8 +307,9 @@ impl<S: Subject> Runs<'_, S> {
             let pace = Pace::of_training(self.problem.safe_step(), steps.min(most) as u64);
             outcome = self.weight_run(&pace, on_manifold, random).map(|run| (pace, run));
             let needs_more = match &outcome {
-                Ok((_, WeightRun { costs, .. })) => {
-                    costs.len() <= STOPS && costs[costs.len() - 1] > TRAINED_SHARE * costs[0]
+                Ok((pace, WeightRun { costs, .. })) => {
+                    let is_cut_short = costs.len() < pace.times.len();
+                    is_cut_short && costs[costs.len() - 1] > TRAINED_SHARE * costs[0]
                 }
                 Err(breakdown) => *breakdown == Breakdown::Stalled,
             };

@@ -152,7 +152,9 @@ impl Batch {
         for (limb, values) in self.limbs.values_mut().chunks_exact_mut(BATCH).enumerate() {
             let shift = limb % LIMBS_PER_WORD * LIMB_BITS;
             for (value, word) in values.iter_mut().zip(&self.words[limb / LIMBS_PER_WORD]) {
-                *value = f64::from_bits(ROUNDER.to_bits() | ((word >> shift) & 0xffff)) - ROUNDER;
+                *value =
+                    f64::from_bits(ROUNDER.to_bits() | ((word >> shift) & ((1 << LIMB_BITS) - 1)))
+                        - ROUNDER;
             }
         }
     }

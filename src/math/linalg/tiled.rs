@@ -12,6 +12,8 @@ const LINE_ENTRIES: usize = 8;
 
 /// Enough rows to share between threads.
 const ROWS_AT_ONCE: usize = 32;
+/// Fewer would wake a thread for the smallest sets.
+const ROWS_PER_TASK: usize = 4;
 
 /// Work, in `f64` multiplications, from which a second thread repays being woken (about 25 µs).
 pub(crate) const PARALLEL_WORK: usize = 1_000_000;
@@ -74,7 +76,8 @@ impl<T: Ring> Tiled<T> {
         let mut whole: Option<Self> = None;
         for start in (0..rows).step_by(ROWS_AT_ONCE) {
             let own = start..rows.min(start + ROWS_AT_ONCE);
-            let values: Vec<Vec<T>> = own.into_par_iter().with_min_len(4).map(&row).collect();
+            let values: Vec<Vec<T>> =
+                own.into_par_iter().with_min_len(ROWS_PER_TASK).map(&row).collect();
             let blank = || Self::from_fn(rows, samples, |_, _| values[0][0].clone());
             for (tile, span) in whole.get_or_insert_with(blank).tiles.iter_mut().zip(spans(samples))
             {

@@ -16,6 +16,8 @@ const WIDE_BITS: u32 = 128;
 const EXP_TERMS: u32 = 24;
 /// Past this, e^x and e^-x leave the range of `f64`.
 const EXP_RANGE: f64 = 708.0;
+/// A share of the low part that is far above the error of a few operations.
+const TIE_MARGIN: f64 = 1e-9;
 /// Sums that an inner product keeps side by side, for SIMD.
 const LANES: usize = 8;
 
@@ -45,6 +47,22 @@ impl Pair {
     fn nearest(value: &Float) -> Self {
         let high = value.to_f64();
         Self { high, low: (value.clone() - high).to_f64() }
+    }
+
+    /// The whole number with these 64-bit digits, the highest first.
+    pub fn of_words(words: impl IntoIterator<Item = u64>, is_negative: bool) -> Self {
+        const HALF: f64 = (1u64 << 32) as f64;
+        let append = |sum: Self, word: u64| {
+            let shifted = Self { high: sum.high * HALF * HALF, low: sum.low * HALF * HALF };
+            shifted.plus(Self::normalised((word >> 32) as f64 * HALF, f64::from(word as u32)))
+        };
+        let size = words.into_iter().fold(Self::ZERO, append);
+        if is_negative { -size } else { size }
+    }
+
+    /// The nearest double, unless the pair's own error could make it the other neighbour.
+    pub fn sure_f64(self) -> Option<f64> {
+        (self.high + self.low * (1.0 + TIE_MARGIN) == self.high).then_some(self.high)
     }
 
     /// The same number in MPFR.

@@ -136,12 +136,8 @@ impl Activation {
     pub(crate) fn invert<T: Sigmoid>(self, outputs: &[T], logits: &mut [T]) {
         match self {
             Self::Sigmoid => T::logits(outputs, logits),
-            Self::Tanh => {
-                slices::update(logits, outputs, |logit, output| *logit = output.tanh_inverse())
-            }
-            Self::Softplus => {
-                slices::update(logits, outputs, |logit, output| *logit = output.softplus_inverse())
-            }
+            Self::Tanh => T::tanh_inverse_all(outputs, logits),
+            Self::Softplus => T::softplus_inverse_all(outputs, logits),
             Self::Relu | Self::Identity => logits[..outputs.len()].clone_from_slice(outputs),
         }
     }
@@ -153,18 +149,24 @@ impl Activation {
             Self::Sigmoid => output.slope(),
             Self::Tanh => (output.one_like() - output) * &(output.one_like() + output),
             Self::Relu => output.step(),
-            Self::Softplus => output.softplus_inverse().sigmoid().0,
+            Self::Softplus => {
+                let mut slope = [output.clone()];
+                T::softplus_slopes(std::slice::from_ref(output), &mut slope);
+                let [slope] = slope;
+                slope
+            }
             Self::Identity => output.one_like(),
         }
     }
 
-    /// The same over a slice. The paper's sigmoid has a loop of its own, which runs on SIMD.
+    /// The same over a slice. With the choice outside the loop, that runs on SIMD.
     #[inline]
     pub(crate) fn slopes_at<T: Sigmoid>(self, outputs: &[T], slopes: &mut [T]) {
         match self {
             Self::Sigmoid => {
                 slices::update(slopes, outputs, |slope, output| *slope = output.slope())
             }
+            Self::Softplus => T::softplus_slopes(outputs, slopes),
             _ => slices::update(slopes, outputs, |slope, output| *slope = self.slope_at(output)),
         }
     }

@@ -43,6 +43,16 @@ pub trait Elementary: Ring {
         }
     }
 
+    /// [`Self::tanh_inverse`] over a slice.
+    fn tanh_inverse_all(outputs: &[Self], logits: &mut [Self]) {
+        outputs.iter().zip(logits).for_each(|(output, logit)| *logit = output.tanh_inverse());
+    }
+
+    /// [`Self::softplus_inverse`] over a slice.
+    fn softplus_inverse_all(outputs: &[Self], logits: &mut [Self]) {
+        outputs.iter().zip(logits).for_each(|(output, logit)| *logit = output.softplus_inverse());
+    }
+
     /// [`Self::softmax`] of each column. `shares` is laid out as `logits`, and `sums` has one for each column.
     fn softmax_columns(logits: View<Self>, shares: &mut [Self], sums: &mut [Self]) {
         for (col, sum) in sums.iter_mut().enumerate().take(logits.cols) {

@@ -100,6 +100,10 @@ impl Sigmoid for f64 {
     fn logits(outputs: &[f64], logits: &mut [f64]) {
         simd::logits(simd::level(), outputs, logits);
     }
+
+    fn softplus_slopes(outputs: &[f64], slopes: &mut [f64]) {
+        simd::softplus_slopes(simd::level(), outputs, slopes);
+    }
 }
 
 impl Real for f64 {
@@ -211,8 +215,9 @@ impl Elementary for f64 {
     }
 
     fn tanh_inverse(&self) -> Self {
-        // The standard library's loses its digits near -1, though not near 1.
-        self.abs().atanh().copysign(*self)
+        let mut logit = [0.0];
+        simd::tanh_inverses(Arch::Scalar, &[*self], &mut logit);
+        logit[0]
     }
 
     fn softplus(&self) -> (Self, Self) {
@@ -223,7 +228,9 @@ impl Elementary for f64 {
     }
 
     fn softplus_inverse(&self) -> Self {
-        self + (-(-self).exp_m1()).ln()
+        let mut logit = [0.0];
+        simd::softplus_inverses(Arch::Scalar, &[*self], &mut logit);
+        logit[0]
     }
 
     #[inline(always)]
@@ -243,6 +250,14 @@ impl Elementary for f64 {
 
     fn softplus_all(logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
         simd::softplus(simd::level(), logits, outputs, slopes);
+    }
+
+    fn tanh_inverse_all(outputs: &[f64], logits: &mut [f64]) {
+        simd::tanh_inverses(simd::level(), outputs, logits);
+    }
+
+    fn softplus_inverse_all(outputs: &[f64], logits: &mut [f64]) {
+        simd::softplus_inverses(simd::level(), outputs, logits);
     }
 
     fn softmax_columns(logits: View<f64>, shares: &mut [f64], sums: &mut [f64]) {

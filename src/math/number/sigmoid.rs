@@ -29,4 +29,11 @@ pub trait Sigmoid: Elementary {
             *logit = output.logit();
         }
     }
+
+    /// The slope of softplus at each of its outputs.
+    fn softplus_slopes(outputs: &[Self], slopes: &mut [Self]) {
+        for (output, slope) in outputs.iter().zip(slopes) {
+            *slope = output.softplus_inverse().sigmoid().0;
+        }
+    }
 }

@@ -89,6 +89,9 @@ trait Elementwise<const RESULTS: usize> {
 struct Sigmoid;
 struct Tanh;
 struct Softplus;
+struct TanhInverse;
+struct SoftplusInverse;
+struct SoftplusSlope;
 struct Logit;
 struct Exponential;
 struct Logarithm;
@@ -121,6 +124,33 @@ impl Elementwise<2> for Softplus {
         let tail = exp(z.abs() * -1.0);
         let larger = z.constant(1.0) / (tail + 1.0);
         [z.if_below(0.0, z.constant(0.0), z) + ln_1p(tail), z.if_below(0.0, tail * larger, larger)]
+    }
+}
+
+impl Elementwise<1> for TanhInverse {
+    /// atanh m = ln(1 + 2m / (1 - m)) / 2.
+    #[inline(always)]
+    fn apply<S: Simd>(m: Lanes<S>) -> [Lanes<S>; 1] {
+        let odds = m.abs() * 2.0 / (m.constant(1.0) - m.abs());
+        let size = odds.if_below(f64::INFINITY, ln_1p(odds), odds) * 0.5;
+        [m.if_below(0.0, size * -1.0, size)]
+    }
+}
+
+impl Elementwise<1> for SoftplusSlope {
+    /// 1 - e^-y at the output y.
+    #[inline(always)]
+    fn apply<S: Simd>(y: Lanes<S>) -> [Lanes<S>; 1] {
+        let exponent = y * -1.0;
+        [exp_m1(exponent, exp(exponent)) * -1.0]
+    }
+}
+
+impl Elementwise<1> for SoftplusInverse {
+    #[inline(always)]
+    fn apply<S: Simd>(y: Lanes<S>) -> [Lanes<S>; 1] {
+        let [slope] = SoftplusSlope::apply(y);
+        [y.abs().if_below(0f64.next_up(), y.constant(f64::NEG_INFINITY), y + ln(slope))]
     }
 }
 
@@ -192,6 +222,21 @@ pub fn tanh(arch: Arch, logits: &[f64], outputs: &mut [f64], slopes: &mut [f64])
 /// ln(1 + e^z) and its slope, of each logit.
 pub fn softplus(arch: Arch, logits: &[f64], outputs: &mut [f64], slopes: &mut [f64]) {
     dispatch_chain(arch, logits.len(), Map(Softplus, logits, [outputs, slopes]));
+}
+
+/// The z whose tanh is each output.
+pub fn tanh_inverses(arch: Arch, outputs: &[f64], logits: &mut [f64]) {
+    dispatch_chain(arch, outputs.len(), Map(TanhInverse, outputs, [logits]));
+}
+
+/// The z whose softplus is each output.
+pub fn softplus_inverses(arch: Arch, outputs: &[f64], logits: &mut [f64]) {
+    dispatch_chain(arch, outputs.len(), Map(SoftplusInverse, outputs, [logits]));
+}
+
+/// The slope of softplus at each output.
+pub fn softplus_slopes(arch: Arch, outputs: &[f64], slopes: &mut [f64]) {
+    dispatch_chain(arch, outputs.len(), Map(SoftplusSlope, outputs, [slopes]));
 }
 
 struct Softmax<'a> {

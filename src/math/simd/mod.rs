@@ -9,7 +9,8 @@ pub mod tests;
 
 pub use dispatch::level;
 pub use elementary::{
-    SIGMOID_ERROR, UNDERFLOW, activate, exponentiate, logarithms, logits, softmax, softplus, tanh,
+    SIGMOID_ERROR, UNDERFLOW, activate, exponentiate, logarithms, logits, softmax, softplus,
+    softplus_inverses, softplus_slopes, tanh, tanh_inverses,
 };
 pub use products::{combine, inner};
 pub use pulp::Arch;

@@ -142,6 +142,36 @@ fn tanh_and_softplus_agree_with_mpfr_in_every_tail() {
 }
 
 #[test]
+fn the_inverses_of_tanh_and_softplus_agree_with_mpfr() {
+    let mut random = Random::new(6, 0);
+    let mut size = |i: i32| random.uniform(0.0, 1.0).powi(1 + i % 4 * 15);
+    let mut bounded = vec![0.0, 1.0, -1.0, 1.0 - f64::EPSILON / 2.0, 1e-310, 1.5, -1.5, f64::NAN];
+    bounded.extend((0..1001).map(|i| [size(i), -size(i), size(i) - 1.0][i as usize % 3]));
+    let mut positive = vec![0.0, 1e-310, 800.0, 1e300, f64::INFINITY, -0.1, -800.0, f64::NAN];
+    positive.extend((0..1001).map(|i| 40.0 * size(i)));
+    let agrees = |found: f64, exact: Float, least_size: f64| {
+        let exact = exact.to_f64();
+        let is_close = (found - exact).abs() <= 1e-15 * exact.abs().max(least_size);
+        found == exact || is_close && exact.is_finite() || found.is_nan() && exact.is_nan()
+    };
+    for level in levels() {
+        let mut found = bounded.clone();
+        tanh_inverses(level, &bounded, &mut found);
+        for (&m, &z) in bounded.iter().zip(&found) {
+            assert!(agrees(z, Float::with_val(128, m).atanh(), UNDERFLOW), "{m}: {z}");
+        }
+        let mut slopes = positive.clone();
+        softplus_inverses(level, &positive, &mut found);
+        softplus_slopes(level, &positive, &mut slopes);
+        for ((&y, &z), &slope) in positive.iter().zip(&found).zip(&slopes) {
+            let exact = -Float::with_val(128, -y).exp_m1();
+            assert!(y < 0.0 || agrees(slope, exact.clone(), UNDERFLOW), "{y}: {slope}");
+            assert!(agrees(z, exact.ln() + y, 1.0), "{y}: {z}");
+        }
+    }
+}
+
+#[test]
 fn the_softmax_agrees_with_mpfr_at_every_shape() {
     let mut random = Random::new(5, 0);
     for (rows, cols) in (0..76).map(|case| (1 + case % 4, 1 + case % 19)) {

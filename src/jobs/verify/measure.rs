@@ -1,6 +1,6 @@
 //! The measured runs.
 
-use super::pace::{LIMIT, Pace, STEP_BUDGET, STOPS, TRAINING_LIMIT};
+use super::pace::{LIMIT, Pace, STEP_BUDGET, TRAINING_LIMIT};
 use super::weights::WeightRun;
 use super::{
     Conservation, Curve, Decay, Descent, Evidence, Experiment, Subject, Training, Unmeasured,
@@ -105,7 +105,7 @@ pub fn measure(
     let k = k.unwrap_or(rounded(FOLDINGS * length / longest, 2));
     let until = longest.min(FOLDINGS / k);
     let is_smooth = problem.model().is_smooth();
-    let pace = Pace::new(until, is_smooth);
+    let pace = Pace::new(until, length, is_smooth);
     let chart = if is_smooth { Chart::Outputs } else { Chart::Logits };
     let flow = Flow::new(problem.field_with(|| subject.fit()), chart, &());
     let tested = Tested { flow, chart, subject };
@@ -358,12 +358,15 @@ impl<S: Subject> Runs<'_, S> {
 
     fn descent(&mut self, states: &[Vec<f64>]) -> Descent {
         let costs = states.iter().map(|state| self.tested.flow.field().cost(state)).collect();
-        descent(self.problem, &self.pace, costs, &[0.0; STOPS + 1])
+        descent(self.problem, &self.pace, costs, &vec![0.0; states.len()])
     }
 
     fn conservation(&self, states: &[Vec<f64>]) -> Conservation {
         let (_, drift) = self.departures(states, 0.0);
-        Conservation { drift, movement: slices::max_distance(&states[0], &states[STOPS]) }
+        Conservation {
+            drift,
+            movement: slices::max_distance(&states[0], &states[states.len() - 1]),
+        }
     }
 
     fn decay(&mut self, start: &Position) -> Result<Decay, Breakdown> {

@@ -9,8 +9,8 @@ use std::ops::ControlFlow;
 /// The error allowed in one step, and in a whole run, which has room for a thousand steps' worth.
 const TOLERANCE: f64 = 1e-11;
 pub const LIMIT: f64 = 1e-8;
-/// Each run is looked at so many times after its start.
-pub const STOPS: usize = 16;
+/// A run over the whole horizon is looked at so many times after its start.
+const STOPS: usize = 16;
 pub const STEP_BUDGET: u64 = 20_000;
 /// Euler's steps from one stop to the next, which makes each a third of a safe step at most. With
 /// a power of two the steps land on the stops exactly.
@@ -34,10 +34,12 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn new(until: f64, is_controlled: bool) -> Self {
+    /// For a run of this share of the whole horizon. A stop ends a step, so a shorter run has fewer.
+    pub fn new(until: f64, share: f64, is_controlled: bool) -> Self {
+        let stops = ((share * STOPS as f64).ceil() as usize).next_power_of_two();
         Self {
-            times: (0..=STOPS).map(|stop| until * stop as f64 / STOPS as f64).collect(),
-            step: (!is_controlled).then_some(until / (STOPS * STEPS_PER_STOP) as f64),
+            times: (0..=stops).map(|stop| until * stop as f64 / stops as f64).collect(),
+            step: (!is_controlled).then_some(until / (stops * STEPS_PER_STOP) as f64),
             training_budget: None,
         }
     }

@@ -13,7 +13,7 @@ const STIFF_EVALUATIONS: u64 = 36;
 const IMPLICIT_EVALUATIONS: f64 = 50.0;
 /// The eighth order is cheaper up to this tolerance, with at least so many evaluations to go.
 const TIGHT_TOLERANCE: f64 = 2e-6;
-const LONG_RUN_EVALUATIONS: f64 = 60.0;
+const LONG_RUN_EVALUATIONS: f64 = 24.0;
 
 /// What a run does about stiffness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -87,7 +87,7 @@ class Kernel(Shared, total=False):
 
 
 class Simulate(Shared, total=False):
-    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "stiff", "auto"] | None
+    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "dop853", "stiff", "auto"] | None
     chart: Literal["outputs", "logits", "split"] | None
     tolerance: Number | None
     save: Path | None
@@ -147,7 +147,7 @@ class Audit(Shared, total=False):
     skip: int | None
     checks: Literal["finite", "drift", "laws", "dynamics", "descent"] | Sequence[Literal["finite", "drift", "laws", "dynamics", "descent"]] | None
     k: Number | None
-    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "stiff", "auto"] | None
+    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "dop853", "stiff", "auto"] | None
     chart: Literal["outputs", "logits", "split"] | None
     step: Number | None
     max_drift: Number | None
@@ -179,7 +179,7 @@ class Audit(Shared, total=False):
 
 
 class Drift(Shared, total=False):
-    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "stiff", "auto"] | Sequence[Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "stiff", "auto"]] | None
+    method: Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "dop853", "stiff", "auto"] | Sequence[Literal["euler", "heun", "midpoint", "rk4", "rk38", "adaptive", "dop853", "stiff", "auto"]] | None
     chart: Literal["outputs", "logits", "split"] | Sequence[Literal["outputs", "logits", "split"]] | None
     halvings: int | None
     bits: int | None

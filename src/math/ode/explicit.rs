@@ -1,7 +1,7 @@
 //! Step control for an explicit pair, in the maximum norm.
 
 use super::control::{Effort, relative};
-use super::pair::Pair;
+use super::pair::EmbeddedPair;
 use super::tableau::Row;
 use super::{Breakdown, Stepper, System};
 use crate::math::linalg::slices;
@@ -21,7 +21,7 @@ const FREE_STEPS: u32 = 6;
 /// Runs of a pair.
 #[derive(Clone, Debug)]
 pub(super) struct Explicit {
-    pair: &'static Pair,
+    pair: &'static EmbeddedPair,
     stepper: Stepper<f64>,
     tolerance: f64,
     /// The step to try next; `None` until the first stage is known.
@@ -35,7 +35,7 @@ pub(super) struct Explicit {
 }
 
 impl Explicit {
-    pub fn new(pair: &'static Pair, dimension: usize, tolerance: f64) -> Self {
+    pub fn new(pair: &'static EmbeddedPair, dimension: usize, tolerance: f64) -> Self {
         Self {
             pair,
             stepper: Stepper::new(pair.method, dimension, &()),
@@ -49,7 +49,7 @@ impl Explicit {
         }
     }
 
-    pub fn pair(&self) -> &'static Pair {
+    pub fn pair(&self) -> &'static EmbeddedPair {
         self.pair
     }
 

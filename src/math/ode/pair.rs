@@ -5,7 +5,7 @@ use super::{Method, dop853};
 
 /// A method, and what its step control needs to know of it.
 #[derive(Debug)]
-pub(super) struct Pair {
+pub(super) struct EmbeddedPair {
     pub method: Method,
     /// On the stages, for the error of a step. One stage more is the velocity at the new state.
     pub error_weights: Row,
@@ -19,7 +19,7 @@ pub(super) struct Pair {
 }
 
 /// Stable up to |hλ| = 3.3.
-pub(super) const FIFTH_ORDER: Pair = Pair {
+pub(super) const FIFTH_ORDER: EmbeddedPair = EmbeddedPair {
     method: Method::Adaptive,
     error_weights: &[
         (71, 57600),
@@ -36,7 +36,7 @@ pub(super) const FIFTH_ORDER: Pair = Pair {
 };
 
 /// Stable up to |hλ| = 6.4.
-pub(super) const EIGHTH_ORDER: Pair = Pair {
+pub(super) const EIGHTH_ORDER: EmbeddedPair = EmbeddedPair {
     method: Method::Dop853,
     error_weights: dop853::ERROR_WEIGHTS,
     coarse_weights: Some(dop853::COARSE_WEIGHTS),

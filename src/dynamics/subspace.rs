@@ -45,8 +45,7 @@ impl<'a> Conditioned<'a> {
         let mut rows: Vec<Cow<Integers>> =
             reduction.kept(&all_rows).into_iter().map(Cow::Borrowed).collect();
         loop {
-            let floats: Vec<Vec<f64>> = rows.par_iter().map(|row| row.normalised()).collect();
-            let rounded = Tiled::from_fn(rows.len(), samples, |row, sample| floats[row][sample]);
+            let rounded = Tiled::from_rows(rows.len(), samples, |row| rows[row].normalised());
             let whitening = whiten(&rounded.gram());
             if whitening.amplifications.iter().all(|factor| *factor <= AMPLIFICATION) {
                 return Self { rows, rounded, whitener: whitening.matrix };
@@ -87,14 +86,13 @@ impl<T: Ring> Subspace<T> {
         reduction: &Reduction,
         context: &T::Context,
     ) -> Self {
-        let convert = |row: Cow<Integers>| {
+        let rows = Conditioned::of(features, reduction).rows;
+        let convert = |index: usize| {
+            let row = rows[index].as_ref();
             let unit = BigRational::new(1.into(), BigInt::from(1) << row.bits());
-            Column::of_parts(unit, row.into_owned()).to_numbers::<T>(context)
+            Column::of_parts(unit, row.clone()).to_numbers::<T>(context)
         };
-        let rows: Vec<Vec<T>> =
-            Conditioned::of(features, reduction).rows.into_iter().map(convert).collect();
-        let samples = features[0].integers().len();
-        Self { basis: Tiled::from_fn(rows.len(), samples, |row, sample| rows[row][sample].clone()) }
+        Self { basis: Tiled::from_rows(rows.len(), features[0].integers().len(), convert) }
     }
 }
 
